@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"image/color"
 	"slices"
 
@@ -48,20 +47,20 @@ func decodeBMP(data []byte, extra *extras) (*raster.Image, error) {
 	var h bmpHeader
 	n, err := binary.Decode(data, binary.LittleEndian, &h)
 	if err != nil {
-		return nil, errors.New("the BMP file is cut short")
+		return nil, damaged("the BMP file is cut short")
 	}
 	config, err := bmp.DecodeConfig(bytes.NewReader(data))
 	if errors.Is(err, bmp.ErrUnsupported) {
-		return nil, errors.New("this kind of BMP is not supported (only uncompressed Windows files of 1 to 8, 24 or 32 bits a pixel are); save it as PNG")
+		return nil, unsupported("this kind of BMP is not supported (only uncompressed Windows files of 1 to 8, 24 or 32 bits a pixel are); save it as PNG")
 	} else if err != nil {
-		return nil, fmt.Errorf("damaged BMP: %w", err)
+		return nil, damaged("damaged BMP: %w", err)
 	}
 	if err := checkClaim(config.Width, config.Height, int(h.Depth), int64(len(data))); err != nil {
 		return nil, err
 	}
 	decoded, err := bmp.Decode(bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("damaged BMP: %w", err)
+		return nil, damaged("damaged BMP: %w", err)
 	}
 	m, err := raster.FromImage(decoded)
 	if err != nil {

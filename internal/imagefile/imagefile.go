@@ -6,15 +6,12 @@ package imagefile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/parallax/parallax/raster"
 )
-
-// ErrNotImage means that a file is not an image of any known kind.
-var ErrNotImage = errors.New("not a PNG, PNM, TIFF or BMP image")
 
 // SniffBytes is how much of a file Sniff looks at.
 const SniffBytes = 32
@@ -37,11 +34,11 @@ func Sniff(prefix []byte) (raster.Format, error) {
 	case isBMP(prefix):
 		return raster.BMP, nil
 	case at(0, "\xff\xd8\xff"):
-		return raster.Unknown, errors.New("JPEG is refused: " + lossyReason)
+		return raster.Unknown, unsupported("JPEG is refused: %s", lossyReason)
 	case at(0, "II+\x00"), at(0, "MM\x00+"):
-		return raster.Unknown, errors.New("BigTIFF is not supported; save it as ordinary TIFF or PNG")
+		return raster.Unknown, unsupported("BigTIFF is not supported; save it as ordinary TIFF or PNG")
 	case at(0, "\x89PNG"):
-		return raster.Unknown, errors.New("damaged PNG: its signature was changed, as by a transfer in text mode")
+		return raster.Unknown, damaged("damaged PNG: its signature was changed, as by a transfer in text mode")
 	}
 	return raster.Unknown, ErrNotImage
 }
@@ -64,7 +61,7 @@ func Decode(data []byte) (m *raster.Image, notes []string, err error) {
 	return m, extra.notes, nil
 }
 
-// Read returns the image in a file, for callers that need only its samples.
+// Read is Decode for the file at a path.
 func Read(path string) (*raster.Image, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -75,6 +72,40 @@ func Read(path string) (*raster.Image, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, nil
+}
+
+// DecodeSamples returns the first image of a file, without metadata. It is for
+// references and for matching, so it also reads files that cannot be packed whole.
+// Where Decode succeeds, the samples are the same.
+func DecodeSamples(data []byte) (*raster.Image, error) {
+	m, _, err := Decode(data)
+	if err == nil {
+		m.Metadata = nil
+	}
+	return m, err
+}
+
+// ReadSamples is DecodeSamples for the file at a path.
+func ReadSamples(path string) (*raster.Image, error) {
+	m, err := Read(path)
+	if err == nil {
+		m.Metadata = nil
+	}
+	return m, err
+}
+
+// Outline returns the Width, Height, Channels, MaxVal and Format of a file's first
+// image, from its header alone. A 32-bit BMP counts as four channels, even if Decode finds three.
+func Outline(file io.ReaderAt, size int64) (*raster.Image, error) {
+	data, err := io.ReadAll(io.NewSectionReader(file, 0, size))
+	if err != nil {
+		return nil, err
+	}
+	m, err := DecodeSamples(data)
+	if err == nil {
+		m.Pix = nil
+	}
+	return m, err
 }
 
 // A format is the code for one kind of file.
@@ -95,11 +126,11 @@ var formats = map[raster.Format]format{
 // checkClaim refuses, before any allocation, a header that claims more than the
 // limits allow, or more than a file's bytes can expand to.
 func checkClaim(width, height, bitsPerPixel int, capacity int64) error {
-	if err := raster.CheckSize(width, height); err != nil {
+	if err := checkSize(width, height); err != nil {
 		return err
 	}
 	if int64(width)*int64(height)*int64(bitsPerPixel)/8 > capacity {
-		return fmt.Errorf("the file is cut short: it is too small to hold %dx%d pixels", width, height)
+		return damaged("the file is cut short: it is too small to hold %dx%d pixels", width, height)
 	}
 	return nil
 }

@@ -97,9 +97,17 @@ func Carried(from raster.Format, metadata []byte) (names []string) {
 	return names
 }
 
-// RememberName records an extension such as .tif or .PNG, so that Extension gives it back.
+// RememberName is RememberExtension for filepath.Ext(path). The path "-" has no name.
 func RememberName(m *raster.Image, path string) {
-	if ext := filepath.Ext(path); ext != Extension(m, raster.Unknown) && suits(ext, m) {
+	if path != "-" {
+		RememberExtension(m, filepath.Ext(path))
+	}
+}
+
+// RememberExtension records, in an image from Decode, what the stream's name lacks
+// of the file's: .tif, .PNG, .left or nothing at all. Extension gives it back.
+func RememberExtension(m *raster.Image, ext string) {
+	if ext != Extension(m, raster.Unknown) && suits(ext, m) {
 		m.Metadata = appendRecord(m.Metadata, keyExtension, []byte(ext))
 	}
 }

@@ -3,7 +3,6 @@ package imagefile
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"image/png"
 	"math"
@@ -65,7 +64,7 @@ func scanPNG(data []byte, extra *extras) (h pngHeader, err error) {
 	var compressed int64
 	for rest := data[len(pngMagic):]; ; {
 		if len(rest) < 12 || int64(binary.BigEndian.Uint32(rest)) > int64(len(rest)-12) {
-			return h, errors.New("the PNG file is cut short")
+			return h, damaged("the PNG file is cut short")
 		}
 		name, body := string(rest[4:8]), rest[8:][:binary.BigEndian.Uint32(rest)]
 		rest = rest[12+len(body):]
@@ -74,7 +73,7 @@ func scanPNG(data []byte, extra *extras) (h pngHeader, err error) {
 			side := func(b []byte) int { return int(min(binary.BigEndian.Uint32(b), math.MaxInt32)) }
 			h = pngHeader{side(body), side(body[4:]), int(body[8]), int(body[9])}
 		case h.depth == 0:
-			return h, errors.New("damaged PNG: it does not start with a valid header")
+			return h, damaged("damaged PNG: it does not start with a valid header")
 		case name == "IDAT":
 			compressed += int64(len(body))
 		case name == "IEND":
@@ -83,12 +82,12 @@ func scanPNG(data []byte, extra *extras) (h pngHeader, err error) {
 			}
 			return h, checkClaim(h.width, h.height, h.depth*h.channels(), compressed*deflateRatio)
 		case name == "acTL":
-			return h, errors.New("the PNG file is animated; save each frame in its own file")
+			return h, unsupported("the PNG file is animated; save each frame in its own file")
 		case (name == "PLTE" || name == "tRNS") && h.colorType&pngPalette != 0: // both are in the image's palette
 		case name == "PLTE" || isAncillary(name):
 			extra.carry(chunkKey(name), body, describeChunk(chunkKey(name)))
 		default:
-			return h, fmt.Errorf("the PNG file has an unknown critical chunk, %q", name)
+			return h, unsupported("the PNG file has an unknown critical chunk, %q", name)
 		}
 	}
 }
@@ -102,7 +101,7 @@ func decodePNG(data []byte, extra *extras) (*raster.Image, error) {
 	}
 	decoded, err := png.Decode(bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("damaged PNG: %w", err)
+		return nil, damaged("damaged PNG: %w", err)
 	}
 	m, err := raster.FromImage(decoded)
 	if err != nil || h.colorType&pngColor != 0 {

@@ -3,7 +3,6 @@ package imagefile
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -30,7 +29,7 @@ func isPNM(prefix []byte) bool {
 	return len(rest) == 0 || rest[0] == '#' || isPNMSpace(rest[0])
 }
 
-var errPNMCut = errors.New("the PNM file is cut short")
+var errPNMCut = damaged("the PNM file is cut short")
 
 // A pnmScanner reads the text parts of a PNM file.
 type pnmScanner struct {
@@ -73,7 +72,7 @@ func (s *pnmScanner) number(maxDigits int) (int, error) {
 	case len(s.rest) == 0:
 		return 0, errPNMCut
 	case n == 0:
-		return 0, fmt.Errorf("damaged PNM: %q stands where a number should", s.rest[:min(len(s.rest), 8)])
+		return 0, damaged("damaged PNM: %q stands where a number should", s.rest[:min(len(s.rest), 8)])
 	}
 	s.rest = s.rest[n:]
 	return int(value), nil
@@ -95,7 +94,7 @@ func decodePNM(data []byte, extra *extras) (*raster.Image, error) {
 		}
 	}
 	if m.MaxVal < 1 || m.MaxVal > 65535 {
-		return nil, fmt.Errorf("damaged PNM: its maxval is %d, not 1 to 65535", m.MaxVal)
+		return nil, damaged("damaged PNM: its maxval is %d, not 1 to 65535", m.MaxVal)
 	}
 	bitsPerPixel := 8 * m.Channels * m.SampleBytes()
 	if bitmap {
@@ -113,9 +112,9 @@ func decodePNM(data []byte, extra *extras) (*raster.Image, error) {
 		return nil, err
 	}
 	if s.skipSpace(); isPNM(s.rest) {
-		return nil, errors.New("the PNM file holds more than one image; save each in its own file")
+		return nil, unsupported("the PNM file holds more than one image; save each in its own file")
 	} else if len(s.rest) > 0 {
-		return nil, fmt.Errorf("damaged PNM: %d bytes follow the %s image that its header describes", len(s.rest), m)
+		return nil, damaged("damaged PNM: %d bytes follow the %s image that its header describes", len(s.rest), m)
 	}
 	return m, m.Validate()
 }
@@ -132,7 +131,7 @@ func (s *pnmScanner) plainSamples(m *raster.Image, bitmap bool) error {
 			return err
 		}
 		if v > m.MaxVal {
-			return fmt.Errorf("damaged PNM: a sample is %d, above the maxval of %d", v, m.MaxVal)
+			return damaged("damaged PNM: a sample is %d, above the maxval of %d", v, m.MaxVal)
 		}
 		m.SetSample(i, v^invert)
 	}
@@ -152,7 +151,7 @@ func (s *pnmScanner) rawSamples(m *raster.Image, bitmap, crlf bool) error {
 		return errPNMCut
 	}
 	if !isPNMSpace(s.rest[0]) {
-		return errors.New("damaged PNM: no white space ends the header")
+		return damaged("damaged PNM: no white space ends the header")
 	}
 	// One byte ends the header, but Windows programs write two. The line feed
 	// is a sample only if the file would be short without it.

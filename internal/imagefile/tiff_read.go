@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -39,7 +38,7 @@ var expansion = map[int]int64{
 }
 
 func unsupportedTIFF(format string, a ...any) error {
-	return fmt.Errorf("a TIFF file with %s is not supported; save it as PNG", fmt.Sprintf(format, a...))
+	return unsupported("a TIFF file with %s is not supported; save it as PNG", fmt.Sprintf(format, a...))
 }
 
 func readLayout(d directory, data []byte) (*tiffLayout, error) {
@@ -56,13 +55,13 @@ func readLayout(d directory, data []byte) (*tiffLayout, error) {
 	fax := l.compression == compressionFax3 || l.compression == compressionFax4
 	switch l.differenced = predictor == 2; {
 	case l.compression == compressionOldJPEG || l.compression == compressionJPEG:
-		return nil, errors.New("a JPEG-compressed TIFF is refused: " + lossyReason)
+		return nil, unsupported("a JPEG-compressed TIFF is refused: %s", lossyReason)
 	case expansion[l.compression] == 0 || fax && l.depth*l.channels != 1:
 		return nil, unsupportedTIFF("compression %d", l.compression)
 	case l.compression == compressionFax3 && d.number(tagFaxOptions, 0) != 0:
 		return nil, unsupportedTIFF("two-dimensional or padded Group 3 coding")
 	case slices.ContainsFunc(d.numbers(tagSampleFormat), func(f int) bool { return f != 1 && f != 4 }):
-		return nil, errors.New("the TIFF file has signed or floating-point samples; only unsigned integers are supported")
+		return nil, unsupported("the TIFF file has signed or floating-point samples; only unsigned integers are supported")
 	case !slices.Contains(channels, l.channels):
 		return nil, unsupportedTIFF("colour model %d and %d channels", l.photometric, l.channels)
 	case l.depth < 1 || l.depth > 16 || len(slices.Compact(d.numbers(tagBitsPerSample))) > 1 || l.photometric == photometricPalette && l.depth > 8:
@@ -88,11 +87,11 @@ func (l *tiffLayout) readBlocks(d directory) error {
 	}
 	// The padding of a tile is decoded too, so it is bounded like an image.
 	if l.blockHeight = min(l.blockHeight, l.height); l.blockHeight == 0 || l.blockWidth > l.width+4096 || int64(l.blockWidth)*int64(l.height) > 2*raster.MaxPixels {
-		return errors.New("damaged TIFF: its tiles do not fit the image")
+		return damaged("damaged TIFF: its tiles do not fit the image")
 	}
 	blocks := l.planes * ((l.width + l.blockWidth - 1) / l.blockWidth) * ((l.height + l.blockHeight - 1) / l.blockHeight)
 	if len(l.offsets) < blocks || len(l.counts) < blocks {
-		return errors.New("damaged TIFF: it lists too few strips or tiles")
+		return damaged("damaged TIFF: it lists too few strips or tiles")
 	}
 	return nil
 }
@@ -103,7 +102,7 @@ func decodeTIFF(data []byte, extra *extras) (*raster.Image, error) {
 		return nil, err
 	}
 	if more || d.has(tagSubIFDs) {
-		return nil, errors.New("the TIFF file has more than one page or image; save each in its own file")
+		return nil, unsupported("the TIFF file has more than one page or image; save each in its own file")
 	}
 	l, err := readLayout(d, data)
 	if err != nil {
@@ -145,7 +144,7 @@ func invert(m *raster.Image) {
 func withColorMap(m *raster.Image, colors []int) (*raster.Image, error) {
 	n := m.MaxVal + 1
 	if len(colors) != 3*n {
-		return nil, errors.New("damaged TIFF: its palette has the wrong size")
+		return nil, damaged("damaged TIFF: its palette has the wrong size")
 	}
 	// Many programs widen 8-bit colours by a shift, and not by a factor of 257.
 	shifted := !slices.ContainsFunc(colors, func(v int) bool { return v&0xff != 0 })
@@ -166,7 +165,7 @@ func (l *tiffLayout) samples(data []byte) (*raster.Image, error) {
 		for top := 0; top < l.height; top += l.blockHeight {
 			for left := 0; left < l.width; left, block = left+l.blockWidth, block+1 {
 				if l.offsets[block] > len(data) || l.counts[block] > len(data)-l.offsets[block] {
-					return nil, errors.New("the TIFF file is cut short")
+					return nil, damaged("the TIFF file is cut short")
 				}
 				rows := min(l.blockHeight, l.height-top)
 				r, err := l.decompress(data[l.offsets[block]:][:l.counts[block]], rows, len(row))
@@ -178,7 +177,7 @@ func (l *tiffLayout) samples(data []byte) (*raster.Image, error) {
 					_, err = io.Copy(io.Discard, io.LimitReader(r, int64(l.blockHeight*len(row)))) // on to its checksum
 				}
 				if err != nil {
-					return nil, fmt.Errorf("damaged TIFF: strip or tile %d: %w", block, err)
+					return nil, damaged("damaged TIFF: strip or tile %d: %w", block, err)
 				}
 			}
 		}

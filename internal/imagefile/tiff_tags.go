@@ -2,7 +2,6 @@ package imagefile
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -118,7 +117,7 @@ func (d directory) numbers(tag uint16) (values []int) {
 
 func (d directory) number(tag uint16, otherwise int) int { return append(d.numbers(tag), otherwise)[0] }
 
-var errTIFFCut = errors.New("the TIFF file is cut short or damaged: its directory points outside it")
+var errTIFFCut = damaged("the TIFF file is cut short or damaged: its directory points outside it")
 
 // readDirectory returns the first directory, and whether another follows.
 func readDirectory(data []byte) (d directory, more bool, err error) {

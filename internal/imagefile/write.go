@@ -48,6 +48,11 @@ type Output struct {
 	ext string
 }
 
+// Restore prepares the file that m came from, to be saved with Extension(m, raster.Unknown).
+// Use it and not Prepare wherever the user has not chosen a format: that extension
+// may be anything (.left, none), or even another format's.
+func Restore(m *raster.Image) (*Output, error) { return Prepare(m, Extension(m, raster.Unknown)) }
+
 // Prepare fits m to the kind of file that an extension stands for, or says why
 // that kind cannot hold its samples.
 func Prepare(m *raster.Image, ext string) (*Output, error) {
