@@ -8,15 +8,19 @@ import (
 	"slices"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/format2"
 	"github.com/parallax/parallax/internal/ladder"
 	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/stream"
 )
 
 // A Request asks for the syndrome words From to To−1 of one codeword in one
 // family of codes. The answer is those 64-bit words, little-endian, after a
-// 32-bit checksum of the codeword if From is 0. Size returns its length.
-type Request = scheme.Request
+// 32-bit checksum of the codeword if From is 0.
+type Request struct{ Codeword, Family, From, To int }
+
+// Size is the length of the request's answer in bytes.
+func (r Request) Size() int { return scheme.Request(r).Size() }
 
 // A Source is the encoder's end of the feedback channel. Pull may call Fetch concurrently.
 type Source interface {
@@ -34,23 +38,17 @@ type Camera struct {
 }
 
 // NewCamera splits an image into codewords.
-func NewCamera(img image.Image, s Scheme) (*Camera, error) {
-	h, m, err := newHeader(img, s)
+func NewCamera(img image.Image, coding Scheme) (*Camera, error) {
+	s, planes, err := describe(img, coding)
 	if err != nil {
 		return nil, err
 	}
-	c := &Camera{header: h.marshal()}
-	newPlan(h).encode(m, func(word []uint64) { c.words = append(c.words, slices.Clone(word)) })
-	return c, nil
+	return newCamera(s, planes), nil
 }
 
-// camera makes a complete stream a source. The decoder chooses each codeword's
-// family and the stream holds only one, so this solves its top rung first.
-func (s *stream) camera() *Camera {
-	c := &Camera{header: s.header.marshal()}
-	for _, r := range s.rungs {
-		c.words = append(c.words, ladder.Get(r.Family, len(r.Syndromes)).Solve(r.Syndromes))
-	}
+func newCamera(s *stream.Stream, planes []scheme.Plane) *Camera {
+	c := &Camera{header: format2.AppendHeader(nil, &s.Header), words: make([][]uint64, 0, s.Codewords)}
+	s.Encode(planes, func(word []uint64) { c.words = append(c.words, slices.Clone(word)) })
 	return c
 }
 
@@ -69,7 +67,7 @@ func (c *Camera) Bytes() int {
 // Fetch implements Source. It refuses requests for words that do not exist.
 func (c *Camera) Fetch(_ context.Context, requests []Request) ([]byte, error) {
 	var answers []byte
-	var syndromes [kernel.MaxColumns]uint64
+	var syndromes []uint64
 	for _, r := range requests {
 		if r.Codeword < 0 || r.Codeword >= len(c.words) || r.Family < 0 || r.Family >= ladder.FamilyCount ||
 			r.From < 0 || r.To < r.From || r.To > len(c.words[r.Codeword]) {
@@ -79,8 +77,23 @@ func (c *Camera) Fetch(_ context.Context, requests []Request) ([]byte, error) {
 		if r.From == 0 {
 			answers = binary.LittleEndian.AppendUint32(answers, ladder.Checksum(word))
 		}
-		ladder.Get(r.Family, len(word)).Syndromes(syndromes[:], word)
+		syndromes = stream.Resized(syndromes, len(word))
+		ladder.Get(r.Family, len(word)).Syndromes(syndromes, word)
 		answers = append(answers, engine.Bytes(syndromes[r.From:r.To])...)
 	}
 	return answers, nil
+}
+
+// fetch asks a source for codewords that count from first.
+func fetch(ctx context.Context, src Source, first int, wanted []scheme.Request) ([]byte, error) {
+	requests, size := make([]Request, len(wanted)), 0
+	for i, r := range wanted {
+		r.Codeword += first
+		requests[i], size = Request(r), size+r.Size()
+	}
+	answers, err := src.Fetch(ctx, requests)
+	if err == nil && len(answers) != size {
+		return nil, fmt.Errorf("the source answered with %d bytes, not %d", len(answers), size)
+	}
+	return answers, err
 }

@@ -3,105 +3,92 @@ package codec
 import (
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"io"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/internal/stream"
 	"github.com/parallax/parallax/raster"
 )
 
-// maxTilesAtOnce bounds the memory of one image, whatever the number of cores.
-const maxTilesAtOnce = 4
-
-// Decode recovers the image from a stream of either kind. ref may be nil if the stream needs none.
+// Decode recovers the image from a stream of either kind. ref may be nil if the
+// stream needs none, and so may Options.Previous.
 //
 // Given a complete stream and a reference, it runs the feedback loop, and the
 // Result tells how few bits were needed. With no reference it uses them all, which is quicker.
 func Decode(ctx context.Context, r io.Reader, ref image.Image, o Options) (*Result, error) {
-	s, err := readStream(r)
-	if err != nil {
+	d, result := idleDecoders.Get().(*Decoder), new(Result)
+	defer idleDecoders.Put(d)
+	if err := d.Decode(ctx, result, r, ref, o); err != nil {
 		return nil, err
+	}
+	return result, nil
+}
+
+var idleDecoders = sync.Pool{New: func() any { return new(Decoder) }}
+
+// A Decoder decodes one stream at a time, and keeps its memory for the next.
+// The zero value is ready to use. It must not be copied.
+type Decoder struct {
+	input input
+	tiles stream.Decoder
+	watch watch
+}
+
+// Decode is like the function, but writes into a Result that the caller owns. It
+// overwrites that Result's Image, Info and Disparity, and makes only those that are
+// nil. So to decode into your own memory, set dst.Image.Pix to a slice with room.
+//
+// dst may not share memory with ref or Options.Previous: in a sequence, use two
+// Results in turn. After an error, its contents mean nothing.
+func (d *Decoder) Decode(ctx context.Context, dst *Result, r io.Reader, ref image.Image, o Options) error {
+	if err := d.input.read(r); err != nil {
+		return err
+	}
+	if dst.overlaps(ref) || o.Previous != nil && (dst == o.Previous || dst.overlaps(o.Previous.Image)) {
+		return errors.New("the decoded image would overwrite its reference or its previous frame")
 	}
 	reference, err := canonical(ref)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if s.body != bodyComplete || reference == nil {
-		return s.replay(ctx, reference, o)
+	s := &d.input.Stream
+	task, err := sourcesOf(s, reference, o.Previous)
+	if err != nil {
+		return err
 	}
-	result, err := pull(ctx, s.camera(), reference, o)
-	if err == nil {
-		result.Info = s.info()
+	if err := o.check(); err != nil {
+		return err
 	}
-	return result, err
+	if s.Version == 1 && s.Scheme == stream.Progressive {
+		o.Engine = hostOf(o.engine())
+	}
+	dst.start(s, &task, o)
+	err = d.watch.run(dst, o.engine(), func(e engine.Engine) error {
+		task.Engine = e
+		return d.decode(ctx, dst, s, task)
+	})
+	if err != nil || s.Packed || reference == nil {
+		return err
+	}
+	return d.packAgain(ctx, dst, s, reference, o)
 }
 
-// replay decodes a stream at the rungs that it holds.
-func (s *stream) replay(ctx context.Context, ref *raster.Image, o Options) (*Result, error) {
-	if s.body != bodyPackedAgainstReference {
-		ref = nil
-	} else if err := s.reference.check(ref); err != nil {
-		return nil, err
-	}
-	result, err := s.decode(ctx, ref, o, func(t tile) *scheme.Feed { return &scheme.Feed{Rungs: s.rungs[t.first:t.end]} })
-	if err != nil {
-		return nil, err
-	}
-	result.Info, result.Bits = s.info(), 8*int64(s.size)
-	return result, nil
+// decode fills the Result's image, and what the decode measured.
+func (d *Decoder) decode(ctx context.Context, dst *Result, s *stream.Stream, task stream.Task) error {
+	cost, err := d.tiles.Decode(ctx, s, task, dst.Image)
+	dst.IdealBits, dst.EdgeUpdates = cost.IdealBits, cost.EdgeUpdates
+	return err
 }
 
-// decode decodes every tile from its feed, and checks the image against its hash.
-func (s *stream) decode(ctx context.Context, ref *raster.Image, o Options, feed func(tile) *scheme.Feed) (*Result, error) {
-	shifts, err := o.shifts()
-	if err != nil {
-		return nil, err
-	}
-	m := s.image
-	m.Pix = make([]byte, m.Height*m.RowBytes())
-	result := &Result{Image: &m}
-	if o.KeepDisparity {
-		result.Disparity = &Disparity{m.Width, m.Height, make([]float32, m.Width*m.Height)}
-	}
-	channels := s.referenceChannels(ref)
-	var totals sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(o.engine().Parallelism(), maxTilesAtOnce))
-	for i, t := range s.tiles {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			decoded, err := s.coder.Decode(ctx, &scheme.Job{
-				Shape: t.Shape, Engine: o.engine(), Reference: s.referenceFor(t, channels), Feed: feed(t), Parameters: s.parameters[i],
-				Range: shifts, KeepDisparity: o.KeepDisparity, MeasureIdeal: o.MeasureIdeal,
-			})
-			if err != nil {
-				return err
-			}
-			s.store(&m, t, decoded.Channels)
-			s.parameters[i] = decoded.Parameters
-			if o.KeepDisparity {
-				copy(result.Disparity.Shift[t.top*m.Width:], decoded.Disparity)
-			}
-			totals.Lock()
-			defer totals.Unlock()
-			result.IdealBits += decoded.IdealBits
-			result.EdgeUpdates += decoded.EdgeUpdates
-			return nil
-		})
-	}
-	switch err := group.Wait(); {
-	case errors.Is(err, scheme.ErrUndecodable):
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-	case err != nil:
-		return nil, err
-	case m.Hash() != s.hash:
-		return nil, damaged("the decoded image does not match its hash")
-	}
-	return result, nil
+// packAgain runs the feedback loop on the image of a complete stream. The decoder
+// chooses each codeword's family and the stream holds only one, so it cannot serve as it is.
+func (d *Decoder) packAgain(ctx context.Context, dst *Result, complete *stream.Stream, ref *raster.Image, o Options) error {
+	img, warnings := dst.Image, dst.Warnings
+	o.Scheme, dst.Image = Scheme(complete.Scheme), nil
+	err := d.pack(ctx, dst, img, ref, o, false)
+	dst.Info.describe(complete)
+	dst.Image, dst.Warnings = img, append(warnings, dst.Warnings...)
+	return err
 }

@@ -2,21 +2,19 @@ package codec
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/stream"
 )
 
 // Errors that callers can tell apart with errors.Is.
 var (
-	ErrNotStream      = errors.New("not a Parallax stream")
-	ErrDamaged        = errors.New("the stream is damaged")
+	ErrNotStream      = stream.ErrNotStream
+	ErrDamaged        = stream.ErrDamaged
 	ErrNewer          = scheme.ErrNewer
-	ErrLimit          = errors.New("beyond Parallax's limits")
+	ErrLimit          = stream.ErrLimit
 	ErrNeedsReference = errors.New("the stream needs the reference that it was packed against")
 	ErrWrongReference = errors.New("the reference is not the one that the stream was packed against")
+	ErrNeedsPrevious  = errors.New("the stream needs the frame before it")
+	ErrWrongPrevious  = errors.New("the previous frame is not the one that the stream was packed after")
 )
-
-var errCut = damaged("it is cut short")
-
-func damaged(cause string) error { return fmt.Errorf("%w: %s", ErrDamaged, cause) }

@@ -11,21 +11,42 @@ import (
 	"github.com/parallax/parallax/raster"
 )
 
-type (
-	// An Experiment is a variant of the joint scheme's decoder. Its zero value is the one that streams use.
-	Experiment = joint.Experiment
-	// An Outcome is what an Experiment measured.
-	Outcome = joint.Outcome
-	// A System is one of the three decoders of Varodayan et al. (2007).
-	System = joint.System
-)
+// A System is one of the three decoders of Varodayan et al. (2007).
+type System uint8
 
 // The systems.
 const (
-	Learning       = joint.Learning       // estimates the disparity as it decodes
-	Oracle         = joint.Oracle         // is told each block's least-squares shift
-	NoCompensation = joint.NoCompensation // takes every shift to be zero
+	Learning       = System(joint.Learning)       // estimates the disparity as it decodes
+	Oracle         = System(joint.Oracle)         // is told each block's least-squares shift
+	NoCompensation = System(joint.NoCompensation) // takes every shift to be zero
 )
+
+// An Experiment is a variant of the joint scheme's decoder. Its zero value is the one that streams use.
+type Experiment struct {
+	System System
+	// Paper selects the published settings: one wave, whole shifts with a prior
+	// of 0.75 on zero, Laplacian noise of known variance, the regular code in
+	// PaperSteps steps, and 150 iterations.
+	Paper bool
+	// IndependentBlocks turns off the diffusion between blocks, as Paper also does.
+	IndependentBlocks bool
+	// Watch is a pixel whose block fills Outcome.Trace, with Paper and Learning.
+	Watch image.Point
+}
+
+// An Outcome is what an Experiment measured.
+type Outcome struct {
+	// Rate is the syndrome bits a pixel, with no headers or checksums.
+	Rate float64
+	// Bound is the entropy of the oracle's residual, in bits a pixel.
+	Bound float64
+	// Sweeps is the mean number over the codewords that needed any.
+	Sweeps float64
+	// OracleShifts holds each 8×8 block's least-squares shift, row by row.
+	OracleShifts []int
+	// Trace holds the probabilities of the watched block's shifts, from the least, at each iteration.
+	Trace [][]float64
+}
 
 // PaperSteps is the number of rates in the paper's code.
 const PaperSteps = joint.PaperSteps
@@ -33,11 +54,10 @@ const PaperSteps = joint.PaperSteps
 // Measure finds the rate at which an experiment decodes img. Both views must be
 // 8-bit gray and of one size. Of the options it uses Engine, and Range, which it needs.
 func Measure(ctx context.Context, img, ref image.Image, e Experiment, o Options) (*Outcome, error) {
-	shifts, err := o.shifts()
-	if err != nil {
+	if err := o.check(); err != nil {
 		return nil, err
 	}
-	if shifts == nil {
+	if o.Range == nil {
 		return nil, errors.New("an experiment needs a range of shifts")
 	}
 	var views [2]*raster.Image
@@ -56,11 +76,14 @@ func Measure(ctx context.Context, img, ref image.Image, e Experiment, o Options)
 	}
 	job := &scheme.Job{
 		Shape:     scheme.Shape{Width: views[0].Width, Height: views[0].Height, Depths: []int{8}},
-		Reference: scheme.Reference{Height: views[0].Height, Channels: [][]uint16{reference}},
-		Engine:    o.engine(), Range: shifts,
+		Reference: scheme.Reference{Width: views[0].Width, Height: views[0].Height, Channels: [][]uint16{reference}},
+		Engine:    o.engine(), Range: (*scheme.Range)(o.Range),
+		Out: [][]uint16{make([]uint16, len(reference))},
 	}
-	return joint.Measure(ctx, job, views[0].Pix, e, func(words [][]uint64) *scheme.Feed {
+	variant := joint.Experiment{System: joint.System(e.System), Paper: e.Paper, IndependentBlocks: e.IndependentBlocks, Watch: e.Watch}
+	outcome, err := joint.Measure(ctx, job, views[0].Pix, variant, func(words [][]uint64) *scheme.Feed {
 		camera := &Camera{words: words}
-		return &scheme.Feed{Rungs: make([]scheme.Rung, len(words)), Fetch: func(requests []Request) ([]byte, error) { return camera.Fetch(ctx, requests) }}
+		return &scheme.Feed{Rungs: make([]scheme.Rung, len(words)), Fetch: func(requests []scheme.Request) ([]byte, error) { return fetch(ctx, camera, 0, requests) }}
 	})
+	return (*Outcome)(outcome), err
 }

@@ -101,7 +101,7 @@ func TestFrozenStreamsAreRejected(t *testing.T) {
 // TestFrozenImagesCodeAlikeEverywhere shows that every machine writes the same
 // bytes. Unlike the streams, the digest may change: a better search changes it.
 func TestFrozenImagesCodeAlikeEverywhere(t *testing.T) {
-	const want = "7bdd51bc73e5c4d2441c5851112e8d76"
+	const want = "c93843da36f4ad2c80544dd3dd951595"
 	digest := sha256.New()
 	for _, f := range manifest(t, "decode.json") {
 		info, err := codec.ReadInfo(bytes.NewReader(readFrozen(t, f.Stream)))

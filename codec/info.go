@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"image"
 	"io"
+	"slices"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/format2"
+	"github.com/parallax/parallax/internal/stream"
 	"github.com/parallax/parallax/raster"
 )
 
@@ -34,19 +36,26 @@ type Info struct {
 	Version        int           `json:"version"`
 	Kind           Kind          `json:"kind"`
 	Scheme         Scheme        `json:"scheme"`
+	Effort         Effort        `json:"effort"`
 	Width          int           `json:"width"`
 	Height         int           `json:"height"`
 	Channels       int           `json:"channels"`
 	MaxVal         int           `json:"maxval"`
 	Format         raster.Format `json:"source_format"`
 	NeedsReference bool          `json:"needs_reference"`
+	NeedsPrevious  bool          `json:"needs_previous"`
+	Locations      Locations     `json:"locations,omitzero"`
 	Bytes          int64         `json:"bytes"`
-	// Layers accounts for the syndrome bits. The other bytes are the header, the rung table and the checksum.
+	// Layers accounts for the syndrome bits. The other bytes are the header, the weights, the rung table and the checksum.
 	Layers []Layer `json:"layers"`
 
 	hash      [16]byte
 	outline   raster.Image
-	reference referenceID
+	tiling    stream.Tiling
+	reference stream.Identity
+	previous  [8]byte
+	inherits  bool
+	weights   [4]byte // the digest of those in force
 }
 
 // A Layer is a part of the image, such as one level of detail of one channel.
@@ -58,49 +67,61 @@ type Layer struct {
 
 // ReadInfo reads a stream and checks its checksum, without decoding it.
 func ReadInfo(r io.Reader) (*Info, error) {
-	s, err := readStream(r)
-	if err != nil {
+	var in input
+	if err := in.read(r); err != nil {
 		return nil, err
 	}
-	return s.info(), nil
+	return new(Info).describe(&in.Stream), nil
 }
 
 // ReadHeader describes the image behind a Source, as a complete stream of unknown size.
 func ReadHeader(header []byte) (*Info, error) {
-	p := parser{rest: header}
-	h := p.header()
-	if p.err != nil {
-		return nil, p.err
+	s, err := parseHeader(header)
+	if err != nil {
+		return nil, err
 	}
-	return h.info(), nil
+	s.Size = 0
+	return new(Info).describe(s), nil
 }
 
-func (h *header) info() *Info {
-	m := &h.image
-	return &Info{
-		Version: Version, Scheme: h.scheme,
+// describe makes i the stream's Info, in the memory that it has.
+func (i *Info) describe(s *stream.Stream) *Info {
+	m := &s.Image
+	*i = Info{
+		Version: s.Version, Scheme: Scheme(s.Scheme), Effort: Effort(s.Effort),
 		Width: m.Width, Height: m.Height, Channels: m.Channels, MaxVal: m.MaxVal, Format: m.Format,
-		hash: h.hash, outline: *m,
+		NeedsReference: s.UsesReference, NeedsPrevious: s.NeedsPrevious(), Bytes: int64(s.Size), Layers: i.Layers[:0],
+		Locations: Locations{pathOf(s.ReferenceLocation, i.Locations.Reference), pathOf(s.PreviousLocation, i.Locations.Previous)},
+		hash:      s.Hash, outline: i.outline, tiling: s.Tiling, reference: s.Reference,
+		previous: s.PreviousHash, inherits: s.InheritsWeights, weights: s.InheritedDigest,
 	}
+	if copyOutline(&i.outline, m); s.Packed {
+		i.Kind = Packed
+	}
+	if len(s.Weights) > 0 {
+		i.weights = format2.Digest(s.Effort, s.Weights)
+	}
+	at := 0
+	for _, t := range s.Tiles {
+		for n, c := range t.Codewords {
+			if at == len(i.Layers) || i.Layers[at].Name != c.Layer {
+				if at = slices.IndexFunc(i.Layers, func(l Layer) bool { return l.Name == c.Layer }); at < 0 {
+					at, i.Layers = len(i.Layers), append(i.Layers, Layer{Name: c.Layer})
+				}
+			}
+			i.Layers[at].Samples += int64(c.Samples)
+			i.Layers[at].Bits += 64 * int64(len(s.Rungs[t.First+n].Syndromes))
+		}
+	}
+	return i
 }
 
-func (s *stream) info() *Info {
-	info := s.header.info()
-	info.NeedsReference, info.reference, info.Bytes = s.body == bodyPackedAgainstReference, s.reference, int64(s.size)
-	if s.body != bodyComplete {
-		info.Kind = Packed
+// pathOf returns old itself if that is the location's path.
+func pathOf(l stream.Location, old string) string {
+	if path := l.Append(make([]byte, 0, 256)); string(path) != old {
+		return string(path)
 	}
-	index := map[string]int{}
-	for i, c := range s.codewords {
-		if _, seen := index[c.Layer]; !seen {
-			index[c.Layer] = len(info.Layers)
-			info.Layers = append(info.Layers, Layer{Name: c.Layer})
-		}
-		layer := &info.Layers[index[c.Layer]]
-		layer.Samples += int64(c.Samples)
-		layer.Bits += int64(len(s.rungs[i].Syndromes) * kernel.Lanes)
-	}
-	return info
+	return old
 }
 
 // Holds reports whether the stream was made from this image, with this metadata.
@@ -115,13 +136,14 @@ func (i *Info) Accepts(ref image.Image) bool {
 		return true
 	}
 	m, err := canonical(ref)
-	return err == nil && i.reference.check(m) == nil
+	return err == nil && checkReference(i.reference, m) == nil
 }
 
 // Outline returns the stream's image without its Pix.
 func (i *Info) Outline() *raster.Image {
-	m := i.outline
-	return &m
+	m := new(raster.Image)
+	copyOutline(m, &i.outline)
+	return m
 }
 
 // SameImage reports whether two streams hold the same samples and metadata.
@@ -132,7 +154,12 @@ func (i *Info) SameImage(other *Info) bool {
 // PackedAgainst reports, without decoding, that the stream's reference is the image in
 // another stream. False proves nothing, because that image may not be in canonical form.
 func (i *Info) PackedAgainst(ref *Info) bool {
-	return i.NeedsReference && i.reference.hash == [8]byte(ref.hash[:])
+	return i.NeedsReference && i.reference.Hash == shortHash(ref.hash)
+}
+
+// Follows reports, without decoding, whether another stream is the previous frame that this one needs.
+func (i *Info) Follows(previous *Info) bool {
+	return i.NeedsPrevious && previous != nil && i.previous == shortHash(previous.hash) && (!i.inherits || i.weights == previous.weights)
 }
 
 // Reference describes the layout of the reference that the stream needs, or is empty.

@@ -1,56 +1,54 @@
 package codec
 
 import (
-	"cmp"
 	"encoding/binary"
-	"image/color"
 	"math/bits"
 	"slices"
 
+	"github.com/parallax/parallax/internal/format2"
+	"github.com/parallax/parallax/internal/stream"
 	"github.com/parallax/parallax/raster"
 )
 
-// levels lists, in ascending order, values that include all of a channel's
-// samples. Schemes code a sample's rank among them, so unused values cost nothing.
-type levels []uint16
-
-// depth is the number of bits in a rank.
-func (l levels) depth() int { return max(1, bits.Len(uint(len(l)-1))) }
-
-func dense(highest int) levels {
-	l := make(levels, highest+1)
-	for v := range l {
-		l[v] = uint16(v)
-	}
-	return l
-}
-
 // findLevels lists the values that a channel uses if that saves enough to
 // matter, and otherwise all values up to its highest or beyond.
-func findLevels(m *raster.Image, channel int) levels {
-	worthwhile, highest := m.Width*m.Height/512, highestSample(m)
+func findLevels(m *raster.Image, channel int) stream.Levels {
 	// Most images prove dense after a few rows, which spares the encoder a pass.
-	step := 1 + m.Width*m.Height>>17
-	l, saving := usedLevels(m, channel, step)
-	if saving <= worthwhile && bits.Len16(l[len(l)-1]) == bits.Len(uint(highest)) {
-		return dense(highest)
+	h := newHistogram(m, channel, 1+m.Width*m.Height>>14)
+	if h.step > 1 {
+		top := h.used.Last()
+		// Schemes treat the highest level as the one at which a sensor clips.
+		clipsEarly := top < h.highest && h.counts[top] > 8 && h.counts[top] > 2*h.counts[top-min(top, 1)]
+		if h.saving(h.used) <= h.worthwhile() && bits.Len(uint(top)) == bits.Len(uint(h.highest)) && !clipsEarly {
+			return stream.Levels{}.AppendSteps(0, 1, h.highest)
+		}
+		h = newHistogram(m, channel, 1)
 	}
-	if step > 1 {
-		l, saving = usedLevels(m, channel, 1)
+	unit := h.used.Unit()
+	best := stream.Levels{}.AppendSteps(0, 1, h.used.Last())
+	least := h.worthwhile()
+	// A regular list is short, and keeps ranks in proportion to samples.
+	for _, l := range []stream.Levels{stream.Levels{}.AppendSteps(int(h.used[0])%unit, unit, h.used.Last()), h.stretched(), h.used} {
+		if saving := h.saving(l); saving > least {
+			best, least = l, saving+h.worthwhile()
+		}
 	}
-	if saving <= worthwhile {
-		return dense(int(l[len(l)-1]))
-	}
-	return l
+	return best
 }
 
-// usedLevels lists the values in every step-th row, and estimates the bits that the list would save.
-func usedLevels(m *raster.Image, channel, step int) (l levels, saving int) {
-	counts, stride := make([]int, m.MaxVal+1), m.Channels*m.SampleBytes()
+// A histogram counts a channel's values in every step-th row.
+type histogram struct {
+	counts                []int32
+	used                  stream.Levels
+	step, pixels, highest int
+}
+
+func newHistogram(m *raster.Image, channel, step int) *histogram {
+	counts, stride := make([]int32, max(m.MaxVal+1, 256)), m.Channels*m.SampleBytes()
 	for y := 0; y < m.Height; y += step {
 		row := m.Pix[y*m.RowBytes():][channel*m.SampleBytes() : m.RowBytes()]
 		if m.SampleBytes() == 1 {
-			for i := 0; i < len(row); i += stride {
+			for i, counts := 0, (*[256]int32)(counts); i < len(row); i += stride {
 				counts[row[i]]++
 			}
 			continue
@@ -59,85 +57,61 @@ func usedLevels(m *raster.Image, channel, step int) (l levels, saving int) {
 			counts[binary.BigEndian.Uint16(row[i:])]++
 		}
 	}
+	h := &histogram{counts: counts, step: step, pixels: m.Width * m.Height, highest: stream.HighestSample(m)}
 	for v, n := range counts {
 		if n > 0 {
-			l = append(l, uint16(v))
+			h.used = append(h.used, uint16(v))
 		}
 	}
+	return h
+}
+
+// worthwhile is the least saving, in bits, for which a less regular list is taken.
+func (h *histogram) worthwhile() int { return h.pixels / 512 }
+
+// saving estimates the bits that a list saves over every level, after its own.
+func (h *histogram) saving(l stream.Levels) (saving int) {
+	if len(l) == 0 {
+		return 0
+	}
 	for i := 1; i < len(l)-1; i++ {
-		saving += counts[l[i]] * step * (log2Sixteenths(int(l[i+1]-l[i-1])) - 16)
+		saving += int(h.counts[l[i]]) * h.step * (log2Sixteenths(int(l[i+1]-l[i-1])) - 16)
 	}
-	saving = saving/16 - 8*len(l.appendTo(nil))
-	if len(l) <= 2 { // a mask has no level between two others
-		saving += (bits.Len16(l[len(l)-1]) - 1) * m.Width * m.Height
+	if saving /= 16; len(l) <= 2 { // a mask has no level between two others
+		saving += (bits.Len(uint(l.Last())) - 1) * h.pixels
 	}
-	return l, saving
+	if saving <= h.worthwhile() {
+		return 0
+	}
+	return saving - 8*len(format2.AppendLevels(nil, l, h.highest))
+}
+
+// stretched returns the levels of a shallower sensor whose samples were scaled to
+// fill the file's range, by rounding, truncating or repeating bits. If none fit it returns nil.
+func (h *histogram) stretched() stream.Levels {
+	deep := bits.Len(uint(h.highest))
+	for depth := max(h.used.Depth(), (deep+1)/2); depth < deep; depth++ {
+		top := 1<<depth - 1
+		for _, scale := range []func(int) int{
+			func(v int) int { return (v*h.highest + top/2) / top },
+			func(v int) int { return v * h.highest / top },
+			func(v int) int { return v<<(deep-depth) | v>>(2*depth-deep) },
+		} {
+			if slices.ContainsFunc(h.used, func(v uint16) bool { return scale((int(v)*top+h.highest/2)/h.highest) != int(v) }) {
+				continue
+			}
+			var l stream.Levels
+			for v := 0; v <= top && scale(v) <= h.used.Last(); v++ {
+				l = append(l, uint16(scale(v)))
+			}
+			return l
+		}
+	}
+	return nil
 }
 
 // log2Sixteenths approximates 16·log₂(v) in integers, so that all machines choose alike.
 func log2Sixteenths(v int) int {
 	whole := bits.Len(uint(v)) - 1
 	return 16*whole + v<<4>>whole - 16
-}
-
-// appendTo writes the number of levels and the first, then runs of equal steps.
-func (l levels) appendTo(b []byte) []byte {
-	b = appendNumbers(b, len(l)-1, int(l[0]))
-	for i := 1; i < len(l); {
-		step, run := l[i]-l[i-1], 1
-		for i+run < len(l) && l[i+run]-l[i+run-1] == step {
-			run++
-		}
-		if i += run; run == 1 {
-			b = appendNumbers(b, 2*int(step-1))
-		} else {
-			b = appendNumbers(b, 2*int(step-1)+1, run)
-		}
-	}
-	return b
-}
-
-func (p *parser) levels(highest int) levels {
-	count := 1 + p.number("number of levels", highest)
-	l := levels{uint16(p.number("first level", highest))}
-	for len(l) < count && p.err == nil {
-		code, run := p.number("step between levels", 2*highest), 1
-		if code%2 == 1 {
-			run = p.number("run of levels", count-len(l))
-		}
-		if run == 0 || int(l[len(l)-1])+run*(code/2+1) > highest {
-			p.fail(damaged("its levels exceed its maxval"))
-		}
-		for range run {
-			l = append(l, l[len(l)-1]+uint16(code/2+1))
-		}
-	}
-	return l
-}
-
-func luma(r, g, b int) int { return (19595*r + 38470*g + 7471*b + 1<<15) >> 16 }
-
-func paletteLuma(c color.NRGBA) int { return luma(int(c.R), int(c.G), int(c.B)) }
-
-// ranked returns the sample of each rank. A palette's indices go from dark to
-// bright, so that they can be modelled like gray.
-func (l levels) ranked(palette []color.NRGBA) []uint16 {
-	if len(palette) == 0 {
-		return l
-	}
-	return slices.SortedStableFunc(slices.Values(l), func(a, b uint16) int {
-		return cmp.Compare(paletteLuma(palette[a]), paletteLuma(palette[b]))
-	})
-}
-
-// ranks is the inverse of ranked. It returns nil if every sample is its own rank.
-func ranks(ranked []uint16) []uint16 {
-	table, same := make([]uint16, int(slices.Max(ranked))+1), true
-	for rank, v := range ranked {
-		table[v], same = uint16(rank), same && int(v) == rank
-	}
-	if same {
-		return nil
-	}
-	return table
 }

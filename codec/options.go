@@ -2,13 +2,13 @@ package codec
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/joint"
-	"github.com/parallax/parallax/internal/progressive"
-	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/format2"
 	"github.com/parallax/parallax/raster"
 )
 
@@ -18,6 +18,16 @@ type Options struct {
 	Engine engine.Engine
 	// Scheme is used by Encode and Pack. Streams record it.
 	Scheme Scheme
+	// Effort is used by Pack, Pull and Fit. Streams record it.
+	Effort Effort
+	// Model holds weights from Fit, for the same Effort. If it is nil, Pack fits
+	// the image itself as far as that pays.
+	Model *Model
+	// Previous is the camera's frame before, as Pack, Pull or Decode returned it. Packing
+	// uses it only where it saves bits. Decoding needs it if Info.NeedsPrevious.
+	Previous *Result
+	// Locations are recorded by Pack and Pull, for the sources that the stream turns out to need.
+	Locations Locations
 	// Range bounds the shifts that the feedback loop considers. If it is nil,
 	// the decoder finds them. A packed stream records what it needs.
 	Range *Range
@@ -25,6 +35,38 @@ type Options struct {
 	KeepDisparity bool
 	// MeasureIdeal fills Result.IdealBits, which takes extra time.
 	MeasureIdeal bool
+}
+
+// Locations say where a stream's sources lie, as paths with slashes from the stream's
+// folder. Either may be empty. Those of a stream that was read are untrusted.
+//
+// A path that ends in a slash stands for the file in that folder that has the stream's
+// own name. Shorten and Expand convert to and from that form, which takes fewer bytes.
+type Locations struct {
+	Reference string `json:"reference,omitempty"`
+	Previous  string `json:"previous,omitempty"`
+}
+
+// Shorten leaves out the file names that equal the stream's.
+func (l Locations) Shorten(streamName string) Locations {
+	shorten := func(location string) string {
+		if folder, name := path.Split(location); folder != "" && name == streamName {
+			return folder
+		}
+		return location
+	}
+	return Locations{shorten(l.Reference), shorten(l.Previous)}
+}
+
+// Expand is the inverse of Shorten.
+func (l Locations) Expand(streamName string) Locations {
+	expand := func(location string) string {
+		if strings.HasSuffix(location, "/") {
+			return location + streamName
+		}
+		return location
+	}
+	return Locations{expand(l.Reference), expand(l.Previous)}
 }
 
 // A Range is the shifts from Min to Max, where reference column = coded column + shift.
@@ -62,13 +104,38 @@ func (s Scheme) String() string {
 // MarshalText returns the scheme's name.
 func (s Scheme) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
-// implementation returns the code behind a known scheme.
-func (s Scheme) implementation() scheme.Scheme {
-	if s == Joint {
-		return joint.Scheme{}
+// An Effort trades a packed stream's size against the time to pack and decode it.
+// The joint scheme has only one, and ignores it.
+type Effort uint8
+
+// The efforts.
+const (
+	Default Effort = iota
+	Fast           // decodes soonest
+	Best           // gives the smallest streams
+)
+
+var effortNames = []string{Default: "default", Fast: "fast", Best: "best"}
+
+// ParseEffort is the inverse of Effort.String.
+func ParseEffort(name string) (Effort, error) {
+	if i := slices.Index(effortNames, name); i >= 0 {
+		return Effort(i), nil
 	}
-	return progressive.Scheme{}
+	return 0, fmt.Errorf("unknown effort %q: use fast, default or best", name)
 }
+
+func (e Effort) known() bool { return int(e) < len(effortNames) }
+
+func (e Effort) String() string {
+	if !e.known() {
+		return fmt.Sprintf("effort %d", uint8(e))
+	}
+	return effortNames[e]
+}
+
+// MarshalText returns the effort's name.
+func (e Effort) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
 
 var defaultEngine = cpu.New(cpu.Options{})
 
@@ -79,34 +146,15 @@ func (o Options) engine() engine.Engine {
 	return o.Engine
 }
 
-func (o Options) shifts() (*scheme.Range, error) {
-	r := (*scheme.Range)(o.Range)
-	if r != nil && (r.Min > r.Max || r.Min < -raster.MaxSide || r.Max > raster.MaxSide) {
-		return nil, fmt.Errorf("the range %d:%d is empty or wider than any image", r.Min, r.Max)
+// check refuses options that no call could use.
+func (o Options) check() error {
+	switch r := o.Range; {
+	case r != nil && (r.Min > r.Max || r.Min < -raster.MaxSide || r.Max > raster.MaxSide):
+		return fmt.Errorf("the range %d:%d is empty or wider than any image", r.Min, r.Max)
+	case !o.Effort.known():
+		return fmt.Errorf("unknown %v", o.Effort)
+	case max(len(o.Locations.Reference), len(o.Locations.Previous)) > format2.MaxLocation:
+		return fmt.Errorf("%w: a location is longer than %d bytes", ErrLimit, format2.MaxLocation)
 	}
-	return r, nil
-}
-
-// A Result is a decoded image and what it cost.
-type Result struct {
-	// Image has passed the stream's hash.
-	Image *raster.Image
-	// Info describes the stream that was read or, from Pack and Pull, the packed one.
-	Info *Info
-	// Packed is the packed stream, if the feedback loop ran.
-	Packed []byte
-	// Bits is the number of bits that the decoder used.
-	Bits int64
-	// IdealBits is the number that perfect codes would have needed under the decoder's model.
-	IdealBits float64
-	// EdgeUpdates counts the work of belief propagation.
-	EdgeUpdates int64
-	// Disparity is what the decoder learned.
-	Disparity *Disparity
-}
-
-// A Disparity holds the shift of each pixel of the coded view, row by row from the top.
-type Disparity struct {
-	Width, Height int
-	Shift         []float32
+	return nil
 }

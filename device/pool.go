@@ -32,8 +32,10 @@ type pool struct {
 
 type member struct {
 	engine.Engine
-	running    int
-	used, lost bool
+	running int
+	used    bool
+	// retired says why it gets no more work, or is empty.
+	retired string
 }
 
 // load is the share of the member's capacity that is taken.
@@ -72,8 +74,8 @@ func (p *pool) Name() string {
 	var names []string
 	for _, m := range p.gpus {
 		switch {
-		case m.lost:
-			names = append(names, m.Name()+" (lost)")
+		case m.retired != "":
+			names = append(names, m.Name()+" ("+m.retired+")")
 		case m.used || p.cpu == nil:
 			names = append(names, m.Name())
 		}
@@ -92,7 +94,7 @@ func (p *pool) Parallelism() int {
 		n = p.cpu.Parallelism()
 	}
 	for _, m := range p.gpus {
-		if !m.lost {
+		if m.retired == "" {
 			n += m.Parallelism()
 		}
 	}
@@ -100,12 +102,37 @@ func (p *pool) Parallelism() int {
 }
 
 func (p *pool) Run(ctx context.Context, size int, program engine.Program) error {
+	_, err := p.RunOnMember(ctx, size, program)
+	return err
+}
+
+// Host implements engine.Pool.
+func (p *pool) Host() engine.Engine {
+	if p.cpu == nil {
+		return nil
+	}
+	return p.cpu.Engine
+}
+
+// Retire implements engine.Pool.
+func (p *pool) Retire(faulty engine.Engine) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, m := range p.gpus {
+		if m.Engine == faulty {
+			m.retired = "faulty"
+		}
+	}
+}
+
+// RunOnMember implements engine.Pool.
+func (p *pool) RunOnMember(ctx context.Context, size int, program engine.Program) (engine.Engine, error) {
 	large := size >= worthWaiting
 	if large {
 		select {
 		case <-p.openGPUs():
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
 	m := p.take(large)
@@ -113,16 +140,18 @@ func (p *pool) Run(ctx context.Context, size int, program engine.Program) error 
 	lost := errors.Is(err, engine.ErrDeviceLost)
 	p.mu.Lock()
 	m.running--
-	m.lost = m.lost || lost
+	if lost {
+		m.retired = "lost"
+	}
 	again := p.cpu != nil && m != p.cpu && (lost || errors.Is(err, engine.ErrTooLarge))
 	if again {
 		p.cpu.used = true
 	}
 	p.mu.Unlock()
 	if again {
-		return p.cpu.Run(ctx, size, program)
+		return p.cpu.Engine, p.cpu.Run(ctx, size, program)
 	}
-	return err
+	return m.Engine, err
 }
 
 // take chooses a program's member. A GPU gains only on batches and large
@@ -139,7 +168,7 @@ func (p *pool) take(large bool) *member {
 	}
 	var best *member
 	for _, m := range p.gpus {
-		if !m.lost && (best == nil || m.load() < best.load()) {
+		if m.retired == "" && (best == nil || m.load() < best.load()) {
 			best = m
 		}
 	}
@@ -147,7 +176,7 @@ func (p *pool) take(large bool) *member {
 	case p.cpu != nil && (best == nil || !large && p.cpu.load() < 0.5):
 		best = p.cpu
 	case best == nil:
-		best = p.gpus[0] // all are lost; this one says why
+		best = p.gpus[0] // all are retired; this one says why
 	}
 	best.running++
 	best.used = true

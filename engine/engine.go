@@ -25,6 +25,18 @@ type Engine interface {
 	Close() error
 }
 
+// A Pool is an Engine that gives each program to one of its members. Package
+// codec uses these methods to check a GPU's work on the CPU.
+type Pool interface {
+	Engine
+	// RunOnMember is Run, and also returns the member that ran the program, if any did.
+	RunOnMember(ctx context.Context, size int, program Program) (Engine, error)
+	// Host returns the member that is the CPU, or nil.
+	Host() Engine
+	// Retire stops giving work to a member that miscomputes, as long as another can take it.
+	Retire(member Engine)
+}
+
 // A Program queues the work for one image. It ends with a Wait if it needs results.
 type Program func(Queue) error
 

@@ -1,5 +1,7 @@
 package raster
 
+import "encoding/binary"
+
 // Canonical returns one fixed form of the picture, whichever lossless format it
 // was saved in. Streams identify their reference by the Hash of this form, so
 // these steps, taken in order, are part of the stream format:
@@ -43,7 +45,7 @@ func (m *Image) Expanded() *Image {
 // all equal. If there is nothing to drop it returns m.
 func (m *Image) Reduced() *Image {
 	keep := []int{0}
-	if m.Channels >= 3 && !m.isGray() {
+	if m.Channels >= 3 && !m.IsGray() {
 		keep = []int{0, 1, 2}
 	}
 	if m.HasAlpha() && !m.isOpaque() {
@@ -79,8 +81,20 @@ func (m *Image) like(channels, maxVal int) *Image {
 	return out
 }
 
-func (m *Image) isGray() bool {
-	for i, n := 0, m.Width*m.Height*m.Channels; i < n; i += m.Channels {
+// IsGray reports whether R = G = B everywhere in an image of three or four channels.
+func (m *Image) IsGray() bool {
+	// A word holds one wide pixel or two narrow ones, and each sample is compared with the next.
+	step, shift, mask := 2*m.Channels, 16, uint64(0xffffffff)
+	if m.SampleBytes() == 1 {
+		shift, mask = 8, 0xffff<<(8*m.Channels)|0xffff
+	}
+	pix := m.Pix
+	for ; len(pix) >= 8; pix = pix[step:] {
+		if v := binary.LittleEndian.Uint64(pix); (v^v>>shift)&mask != 0 {
+			return false
+		}
+	}
+	for i, n := (len(m.Pix)-len(pix))/m.SampleBytes(), m.Width*m.Height*m.Channels; i < n; i += m.Channels {
 		if v := m.Sample(i); v != m.Sample(i+1) || v != m.Sample(i+2) {
 			return false
 		}

@@ -144,14 +144,14 @@ func (m *Image) exceeds(limit int) bool {
 // numbers; each palette colour as the bytes R, G, B, A; and Pix.
 // Format and Metadata take no part. Streams store this value.
 func (m *Image) Hash() [16]byte {
-	var head []byte
+	head := make([]byte, 0, 5*4+256*4)
 	for _, v := range []int{m.Width, m.Height, m.Channels, m.MaxVal, len(m.Palette)} {
 		head = binary.LittleEndian.AppendUint32(head, uint32(v))
 	}
 	for _, c := range m.Palette {
 		head = append(head, c.R, c.G, c.B, c.A)
 	}
-	h := xxh3.New()
+	var h xxh3.Hasher
 	_, _ = h.Write(head) // a hash never fails
 	_, _ = h.Write(m.Pix)
 	return h.Sum128().Bytes()

@@ -60,9 +60,9 @@ func decode(ctx context.Context, job *scheme.Job, s *settings) (*scheme.Result, 
 }
 
 func (d *decoder) newResult() {
-	d.result = &scheme.Result{Channels: make([][]uint16, len(d.Depths))}
-	for c := range d.Depths {
-		d.result.Channels[c] = make([]uint16, d.Width*d.Height)
+	d.result = &scheme.Result{}
+	for _, samples := range d.job.Out {
+		clear(samples)
 	}
 }
 
@@ -93,12 +93,10 @@ func (d *decoder) bounds() (scheme.Range, error) {
 	if _, err := d.solveWave(d.layers[0], 0); err != nil {
 		return scheme.Range{}, err
 	}
-	return findRange(d.job, d.pixelsOf(0), d.result.Channels[0]), nil
+	return findRange(d.job, d.pixelsOf(0), d.job.Out[0]), nil
 }
 
-func (d *decoder) hasReference(channel int) bool {
-	return channel < len(d.job.Reference.Channels) && d.job.Reference.Channels[channel] != nil
-}
+func (d *decoder) hasReference(channel int) bool { return d.job.Reference.Has(channel) }
 
 // pixelsOf lists a wave's pixels, without the slots that pad it.
 func (d *decoder) pixelsOf(wave int) []uint32 {
@@ -226,7 +224,7 @@ func (d *decoder) keep(l layer, w int, trials []*trial) []byte {
 			d.job.Feed.Settle(t.index, t.family, t.rung, t.word)
 		}
 	}
-	samples := d.result.Channels[l.channel]
+	samples := d.job.Out[l.channel]
 	for i, pixel := range d.pixelsOf(w) {
 		samples[pixel] |= uint16(symbols[i]) << l.low
 	}

@@ -86,7 +86,7 @@ func Measure(ctx context.Context, job *scheme.Job, coded []byte, e Experiment, c
 		outcome.OracleShifts = append(outcome.OracleShifts, whole.least+c)
 	}
 
-	s := format1
+	s := streams
 	s.experiment, s.diffuses = &experiment{Experiment: e}, !e.IndependentBlocks
 	if e.System == NoCompensation {
 		job.Range = &scheme.Range{}

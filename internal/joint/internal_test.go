@@ -37,14 +37,14 @@ func TestFitRecoversAHeavyTailedMixture(t *testing.T) {
 
 func TestWavesCoverEveryBlockEvenly(t *testing.T) {
 	const width, height = 128, 64
-	l := newLayout(scheme.Shape{Width: width, Height: height, Depths: []int{8}}, format1.waveEnds)
+	l := newLayout(scheme.Shape{Width: width, Height: height, Depths: []int{8}}, streams.waveEnds)
 	pixels := l.deal()
 	for w, wave := range l.waves {
 		counts := make([]int, width*height/64)
 		for _, pixel := range pixels[:wave.slots().end] {
 			counts[pixel/width/8*(width/8)+pixel%width/8]++
 		}
-		if slices.Min(counts) != format1.waveEnds[w] || slices.Max(counts) != format1.waveEnds[w] {
+		if slices.Min(counts) != streams.waveEnds[w] || slices.Max(counts) != streams.waveEnds[w] {
 			t.Errorf("after wave %d, blocks have %d to %d pixels", w, slices.Min(counts), slices.Max(counts))
 		}
 	}
@@ -64,7 +64,8 @@ func FuzzDecode(f *testing.F) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		shape := scheme.Shape{Width: 1 + random.IntN(60), Height: 1 + random.IntN(30), Depths: []int{1 + random.IntN(16), 8}}
 		job := &scheme.Job{Shape: shape, Engine: cpu.New(cpu.Options{}), Feed: &scheme.Feed{}, Parameters: parameters, KeepDisparity: true}
-		job.Reference = scheme.Reference{Height: shape.Height, Channels: [][]uint16{make([]uint16, shape.Width*shape.Height), nil}}
+		job.Out = [][]uint16{make([]uint16, shape.Width*shape.Height), make([]uint16, shape.Width*shape.Height)}
+		job.Reference = scheme.Reference{Width: shape.Width, Height: shape.Height, Channels: [][]uint16{make([]uint16, shape.Width*shape.Height), nil}}
 		for _, c := range (Scheme{}).Codewords(shape) {
 			syndromes := make([]uint64, c.Columns-random.IntN(c.Columns+1)*(random.IntN(6)/5))
 			for i := range syndromes {
@@ -72,14 +73,14 @@ func FuzzDecode(f *testing.F) {
 			}
 			job.Feed.Rungs = append(job.Feed.Rungs, scheme.Rung{Family: random.IntN(ladder.FamilyCount), Syndromes: syndromes})
 		}
-		result, err := Scheme{}.Decode(t.Context(), job)
+		_, err := Scheme{}.Decode(t.Context(), job)
 		if err != nil {
 			if !errors.Is(err, scheme.ErrUndecodable) {
 				t.Fatal(err)
 			}
 			return
 		}
-		for c, samples := range result.Channels {
+		for c, samples := range job.Out {
 			if int(slices.Max(samples)) >= 1<<shape.Depths[c] {
 				t.Errorf("channel %d exceeds its depth", c)
 			}

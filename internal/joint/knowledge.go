@@ -34,7 +34,7 @@ func (d *decoder) startLayer(l layer) {
 	}
 	var distances [5]int64
 	for slot, pixel := range d.pixelsOf(0) {
-		miss := int32(d.result.Channels[l.channel][pixel]) + 1<<l.low/2 - int32(d.lookup[d.matches[slot]])
+		miss := int32(d.job.Out[l.channel][pixel]) + 1<<l.low/2 - int32(d.lookup[d.matches[slot]])
 		for guide := range int32(len(distances)) {
 			left := miss - (guide*d.misses[slot]+2)>>2
 			distances[guide] += int64(max(left, -left))
@@ -48,7 +48,7 @@ func (d *decoder) startChannel(channel int) {
 	if channel > 0 && d.Depths[channel] == d.Depths[channel-1] {
 		d.misses = make([]int32, len(d.matches))
 		for slot, at := range d.matches {
-			d.misses[slot] = int32(d.result.Channels[channel-1][d.pixels[slot]]) - int32(d.lookup[at])
+			d.misses[slot] = int32(d.job.Out[channel-1][d.pixels[slot]]) - int32(d.lookup[at])
 		}
 	}
 	if d.hasReference(channel) {
@@ -56,7 +56,7 @@ func (d *decoder) startChannel(channel int) {
 	} else {
 		var scouts []uint16
 		for _, pixel := range d.pixelsOf(0) {
-			scouts = append(scouts, d.result.Channels[channel][pixel])
+			scouts = append(scouts, d.job.Out[channel][pixel])
 		}
 		d.lookup = d.shifts.flatLookup(d.Shape, scouts)
 	}
@@ -65,7 +65,7 @@ func (d *decoder) startChannel(channel int) {
 
 // hints returns kernel.Blend's Hints for a wave.
 func (d *decoder) hints(w *wave) []int32 {
-	slots, samples := d.waves[w.index].slots(), d.result.Channels[w.channel]
+	slots, samples := d.waves[w.index].slots(), d.job.Out[w.channel]
 	hints := make([]int32, slots.length())
 	above, excess := w.low+w.planes, d.excess(w.channel)
 	for i, pixel := range d.pixelsOf(w.index) {
@@ -89,7 +89,7 @@ func (d *decoder) learnNoise(w *wave) error {
 	if err := d.queue.Wait(); err != nil {
 		return err
 	}
-	pixels, samples := d.pixelsOf(w.index), d.result.Channels[w.channel]
+	pixels, samples := d.pixelsOf(w.index), d.job.Out[w.channel]
 	misses := make([]int32, len(pixels))
 	for i, pixel := range pixels {
 		symbol := int32(samples[pixel]) >> w.low & (1<<w.planes - 1)

@@ -31,7 +31,7 @@ func findRange(job *scheme.Job, scouts []uint32, samples []uint16) scheme.Range 
 		clear(costs)
 		for _, pixel := range window {
 			x, y := int(pixel)%job.Width, int(pixel)/job.Width
-			row := job.Reference.Channels[0][(job.Reference.Above+y)*job.Width:][:job.Width]
+			row := job.Reference.Row(0, y)[job.Reference.Left:][:job.Width]
 			sample := int32(samples[pixel]) << scheme.ReferenceBits >> job.Depths[0]
 			for i := range costs {
 				difference := sample - int32(row[min(max(x+i-reach, 0), job.Width-1)])

@@ -57,15 +57,15 @@ var interpolation = [4][4]int{{0, 128, 0, 0}, {-9, 111, 29, -3}, {-8, 72, 72, -8
 
 // lookup lays out one channel of the reference as kernel.Lookup describes, in the channel's own levels.
 func (s shifts) lookup(job *scheme.Job, channel int) []uint16 {
-	width, stride, depth := job.Width, s.stride(job.Width), job.Depths[channel]
+	stride, depth := s.stride(job.Width), job.Depths[channel]
 	samples := make([]uint16, s.lookupLength(job.Shape))
 	pixels := (stride + s.steps - 1) / s.steps
 	padded := make([]int, pixels+3)
 	shift := scheme.ReferenceBits + 7 - depth
 	for y := range job.Height {
-		source := job.Reference.Channels[channel][(job.Reference.Above+y)*width:][:width]
+		source := job.Reference.Row(channel, y)
 		for i := range padded {
-			padded[i] = int(source[min(max(i+s.least-2, 0), width-1)])
+			padded[i] = int(source[min(max(job.Reference.Left+i+s.least-2, 0), len(source)-1)])
 		}
 		row := samples[y*stride:][:stride]
 		for phase := range s.steps {

@@ -10,25 +10,25 @@ import (
 	"github.com/parallax/parallax/internal/scheme"
 )
 
-// Scheme is the joint scheme of format 1.
+// Scheme is the joint scheme, which is the same in every format.
 type Scheme struct{}
 
 // Codewords implements scheme.Scheme.
 func (Scheme) Codewords(shape scheme.Shape) []scheme.Codeword {
-	return newLayout(shape, format1.waveEnds).describe()
+	return newLayout(shape, streams.waveEnds).describe()
 }
 
 // Encode implements scheme.Scheme.
 func (Scheme) Encode(shape scheme.Shape, planes []scheme.Plane, emit func(word []uint64)) {
-	newLayout(shape, format1.waveEnds).encode(planes, emit)
+	newLayout(shape, streams.waveEnds).encode(planes, emit)
 }
 
 // Decode implements scheme.Scheme.
 func (Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, error) {
-	return decode(ctx, job, &format1)
+	return decode(ctx, job, &streams)
 }
 
-// settings are the choices that experiments vary. Streams depend on each value in format1.
+// settings are the choices that experiments vary. Streams depend on each value in streams.
 type settings struct {
 	// waveEnds says after how many 64ths of the pixels each wave ends. With
 	// more than one wave, the first is sent whole: its pixels are the scouts.
@@ -49,7 +49,7 @@ type settings struct {
 	experiment *experiment
 }
 
-var format1 = settings{
+var streams = settings{
 	waveEnds: []int{1, 4, 16, 64}, learningWaves: 2, finestCandidates: 128,
 	iterations: 8, rounds: 6, sweeps: 2,
 	slope: 512, outlier: 7 * kernel.EnergyUnit, diffuses: true, choices: 2,

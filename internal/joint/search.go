@@ -129,4 +129,4 @@ func (d *decoder) climb(w *wave, gangs ...*gang) error {
 }
 
 // Series implements scheme.Scheme.
-func (Scheme) Series() ladder.Series { return ladder.Symbols }
+func (Scheme) Series(scheme.Effort) ladder.Series { return ladder.Symbols }

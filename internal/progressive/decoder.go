@@ -35,6 +35,7 @@ type decoder struct {
 
 // Decode implements scheme.Scheme.
 func (s Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, error) {
+	job = cropped(job)
 	start := decoder{Scheme: s, Job: job, pyramid: newPyramid(job.Width, job.Height), choosing: len(job.Parameters) == 0}
 	start.parameters = parameters{model: len(model.Released), sweeps: int(effort.Sweeps)}
 	var err error
@@ -59,6 +60,21 @@ func (s Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, er
 		return d.decode()
 	})
 	return &d.result, err
+}
+
+// cropped returns the job with a reference that is as wide as the tile, and with somewhere to write.
+func cropped(whole *scheme.Job) *scheme.Job {
+	job, r := *whole, &whole.Reference
+	job.Reference.Channels, job.Reference.Height = make([][]uint16, len(job.Depths)), max(r.Height, job.Height)
+	for channel := range job.Depths {
+		for y := 0; r.Has(channel) && y < r.Height; y++ {
+			job.Reference.Channels[channel] = append(job.Reference.Channels[channel], r.Channels[channel][y*max(r.Width, job.Width)+r.Left:][:job.Width]...)
+		}
+		if whole.Out == nil {
+			job.Out = append(job.Out, make([]uint16, job.Width*job.Height+1))
+		}
+	}
+	return &job
 }
 
 func (d *decoder) viewCount() (n int) {
@@ -104,7 +120,7 @@ func (d *decoder) decode() error {
 func (d *decoder) decodeChannel(channel int, recorded []view) error {
 	base, err := d.decodeBase(d.Depths[channel])
 	if err != nil || d.levels() == 0 {
-		d.result.Channels = append(d.result.Channels, base)
+		copy(d.Out[channel], base)
 		return err
 	}
 	grids := d.grids[channel]
@@ -112,7 +128,7 @@ func (d *decoder) decodeChannel(channel int, recorded []view) error {
 	for number, at := range d.networks {
 		d.q.Write(at, d.Model[d.role(channel, number).Index()].Weights)
 	}
-	samples := make([]uint16, (d.Width*d.Height+1)&^1)
+	samples := d.Out[channel][:(d.Width*d.Height+1)&^1]
 	for level := d.levels() - 1; level >= 0; level-- {
 		if err := d.align(channel, level, base, recorded); err != nil {
 			return err
@@ -128,7 +144,6 @@ func (d *decoder) decodeChannel(channel int, recorded []view) error {
 		d.q.Launch(&kernel.Interleave{From: grids[level], To: grids[max(level-1, 0)], Samples: d.pixels, Depth: int32(d.Depths[channel])})
 	}
 	d.q.Read(d.pixels, engine.Bytes(samples))
-	d.result.Channels = append(d.result.Channels, samples[:d.Width*d.Height])
 	return nil
 }
 

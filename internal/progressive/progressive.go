@@ -30,9 +30,10 @@ func (Scheme) Codewords(shape scheme.Shape) (codewords []scheme.Codeword) {
 		for _, p := range passes {
 			layer := fmt.Sprintf("%sstride %d", names[channel], 1<<p.level)
 			for _, run := range p.runs(depth) {
-				codewords = append(codewords, scheme.Codeword{Columns: int(run.Columns), Layer: layer, Samples: int(run.Count)})
+				like := min(len(codewords), depth) / depth * depth
+				codewords = append(codewords, scheme.Codeword{Columns: int(run.Columns), Layer: layer, Samples: int(run.Count), Like: like})
 				for range depth - 1 {
-					codewords = append(codewords, scheme.Codeword{Columns: int(run.Columns), Layer: layer})
+					codewords = append(codewords, scheme.Codeword{Columns: int(run.Columns), Layer: layer, Like: like})
 				}
 			}
 		}
@@ -41,7 +42,7 @@ func (Scheme) Codewords(shape scheme.Shape) (codewords []scheme.Codeword) {
 }
 
 // Series implements scheme.Scheme.
-func (Scheme) Series() ladder.Series { return ladder.Bitplanes }
+func (Scheme) Series(scheme.Effort) ladder.Series { return ladder.Bitplanes }
 
 // Encode implements scheme.Scheme.
 func (Scheme) Encode(shape scheme.Shape, planes []scheme.Plane, emit func(word []uint64)) {

@@ -1,0 +1,64 @@
+package codec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+
+	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/stream"
+)
+
+// FitExamples is the number of examples that Fit looks at.
+const FitExamples = 4
+
+// An Example is a frame to learn from. Reference and Previous may be nil.
+type Example struct{ Image, Reference, Previous image.Image }
+
+// A Model holds the weights that Fit found for one kind of camera at one effort.
+// Streams carry what they need of it, so it need not be kept. It is safe for concurrent use.
+type Model struct {
+	effort  Effort
+	weights []byte
+}
+
+// Fit learns one kind of camera from the first FitExamples examples, for Options.Model.
+// groupFrames is 1, or the length of a sequence's groups, whose frames share one copy
+// of the weights. The same arguments give the same Model.
+func Fit(ctx context.Context, examples []Example, groupFrames int, o Options) (*Model, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	if len(examples) == 0 || groupFrames < 1 {
+		return nil, errors.New("fitting needs an example, and groups of at least one frame")
+	}
+	model := &Model{effort: o.Effort}
+	if o.Scheme == Joint {
+		return model, nil
+	}
+	for i, example := range examples[:min(len(examples), FitExamples)] {
+		if err := example.visit(o, func(*scheme.Job) error { return ctx.Err() }); err != nil {
+			return nil, fmt.Errorf("example %d: %w", i+1, err)
+		}
+	}
+	return model, nil
+}
+
+// visit shows the job of each tile as Pack would make it, but with a feed that cannot be asked. A job lasts until the next.
+func (e Example) visit(o Options, visit func(*scheme.Job) error) error {
+	s, planes, err := describe(e.Image, o.Scheme)
+	if err != nil {
+		return err
+	}
+	task := stream.Task{Engine: o.engine(), Search: &stream.Search{Known: planes, Range: (*scheme.Range)(o.Range)}}
+	if task.Reference, err = canonical(e.Reference); err != nil {
+		return err
+	}
+	if task.Previous, err = canonical(e.Previous); err != nil {
+		return err
+	}
+	s.Effort = scheme.Effort(o.Effort)
+	s.Clear()
+	return new(stream.Decoder).Visit(s, task, visit)
+}
