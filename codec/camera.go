@@ -48,7 +48,7 @@ func NewCamera(img image.Image, coding Scheme) (*Camera, error) {
 
 func newCamera(s *stream.Stream, planes []scheme.Plane) *Camera {
 	c := &Camera{header: format2.AppendHeader(nil, &s.Header), words: make([][]uint64, 0, s.Codewords)}
-	s.Encode(planes, func(word []uint64) { c.words = append(c.words, slices.Clone(word)) })
+	format2.Encode(s, planes, func(word []uint64) { c.words = append(c.words, slices.Clone(word)) })
 	return c
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/parallax/parallax/internal/joint"
 	"github.com/parallax/parallax/internal/ladder"
-	"github.com/parallax/parallax/internal/progressive"
 	"github.com/parallax/parallax/internal/scheme"
 	"github.com/parallax/parallax/internal/stream"
 )
@@ -58,7 +57,7 @@ func Parse(s *stream.Stream, b []byte) error {
 	return r.Finish()
 }
 
-var coders = []scheme.Scheme{stream.Progressive: progressive.Scheme{}, stream.Joint: joint.Scheme{}}
+var coders = []scheme.Reader{stream.Progressive: progressive{}, stream.Joint: joint.Scheme{}}
 
 // leastBytes is a size that the rest of a stream cannot be under, so that a false header costs nothing.
 func leastBytes(s *stream.Stream) (n int) {

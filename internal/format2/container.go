@@ -112,6 +112,13 @@ func Marshal(s *stream.Stream) []byte {
 	return binary.LittleEndian.AppendUint32(b, crc32.Checksum(b, stream.Castagnoli))
 }
 
+// Encode emits the bits of each codeword, given a stream's plan and whole planes.
+func Encode(s *stream.Stream, planes []scheme.Plane, emit func(word []uint64)) {
+	for _, t := range s.Tiles {
+		coders[s.Scheme].Encode(t.Shape, t.Crop(planes), emit)
+	}
+}
+
 // WriteComplete writes the complete stream of an image, given its header, plan and whole planes.
 func WriteComplete(w io.Writer, s *stream.Stream, planes []scheme.Plane) error {
 	sum := crc32.New(stream.Castagnoli)
@@ -119,7 +126,7 @@ func WriteComplete(w io.Writer, s *stream.Stream, planes []scheme.Plane) error {
 	// A bufio.Writer keeps its first error for Flush.
 	_, _ = out.Write(append(AppendHeader(nil, &s.Header), 0))
 	var syndromes []uint64
-	s.Encode(planes, func(word []uint64) {
+	Encode(s, planes, func(word []uint64) {
 		syndromes = stream.Resized(syndromes, len(word))
 		ladder.Get(ladder.Regular, len(word)).Syndromes(syndromes, word)
 		_, _ = out.Write(engine.Bytes(syndromes))

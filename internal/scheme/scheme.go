@@ -13,12 +13,17 @@ import (
 
 // A Scheme codes tiles.
 type Scheme interface {
+	Reader
+	// Encode emits each codeword's bits, in stream order. It may reuse word.
+	Encode(shape Shape, planes []Plane, emit func(word []uint64))
+}
+
+// A Reader decodes tiles. It is all that remains of a scheme that is no longer written.
+type Reader interface {
 	// Codewords lists a tile's codewords in stream order.
 	Codewords(Shape) []Codeword
 	// Series is where the families of its codewords usually are.
 	Series(Effort) ladder.Series
-	// Encode emits each codeword's bits, in the same order. It may reuse word.
-	Encode(shape Shape, planes []Plane, emit func(word []uint64))
 	// Decode recovers the tile into Job.Out. Its caller checks the result against a hash.
 	Decode(context.Context, *Job) (*Result, error)
 }

@@ -85,7 +85,7 @@ type Tiling struct {
 // A Plan is what follows from a header: the tiles, row by row, and their codewords.
 type Plan struct {
 	Tiling
-	Coder scheme.Scheme
+	Coder scheme.Reader
 	Tiles []Tile
 	// Codewords counts those of all tiles.
 	Codewords int
@@ -110,7 +110,7 @@ type Tile struct {
 }
 
 // Cut makes the plan, unless the stream has it from a header that was alike.
-func (s *Stream) Cut(coder scheme.Scheme, tiling Tiling) {
+func (s *Stream) Cut(coder scheme.Reader, tiling Tiling) {
 	key := planKey{version: s.Version, scheme: s.Scheme, width: s.Image.Width, height: s.Image.Height, arrangement: s.Arrangement}
 	for i, l := range s.Levels {
 		key.levels[i] = len(l)
@@ -179,11 +179,4 @@ func (t *Tile) Crop(planes []scheme.Plane) []scheme.Plane {
 		p.Pix = p.Pix[t.Top*p.RowBytes+t.Left*p.PixelBytes:]
 	}
 	return planes
-}
-
-// Encode emits the bits of each codeword, given the whole planes.
-func (p *Plan) Encode(planes []scheme.Plane, emit func(word []uint64)) {
-	for _, t := range p.Tiles {
-		p.Coder.Encode(t.Shape, t.Crop(planes), emit)
-	}
 }
