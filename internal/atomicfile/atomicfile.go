@@ -17,19 +17,25 @@ import (
 // ErrExists means that a file is in the way.
 var ErrExists = errors.New("already exists (--force overwrites it)")
 
-const draftPrefix, draftSuffix = ".parallax-", ".tmp"
+const draftPrefix, draftLetters, draftSuffix = ".parallax-", 26, ".tmp"
 
 // IsDraft reports whether name is that of an unfinished file. A kill can leave
 // one behind only on file systems that lack unnamed files.
 func IsDraft(name string) bool {
-	return strings.HasPrefix(name, draftPrefix) && strings.HasSuffix(name, draftSuffix)
+	random, prefixed := strings.CutPrefix(name, draftPrefix)
+	random, suffixed := strings.CutSuffix(random, draftSuffix)
+	return prefixed && suffixed && len(random) == draftLetters && strings.Trim(random, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
 }
 
-func draftPath(dir string) string { return filepath.Join(dir, draftPrefix+rand.Text()+draftSuffix) }
+func draftPath(dir string) string {
+	return filepath.Join(dir, draftPrefix+rand.Text()[:draftLetters]+draftSuffix)
+}
 
 // A draft is a file that is not yet visible under its final name.
 type draft struct {
 	*os.File
+	// path reaches it meanwhile.
+	path string
 	// publish gives it that name. Without replace it fails if the name is taken.
 	publish func(path string, replace bool) error
 }
@@ -37,7 +43,12 @@ type draft struct {
 // Write creates path, and any missing folders above it, with what fill writes.
 // It overwrites only a regular file, and only if replace is set.
 func Write(path string, replace bool, fill func(io.Writer) error) error {
-	return write(path, replace, fill, newDraft)
+	return WriteLike(path, replace, nil, fill)
+}
+
+// WriteLike is Write for a file that takes the permissions and modification time of a source, which may be nil.
+func WriteLike(path string, replace bool, source fs.FileInfo, fill func(io.Writer) error) error {
+	return write(path, replace, source, fill, newDraft)
 }
 
 // WriteBytes is Write for content that is already in memory.
@@ -65,7 +76,7 @@ func Check(path string, replace bool) error {
 	return nil
 }
 
-func write(path string, replace bool, fill func(io.Writer) error, create func(dir string) (draft, error)) error {
+func write(path string, replace bool, source fs.FileInfo, fill func(io.Writer) error, create func(dir string, mode fs.FileMode) (draft, error)) error {
 	if err := Check(path, replace); err != nil {
 		return err
 	}
@@ -73,11 +84,14 @@ func write(path string, replace bool, fill func(io.Writer) error, create func(di
 	if err := MkdirAll(dir); err != nil {
 		return err
 	}
-	d, err := create(dir)
+	d, err := create(dir, initialMode(0o666, source))
 	if err != nil {
 		return renamed(err, dir, path)
 	}
 	if err = fill(d.File); err == nil {
+		if source != nil {
+			resembleFile(d.path, source)
+		}
 		err = d.Sync()
 	}
 	if err == nil {
@@ -104,9 +118,10 @@ func renamed(err error, draft, path string) error {
 	return err
 }
 
-func newNamedDraft(dir string) (draft, error) {
-	f, err := os.OpenFile(draftPath(dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	return draft{f, func(path string, replace bool) error {
+func newNamedDraft(dir string, mode fs.FileMode) (draft, error) {
+	name := draftPath(dir)
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return draft{f, name, func(path string, replace bool) error {
 		if err := f.Close(); err != nil { // Windows does not rename open files
 			return err
 		}
@@ -121,21 +136,6 @@ func newNamedDraft(dir string) (draft, error) {
 		}
 		return os.Rename(f.Name(), path)
 	}}, err
-}
-
-// MkdirAll is os.MkdirAll that also syncs the entries it adds.
-func MkdirAll(dir string) error {
-	parent := filepath.Dir(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
-		return err
-	}
-	if err := MkdirAll(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncDir(parent)
 }
 
 func syncDir(dir string) error {

@@ -6,17 +6,21 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
+var drafts = map[string]func(string, fs.FileMode) (draft, error){"best": newDraft, "named": newNamedDraft}
+
 func TestWrite(t *testing.T) {
-	for name, create := range map[string]func(string) (draft, error){"best": newDraft, "named": newNamedDraft} {
+	for name, create := range drafts {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "new", "folders", "file")
 			put := func(text string, replace bool, then func(*os.File) error) error {
-				return write(path, replace, func(w io.Writer) error {
+				return write(path, replace, nil, func(w io.Writer) error {
 					_, err := io.WriteString(w, text)
 					return errors.Join(err, then(w.(*os.File)))
 				}, create)
@@ -49,5 +53,46 @@ func TestWrite(t *testing.T) {
 func TestOnlyRegularFilesAreReplaced(t *testing.T) {
 	if err := WriteBytes(t.TempDir(), true, nil); err == nil || !strings.Contains(err.Error(), "not a regular file") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOutputsResembleTheirSources(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it has no modes")
+	}
+	stat := func(path string, err error) fs.FileInfo {
+		t.Helper()
+		info, failure := os.Stat(path)
+		if err := errors.Join(err, failure); err != nil {
+			t.Fatal(err)
+		}
+		return info
+	}
+	for name, create := range drafts {
+		for _, mode := range []fs.FileMode{0o600, 0o640, 0o444, 0o775} {
+			dir := t.TempDir()
+			from, folder := filepath.Join(dir, "source"), filepath.Join(dir, "folder")
+			source := stat(from, errors.Join(os.WriteFile(from, nil, 0o600), os.Chmod(from, mode), os.Chtimes(from, time.Time{}, time.Unix(1e9, 0))))
+			if got := stat(folder, MkdirLike(folder+"/", source)).Mode().Perm(); got != mode|0o700 {
+				t.Errorf("a folder like %v is %v", mode, got)
+			}
+			path := filepath.Join(folder, "file")
+			got := stat(path, write(path, false, source, func(w io.Writer) error {
+				if unfinished, err := w.(*os.File).Stat(); err != nil || unfinished.Mode()&0o077 != 0 {
+					t.Errorf("%s: others can open the draft, or %v", name, err)
+				}
+				_, err := io.WriteString(w, "text")
+				return err
+			}, create))
+			if got.Mode() != mode || !got.ModTime().Equal(source.ModTime()) {
+				t.Errorf("%s: a file like %v is %v, from %v", name, mode, got.Mode(), got.ModTime())
+			}
+		}
+	}
+}
+
+func TestOnlyOurOwnNamesAreDrafts(t *testing.T) {
+	if !IsDraft(draftPath("")) || IsDraft(".parallax-notes.tmp") || IsDraft(".parallax-abcdefghijklmnopqrstuvwxyz.tmp") {
+		t.Error("a draft is mistaken for a user's file, or the reverse")
 	}
 }

@@ -18,21 +18,22 @@ var haveDescriptors = sync.OnceValue(func() bool {
 })
 
 // newDraft prefers a file with no name, which the kernel removes even after a kill.
-func newDraft(dir string) (draft, error) {
+func newDraft(dir string, mode fs.FileMode) (draft, error) {
 	if !haveDescriptors() {
-		return newNamedDraft(dir)
+		return newNamedDraft(dir, mode)
 	}
-	f, err := os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666)
+	f, err := os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, mode)
 	if err != nil { // NFS and FAT, among others
-		return newNamedDraft(dir)
+		return newNamedDraft(dir, mode)
 	}
+	self := descriptors + strconv.Itoa(int(f.Fd()))
 	link := func(path string) error {
-		if err := unix.Linkat(unix.AT_FDCWD, descriptors+strconv.Itoa(int(f.Fd())), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW); err != nil {
+		if err := unix.Linkat(unix.AT_FDCWD, self, unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW); err != nil {
 			return &fs.PathError{Op: "create", Path: path, Err: err}
 		}
 		return nil
 	}
-	return draft{f, func(path string, replace bool) error {
+	return draft{f, self, func(path string, replace bool) error {
 		if err := link(path); !replace || !os.IsExist(err) {
 			return err
 		}

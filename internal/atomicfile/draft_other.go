@@ -2,4 +2,6 @@
 
 package atomicfile
 
-func newDraft(dir string) (draft, error) { return newNamedDraft(dir) }
+import "io/fs"
+
+func newDraft(dir string, mode fs.FileMode) (draft, error) { return newNamedDraft(dir, mode) }

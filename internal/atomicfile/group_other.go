@@ -1,0 +1,7 @@
+//go:build !unix
+
+package atomicfile
+
+import "io/fs"
+
+func joinGroup(string, fs.FileInfo) bool { return false }
