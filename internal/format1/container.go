@@ -32,7 +32,25 @@ const (
 // Parse reads a whole stream into s.
 func Parse(s *stream.Stream, b []byte) error {
 	r := stream.NewReader(b)
-	s.ReadOutline(&r)
+	ReadHead(&r, s)
+	if r.Err() == nil && r.Len() < leastBytes(s) {
+		r.Fail(stream.ErrCut)
+	}
+	if r.Err() != nil {
+		return r.Finish()
+	}
+	s.Cut(coders[s.Scheme], s.Tiling)
+	if s.Clear(); s.Packed {
+		s.ReadParameters(&r)
+		readRungs(&r, s)
+	}
+	s.ReadSyndromes(&r)
+	return r.Finish()
+}
+
+// ReadHead reads what precedes the parameters, and sets the tiling.
+func ReadHead(r *stream.Reader, s *stream.Stream) {
+	s.ReadOutline(r)
 	for channel := range s.Image.Channels {
 		s.Levels[channel] = r.Runs(s.RoomForLevels(channel), stream.HighestSample(&s.Image))
 	}
@@ -41,20 +59,10 @@ func Parse(s *stream.Stream, b []byte) error {
 	if s.Packed, s.UsesReference = kind != complete, kind == packedAgainstReference; s.UsesReference {
 		s.Reference = r.Identity()
 	}
-	if r.Err() == nil && r.Len() < leastBytes(s) {
-		r.Fail(stream.ErrCut)
+	if r.Err() == nil {
+		rows := max(tilePixels/s.Image.Width, minTileRows)
+		s.Tiling = stream.Tiling{Across: 1, Down: (s.Image.Height + rows - 1) / rows, MarginRows: marginRows}
 	}
-	if r.Err() != nil {
-		return r.Finish()
-	}
-	rows := max(tilePixels/s.Image.Width, minTileRows)
-	s.Cut(coders[s.Scheme], stream.Tiling{Across: 1, Down: (s.Image.Height + rows - 1) / rows, MarginRows: marginRows})
-	if s.Clear(); s.Packed {
-		s.ReadParameters(&r)
-		readRungs(&r, s)
-	}
-	s.ReadSyndromes(&r)
-	return r.Finish()
 }
 
 var coders = []scheme.Reader{stream.Progressive: progressive{}, stream.Joint: joint.Scheme{}}

@@ -73,11 +73,16 @@ func Allows(h *stream.Header, a stream.Arrangement) bool {
 	}
 }
 
+// ReadHead reads what precedes the parameters.
+func ReadHead(r *stream.Reader, s *stream.Stream) {
+	readHeader(r, s)
+	readBody(r, s)
+}
+
 // Parse reads a whole stream into s.
 func Parse(s *stream.Stream, b []byte) error {
 	r := stream.NewReader(b)
-	readHeader(&r, s)
-	readBody(&r, s)
+	ReadHead(&r, s)
 	if r.Err() == nil {
 		if Plan(s); 8*r.Len() < s.Codewords { // each takes a bit at the least
 			r.Fail(stream.ErrCut)
