@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/batch/live"
 	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )
@@ -31,9 +32,13 @@ func decodeCommand() *cobra.Command {
 		Long: `Decode recovers the exact samples from packed or complete streams, or pulls them
 from 'parallax serve', and reports the bits that it used.
 
+References inside an archive, and earlier frames, are found by what the streams
+record. Only a reference that was kept elsewhere needs --ref.
+
 For one file the extension of OUT chooses the format. In a folder each image
-gets its source's format back, unless --format says otherwise.`,
+gets its source's name and format back, unless --format says otherwise.`,
 		Example: `  parallax decode right.plx --ref left.png -o right.png
+  parallax decode archive/ -o kitti/
   parallax decode packed/ --ref left/ -o right/
   parallax decode http://127.0.0.1:7878 --ref left/ -o right/ --follow`,
 		Args: cobra.ExactArgs(1),
@@ -58,6 +63,7 @@ gets its source's format back, unless --format says otherwise.`,
 	addToken(cmd, &d.tokenFile)
 	d.addReference(cmd)
 	d.addShifts(cmd)
+	d.addEffort(cmd, "fast, default or best, for a camera or a complete stream; a packed one records its own")
 	d.addForce(cmd)
 	d.addBatch(cmd)
 	return cmd
@@ -82,5 +88,5 @@ func (d *decoding) decode(ctx context.Context, c batch.Config) (err error) {
 			return fmt.Errorf("%s holds no PEM certificate", d.authority)
 		}
 	}
-	return batch.Pull(ctx, c, d.link, d.follow)
+	return live.Pull(ctx, c, d.link, d.follow)
 }

@@ -9,8 +9,8 @@ import (
 func infoCommand() *cobra.Command {
 	var c coding
 	cmd := &cobra.Command{
-		Use:   "info STREAM",
-		Short: "Show a stream's header and its rate by layer",
+		Use:   "info STREAM|DIR",
+		Short: "Show a stream's header and what it depends on, or sum up an archive",
 		Args:  cobra.ExactArgs(1),
 		RunE:  c.run(batch.Info),
 	}

@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/batch/report"
 )
 
 // version is set by the linker in releases.
@@ -37,21 +39,29 @@ func commands() []*cobra.Command {
 
 func main() { os.Exit(run()) }
 
-const exitFailed, exitUsage = 1, 2
+const (
+	exitFailed, exitUsage = 1, 2
+	// exitTerminated is the shell's status for SIGTERM. It tells a scheduler that the work is sound, and can be started again.
+	exitTerminated = 128 + 15
+)
 
 // usagef reports a mistake in the command line, as opposed to failed work.
-func usagef(format string, a ...any) error { return batch.UsageError{Err: fmt.Errorf(format, a...)} }
+func usagef(format string, a ...any) error { return batch.Usagef(format, a...) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	terminated, release := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer release()
+	ctx, stop := signal.NotifyContext(terminated, os.Interrupt)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	context.AfterFunc(terminated, release) // a second signal kills at once
+	context.AfterFunc(ctx, stop)
 
 	root := &cobra.Command{
 		Use:   "parallax",
 		Short: "Lossless stereo coding in which only the decoder sees both views",
-		Example: `  parallax pack right/ --ref left/ -o packed/
-  parallax decode packed/ --ref left/ -o restored/`,
+		Example: `  parallax pack kitti/ -o archive/ --pair image_03=image_02
+  parallax verify archive/ --originals kitti/
+  parallax decode archive/ -o restored/`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -73,14 +83,33 @@ func run() int {
 	case err == nil:
 		return 0
 	case misused || !started:
-		fmt.Fprintf(os.Stderr, "parallax: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		message := report.Printable(err.Error())
+		if cmd == root { // cobra lists similar commands on lines of their own
+			message = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(message)
+		}
+		fmt.Fprintf(os.Stderr, "parallax: %s\nRun '%s --help' for usage.\n", message, cmd.CommandPath())
 		return exitUsage
+	case terminated.Err() != nil:
+		fmt.Fprintln(os.Stderr, "parallax: terminated; finished files are kept")
+		return exitTerminated
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "parallax: interrupted; finished files are kept")
 	default:
-		fmt.Fprintln(os.Stderr, "parallax:", err)
+		fmt.Fprintln(os.Stderr, "parallax:", printable(err))
 	}
 	return exitFailed
+}
+
+// printable gives each of several joined errors a line, which no file's name can do.
+func printable(err error) string {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(joined.Unwrap()...).Error() == err.Error() {
+		var lines []string
+		for _, each := range joined.Unwrap() {
+			lines = append(lines, printable(each))
+		}
+		return strings.Join(lines, "\nparallax: ")
+	}
+	return report.Printable(err.Error())
 }
 
 func buildVersion() string {

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"fmt"
+	"hash/crc32"
 	"image/jpeg"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -34,7 +38,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"pair": pairCommand, "same": sameCommand, "cut": cutCommand, "await": awaitCommand,
+			"pair": pairCommand, "same": sameCommand, "twins": twinsCommand, "cut": cutCommand, "await": awaitCommand,
 		},
 	})
 }
@@ -72,6 +76,25 @@ func sameCommand(ts *testscript.TestScript, negated bool, args []string) {
 	ts.Check(err)
 	if (a.Hash() == b.Hash()) == negated {
 		ts.Fatalf("%s is %s, and %s is %s", args[0], a, args[1], b)
+	}
+}
+
+// twins A B compares two folders: their names, and each file's bytes, permissions and time.
+func twinsCommand(ts *testscript.TestScript, _ bool, args []string) {
+	list := func(root string) (entries []string) {
+		ts.Check(fs.WalkDir(os.DirFS(ts.MkAbs(root)), ".", func(name string, d fs.DirEntry, err error) error {
+			ts.Check(err)
+			info, err := d.Info()
+			if err == nil && !d.IsDir() {
+				name += fmt.Sprint(" ", info.Mode(), info.ModTime(), crc32.ChecksumIEEE([]byte(ts.ReadFile(filepath.Join(root, name)))))
+			}
+			entries = append(entries, name)
+			return err
+		}))
+		return entries
+	}
+	if a, b := list(args[0]), list(args[1]); !slices.Equal(a, b) {
+		ts.Fatalf("%s has %q,\nand %s has %q", args[0], a, args[1], b)
 	}
 }
 

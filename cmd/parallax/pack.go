@@ -1,9 +1,12 @@
 package main
 
 import (
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/batch/plan"
 )
 
 func packCommand() *cobra.Command {
@@ -14,14 +17,14 @@ func packCommand() *cobra.Command {
 		Long: `Pack runs the feedback loop here, and writes a packed stream of only the bits that
 the decoder needed. Each stream is decoded again before it is written.
 
-Decoding needs the very same reference, so keep it. Without --ref, a stream
-decodes on its own and can be the reference of another.
+Decoding needs the very same reference. With --pair, references are packed too,
+and the archive needs nothing else. One that is named with --ref must be kept.
 
-In folders, files pair by their relative path without the extension, and files
-that are not images are copied through. A rerun does only what is missing.`,
-		Example: `  parallax pack right.png --ref left.png -o right.plx
-  parallax pack left/ -o archive/left/
-  parallax pack right/ --ref left/ -o archive/right/
+In a folder the model is fitted to each kind of camera, and whatever cannot be
+packed, or would grow, is copied. A rerun does only what is missing.`,
+		Example: `  parallax pack kitti/ -o archive/ --pair image_03=image_02 --sequence
+  parallax pack right.png --ref left.png -o right.plx
+  parallax pack right/ --ref left/ -o packed/
   parallax pack scenes/ --pairs pairs.csv -o archive/`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.run(batch.Pack),
@@ -29,6 +32,8 @@ that are not images are copied through. A rerun does only what is missing.`,
 	addOutput(cmd, &c.Output, "the stream or folder to write, `OUT`; - is standard output")
 	addScheme(cmd, &c.Codec.Scheme)
 	c.addReference(cmd)
+	c.addEffort(cmd, "fast (decodes soonest), default or best (smallest)")
+	cmd.Flags().BoolVar(&c.Sequence, "sequence", false, "let frames also depend on earlier ones of their folder, in groups of "+strconv.Itoa(plan.GroupFrames))
 	c.addShifts(cmd)
 	c.addForce(cmd)
 	c.addBatch(cmd)

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/batch/report"
 	"github.com/parallax/parallax/link"
 )
 
@@ -92,7 +92,7 @@ func (s *serving) run(cmd *cobra.Command, args []string) (err error) {
 	if s.options.Token, err = readToken(s.tokenFile); err != nil {
 		return err
 	}
-	s.options.Warn = (&batch.Report{Err: os.Stderr}).Warn
+	s.options.Warn = (&report.Report{Err: os.Stderr}).Warn
 	server, err := link.NewServer(args[0], s.options)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (s *serving) run(cmd *cobra.Command, args []string) (err error) {
 		if s.json {
 			_ = json.NewEncoder(os.Stdout).Encode(map[string]string{"url": url}) // serving matters more than saying so
 		} else if !s.quiet {
-			fmt.Printf("serving %s at %s\n", args[0], url)
+			fmt.Printf("serving %s at %s\n", report.Printable(args[0]), url)
 		}
 	})
 	if errors.Is(err, link.ErrExposed) {

@@ -13,11 +13,13 @@ func verifyCommand() *cobra.Command {
 		Short: "Decode streams and check their hashes, writing nothing",
 		Long: `Verify decodes each stream and checks the image against its hash.
 
-With --originals it also fails unless every image there has a stream that gives
-it back, and every other file has an identical copy. Run that before deleting them.`,
-		Example: "  parallax verify packed/ --ref left/ --originals right/",
-		Args:    cobra.ExactArgs(1),
-		RunE:    c.run(batch.Verify),
+With --originals it passes only if they are safe to delete: every file there has
+a stream that gives it back or an identical copy, and no stream needs any of
+them. It then names the folders of references that must be kept.`,
+		Example: `  parallax verify archive/ --originals kitti/
+  parallax verify packed/ --ref left/ --originals right/`,
+		Args: cobra.ExactArgs(1),
+		RunE: c.run(batch.Verify),
 	}
 	cmd.Flags().StringVar(&c.Originals, "originals", "", "the `DIR` (or file) that was packed")
 	c.addReference(cmd)

@@ -1,4 +1,4 @@
-# Packs a folder in eight shards. Set the image, the claim and the paths, then:
+# Packs a folder in eight shards. Set the image, the claim, the paths and the rule, then:
 #
 #   kubectl apply -f job.yaml --selector step=pack
 #   kubectl wait --for=condition=complete --timeout=24h job/parallax-pack
@@ -21,6 +21,7 @@ spec:
       - action: Ignore
         onPodConditions: [{type: DisruptionTarget}]
       # A bad file or bad usage would only fail again. The other shards go on.
+      # A pod that is deleted exits with 143, and is retried.
       - action: FailIndex
         onExitCodes: {operator: In, values: [1, 2]}
   template:
@@ -32,7 +33,7 @@ spec:
         - name: parallax
           image: parallax:latest # any image with the program on its PATH
           command: [parallax]
-          args: [pack, /data/right, --ref, /data/left, -o, /data/packed, --shard, "$(SHARD)/8"]
+          args: [pack, /data/originals, --pair, right=left, -o, /data/archive, --shard, "$(SHARD)/8"]
           env:
             - name: SHARD
               valueFrom: {fieldRef: {fieldPath: "metadata.annotations['batch.kubernetes.io/job-completion-index']"}}
@@ -70,7 +71,7 @@ spec:
         - name: parallax
           image: parallax:latest
           command: [parallax]
-          args: [verify, /data/packed, --ref, /data/left, --originals, /data/right, --shard, "$(SHARD)/8"]
+          args: [verify, /data/archive, --originals, /data/originals, --shard, "$(SHARD)/8"]
           env:
             - name: SHARD
               valueFrom: {fieldRef: {fieldPath: "metadata.annotations['batch.kubernetes.io/job-completion-index']"}}

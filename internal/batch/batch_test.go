@@ -1,29 +1,22 @@
 package batch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/metrics"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/batch/report"
 	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )
 
@@ -63,10 +56,10 @@ func (h hooked) Run(ctx context.Context, size int, program engine.Program) error
 	return h.Engine.Run(ctx, size, program)
 }
 
-func perform(ctx context.Context, command func(context.Context, Config) error, c Config, before func() error) (Summary, error) {
-	c.Report, c.Codec.Engine = &Report{Out: io.Discard, Err: io.Discard}, hooked{cpu.New(cpu.Options{Threads: 1}), before}
+func perform(ctx context.Context, command func(context.Context, Config) error, c Config, before func() error) (report.Summary, error) {
+	c.Report, c.Codec.Engine = &report.Report{Out: io.Discard, Err: io.Discard}, hooked{cpu.New(cpu.Options{Threads: 1}), before}
 	err := command(ctx, c)
-	return c.Report.summary, err
+	return c.Report.Summary(), err
 }
 
 func succeed() error { return nil }
@@ -113,76 +106,6 @@ func TestARerunDecodesNothing(t *testing.T) {
 	}
 }
 
-func TestMemoryBoundsTheFilesInFlight(t *testing.T) {
-	s := newScheduler(func() int { return 100 })
-	third := &raster.Image{Width: int(s.budget / bytesPerSample / 3), Height: 1, Channels: 1}
-	huge := &raster.Image{Width: third.Width, Height: 100, Channels: 1}
-	var thirds, finished atomic.Int32
-	for i := range 60 {
-		m, weight := third, int32(1)
-		if i%20 == 0 {
-			m, weight = huge, 3
-		}
-		s.start(func(own *slot) {
-			if err := own.reserve(t.Context(), m); err != nil || thirds.Add(weight) > 3 {
-				t.Errorf("over the budget, or %v", err)
-			}
-			runtime.Gosched()
-			own.onlySyncing()
-			thirds.Add(-weight)
-			finished.Add(1)
-		})
-	}
-	if s.wait(); finished.Load() != 60 {
-		t.Errorf("%d tasks finished", finished.Load())
-	}
-}
-
-func TestAFrameThatChangesIsStartedAgain(t *testing.T) {
-	c := dataSet(t, 2)
-	frame, replacement := filepath.Join(c.Input, "00000.pgm"), filepath.Join(t.TempDir(), "next.pgm")
-	must(t, os.Rename(filepath.Join(c.Input, "00001.pgm"), replacement))
-	want, err := imagefile.Read(replacement)
-	must(t, err)
-	camera, err := link.NewServer(c.Input, link.ServerOptions{})
-	must(t, err)
-	defer camera.Close()
-	var requests atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1) == 5 {
-			if err := errors.Join(os.Rename(replacement, frame), os.Chtimes(frame, time.Time{}, time.Unix(2, 0))); err != nil {
-				t.Error(err)
-			}
-		}
-		camera.ServeHTTP(w, r)
-	}))
-	defer server.Close()
-	c.Input, c.Report = server.URL, &Report{Out: io.Discard, Err: io.Discard}
-	must(t, Pull(t.Context(), c, link.ClientOptions{}, false))
-	if got, err := imagefile.Read(filepath.Join(c.Output, "00000.pgm")); err != nil || got.Hash() != want.Hash() {
-		t.Errorf("the output is not the new frame: %v", err)
-	}
-}
-
-func TestNamesCannotControlTheTerminal(t *testing.T) {
-	var out bytes.Buffer
-	(&Report{Err: &out}).Warn("a\x1b[2J\nb", "é")
-	if got := out.String(); got != `parallax: a\x1b[2J\nb: é`+"\n" {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestProgressOnlyOnATerminal(t *testing.T) {
-	for _, terminal := range []bool{true, false} {
-		var out bytes.Buffer
-		c := dataSet(t, 2)
-		c.Reference, c.Report = "", &Report{Out: io.Discard, Err: &out, Terminal: terminal}
-		if must(t, Encode(t.Context(), c)); strings.Contains(out.String(), "files/") != terminal {
-			t.Errorf("on a terminal: %t; got %q", terminal, &out)
-		}
-	}
-}
-
 // A sampler notes the time and the live heap at each tenth of a batch. It gets a JSON line a file.
 type sampler struct {
 	lines, tenth int
@@ -220,7 +143,7 @@ func BenchmarkTenThousandPairs(b *testing.B) {
 				}
 				b.StartTimer()
 				s = &sampler{tenth: pairs / 10, last: time.Now()}
-				step.Report = &Report{Out: s, Err: os.Stderr, JSON: true}
+				step.Report = &report.Report{Out: s, Err: os.Stderr, JSON: true}
 				must(b, step.command(b.Context(), step.Config))
 			}
 			b.ReportMetric(slices.Min(s.rates), "slowest-pairs/s")

@@ -1,249 +1,144 @@
 package batch
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/parallax/parallax/codec"
+	"github.com/parallax/parallax/internal/archive"
+	"github.com/parallax/parallax/internal/batch/plan"
+	"github.com/parallax/parallax/internal/batch/report"
 	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/tree"
 	"github.com/parallax/parallax/raster"
-	"github.com/parallax/parallax/stereo"
 )
 
-func isStream(k kind) bool { return k == streamFile }
-
-// Decode writes the image of each stream.
+// Decode writes the image of each stream, and copies the other files of a folder.
 func Decode(ctx context.Context, c Config) error {
-	if !isFolder(c.Input) {
-		if c.Output != "" && c.Output != Standard && !isDestinationFolder(c.Output) && imagefile.FormatOf(c.Output) == raster.Unknown {
-			return UsageError{named(c.Output, imagefile.ErrExtension)}
+	s, err := startLocal(ctx, c, report.Decode)
+	if err != nil {
+		return err
+	}
+	if ext := strings.ToLower(filepath.Ext(c.Disparity)); !s.many && c.Disparity != "" && !isDestinationFolder(c.Disparity) && ext != ".pfm" && ext != ".png" {
+		return Usagef("%s: a disparity map's name must end in .pfm or .png", c.Disparity)
+	}
+	if s.eachStream(s.decode, s.restoreCopy) {
+		s.report.Warn(s.root, "it has no streams, so its files are only copied")
+	}
+	return s.Finish(false)
+}
+
+// eachStream works on the input's streams in the order of their dependencies. It reports whether a folder had only other files.
+func (s *Session) eachStream(work Work, other func(*Job, tree.Kind) error) bool {
+	var found atomic.Bool
+	s.runInput(plan.Streams(s.ctx, s.root, s.config.outputs(), s.config.Shard), func(j *Job) error {
+		if s.many {
+			if k, err := tree.Classify(j.Path); err != nil {
+				return err
+			} else if k != tree.Stream {
+				return other(j, k)
+			}
 		}
-		if ext := strings.ToLower(filepath.Ext(c.Disparity)); c.Disparity != "" && !isDestinationFolder(c.Disparity) && ext != ".pfm" && ext != ".png" {
-			return usagef("%s: a disparity map's name must end in .pfm or .png", c.Disparity)
+		found.Store(true)
+		return work(j)
+	})
+	return s.lacks("streams", found.Load())
+}
+
+func (s *Session) decode(j *Job) error {
+	f, err := s.open(j, tree.Stream, s.coding)
+	if err != nil {
+		return err
+	}
+	j.Outcome.StreamBytes = f.Info.Bytes
+	d := delivery{info: f.Info, decode: s.decoderOf(j, f)}
+	if f.Info.Kind == codec.Packed {
+		d.packed = f.Data
+	} else if references, _ := s.given(f); len(references) > 0 {
+		d.reference = references[0]
+	}
+	d.paired = f.Info.NeedsReference || d.reference != ""
+	return s.deliver(j, d)
+}
+
+func (s *Session) decoderOf(j *Job, f *archive.File) decoder {
+	return func(disparity bool) (*codec.Result, error) {
+		frame, err := s.library.Decode(s.ctx, f, archive.Use{Shared: j.Needed, Feedback: true, Disparity: disparity})
+		if err != nil {
+			return nil, err
 		}
-	}
-	return execute(ctx, c, command{verbDecode, "streams", isStream, (*task).decode, (*task).copyThrough})
-}
-
-func (t *task) decode() error {
-	in, err := t.open(streamFile)
-	if err != nil {
-		return err
-	}
-	t.outcome.StreamBytes = in.size
-	if err := t.pairStream(in.info); err != nil {
-		return err
-	}
-	return t.deliver(in.info, t.decoderOf(in))
-}
-
-// pairStream finds a stream's reference. A complete stream uses one if there is one.
-func (t *task) pairStream(info *codec.Info) (err error) {
-	if info.Kind == codec.Packed && !info.NeedsReference {
-		return nil
-	}
-	t.referencePath, err = t.findReference(t.stem)
-	switch {
-	case errors.Is(err, errUnpaired) && !info.NeedsReference:
-		return nil
-	case err == nil && t.referencePath == "" && info.NeedsReference:
-		return fmt.Errorf("%w (%s); name it with --ref or --pairs", codec.ErrNeedsReference, info.Reference())
-	}
-	return err
-}
-
-// A decoder gets an image from a stream or over the link.
-type decoder func(ref *raster.Image, o codec.Options) (*codec.Result, error)
-
-func (t *task) decoderOf(in *content) decoder {
-	return func(ref *raster.Image, o codec.Options) (*codec.Result, error) {
-		result, err := codec.Decode(t.ctx, bytes.NewReader(in.stream), ref, o)
-		if errors.Is(err, codec.ErrWrongReference) {
-			err = fmt.Errorf("%w (%s)", err, t.referencePath)
-		} else if err == nil && in.info.Kind == codec.Packed {
-			result.Packed = in.stream
-		}
-		return result, err
+		return frame.Result, nil
 	}
 }
 
-// An output is a file that decoding still has to make.
-type output func(*codec.Result) error
-
-// deliver writes whichever of the image, the kept stream and the disparity map are missing.
-func (t *task) deliver(info *codec.Info, decode decoder) error {
-	reference := sync.OnceValues(t.reference)
-	image, err := t.planImage(info)
-	if err != nil {
+// Receive delivers a frame that pull gets from elsewhere, with the reference that the flags name.
+func (s *Session) Receive(j *Job, info *codec.Info, reference string, pull func(ref *raster.Image, o codec.Options) (*codec.Result, error)) error {
+	h := archive.Header{Outline: info.Outline()}
+	j.measure(h.Outline)
+	if err := j.slot.Reserve(s.ctx, s.coding(h)); err != nil {
 		return err
 	}
-	kept, keep, err := t.planKeep(info, reference)
-	if err != nil {
-		return err
-	}
-	if kept != nil { // no need to pull it again
-		decode = t.decoderOf(kept)
-	}
-	disparity, err := t.planDisparity(image == nil)
-	if err != nil {
-		return err
-	}
-	t.outcome.Status = Done
-	if image == nil && keep == nil && disparity == nil {
-		return nil
-	}
-	ref, err := reference()
-	if err != nil {
-		return err
-	}
-	picture, err := ref.picture()
-	if err != nil {
-		return err
-	}
-	options := t.Codec
-	options.KeepDisparity = disparity != nil
-	result, err := decode(picture, options)
-	if err != nil {
-		return err
-	}
-	t.outcome.Bits = result.Bits
-	for _, save := range []output{keep, image, disparity} {
-		if save != nil && err == nil {
-			err = save(result)
-		}
-	}
-	return err
-}
-
-// planImage returns nil if the image is there already, or not wanted.
-func (t *task) planImage(info *codec.Info) (output, error) {
-	if t.Output == "" {
-		return nil, nil
-	}
-	outline := info.Outline()
-	ext := imagefile.Extension(outline, t.Format)
-	path := t.destination(t.Output, ext)
-	if path != Standard {
-		ext = filepath.Ext(path)
-	}
-	if t.outcome.Output = path; slices.Contains(t.namesakes, filepath.Base(path)) && filepath.Base(t.path) != filepath.Base(path) {
-		return nil, errNamesake(filepath.Base(path))
-	}
-	exists, err := t.holding(path)
-	if err != nil {
-		return nil, err
-	}
-	var old *raster.Image
-	if exists {
-		if old, _ = imagefile.Read(path); old == nil || old.Format != imagefile.FormatOf(path) || old.Bounds() != outline.Bounds() {
-			if old, err = nil, t.mayReplace(path, "does not hold this image"); err != nil {
+	return s.deliver(j, delivery{info: info, reference: reference, paired: reference != "", decode: func(disparity bool) (*codec.Result, error) {
+		var picture *raster.Image
+		if reference != "" {
+			frame, err := s.library.Reference(s.ctx, reference)
+			if err != nil {
 				return nil, err
 			}
-		} else if restores(old, info) {
-			return nil, nil
+			picture = frame.Image
 		}
+		o := s.config.Codec
+		o.KeepDisparity = disparity
+		return pull(picture, o)
+	}})
+}
+
+// restoreCopy gives back a file that the archive holds unchanged. An image among them follows Format like the rest.
+func (s *Session) restoreCopy(j *Job, k tree.Kind) error {
+	if s.config.Output == "" {
+		return skip(j, k)
 	}
-	return func(result *codec.Result) error {
-		out, err := imagefile.Prepare(result.Image, ext)
-		if err != nil {
+	if s.config.Format != raster.Unknown && k == tree.Image {
+		if err := s.convert(j); !errors.Is(err, errKeepsFormat) {
 			return err
 		}
-		t.outcome.Notes = append(t.outcome.Notes, out.Notes...)
-		if old != nil { // it may be right in another layout, which only decoding shows
-			if old.Canonical().Hash() == out.Image.Canonical().Hash() && old.MaxVal == out.Image.MaxVal && sameMetadata(old, out.Image) {
-				return nil
-			}
-			if err := t.mayReplace(path, "does not hold this image with its metadata"); err != nil {
-				return err
-			}
-		}
-		t.outcome.Status = Written
-		return t.write(path, out.Encode)
-	}, nil
-}
-
-// restores reports whether a file that was read back is all that its format can give of a stream.
-func restores(file *raster.Image, info *codec.Info) bool {
-	outline, samples := info.Outline(), *file
-	samples.Metadata = outline.Metadata
-	return info.Holds(&samples) && (file.Format != outline.Format || sameMetadata(file, outline))
-}
-
-func sameMetadata(a, b *raster.Image) bool { return imagefile.SameMetadata(a.Metadata, b.Metadata) }
-
-// planKeep returns the packed stream if it has been kept already, or else the way to keep it.
-func (t *task) planKeep(info *codec.Info, reference func() (*reference, error)) (*content, output, error) {
-	if t.Keep == "" {
-		return nil, nil, nil
 	}
-	ref, err := reference()
+	o, err := s.output(s.config.Output, archive.OriginalName(j.Name))
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	path := filepath.Join(t.Keep, t.stem+streamExt)
-	if t.outcome.Output == "" {
-		t.outcome.Output = path
-	}
-	if kept, err := t.streamDone(path, &content{info: info}, codec.Packed, info.Scheme, ref); kept != nil || err != nil {
-		return kept, nil, err
-	}
-	return nil, func(result *codec.Result) error {
-		picture, err := ref.picture()
-		if err != nil {
-			return err
-		}
-		options := t.Codec
-		if options.Scheme = info.Scheme; result.Packed == nil { // a complete stream with no reference was read whole
-			result, err = codec.Pack(t.ctx, io.Discard, result.Image, nil, options)
-		} else if info.Kind == codec.Complete {
-			_, err = codec.Decode(t.ctx, bytes.NewReader(result.Packed), picture, options)
-		}
-		if err != nil {
-			return fmt.Errorf("proving the stream to keep: %w", err)
-		}
-		t.outcome.Status, t.outcome.StreamBytes = Written, int64(len(result.Packed))
-		return t.writeBytes(path, result.Packed)
-	}, nil
+	return s.copy(j, o, "")
 }
 
-func (t *task) planDisparity(imageDone bool) (output, error) {
-	if t.Disparity == "" || t.folder && t.referencePath == "" {
-		return nil, nil
+var errKeepsFormat = errors.New("it keeps its format")
+
+func (s *Session) convert(j *Job) error {
+	stem, free := s.pairing.Stem(j.File, tree.Image)
+	src, err := s.openSource(j, stem, reading)
+	if _, refused := errors.AsType[refusal](err); refused || err == nil && (!free || src.image.Format == s.config.Format) {
+		j.Outcome = report.Outcome{File: j.Outcome.File}
+		return errKeepsFormat
+	} else if err != nil {
+		return err
 	}
-	if t.referencePath == "" {
-		return nil, errors.New("it is decoded without a reference, so there is no disparity to save")
+	ext := imagefile.Extension(src.image, s.config.Format)
+	file, err := imagefile.Prepare(src.image, ext)
+	if err != nil {
+		return err
 	}
-	path := t.destination(t.Disparity, ".pfm")
-	if filepath.Clean(path) == filepath.Clean(t.outcome.Output) {
-		return nil, usagef("the image and the disparity map cannot both be %s", path)
+	o, err := s.imageOutput(j, stem+ext)
+	if err != nil {
+		return err
 	}
-	exists, err := t.holding(path)
-	// A map can be checked only by decoding, which a rerun on a folder must not cost.
-	if err != nil || exists && imageDone && t.folder && !t.Force {
-		return nil, err
-	}
-	return func(result *codec.Result) error {
-		d := result.Disparity
-		shifts := &stereo.Map{Width: d.Width, Height: d.Height, Values: d.Shift}
-		encode := shifts.WritePFM
-		if imagefile.FormatOf(path) == raster.PNG {
-			encode = shifts.WritePNG
-		}
-		var file bytes.Buffer
-		if err := encode(&file); err != nil {
-			return err
-		}
-		if same, _ := hasContent(path, bytes.NewReader(file.Bytes())); same {
-			return nil
-		}
-		t.outcome.Status = Written
-		return t.writeBytes(path, file.Bytes())
-	}, nil
+	j.Outcome.Note(file.Notes...)
+	return s.save(j, o, report.Written, file.Encode)
+}
+
+// skip counts a file that the command has nothing to do with.
+func skip(j *Job, _ tree.Kind) error {
+	j.Outcome.Status = report.Skipped
+	return nil
 }

@@ -1,11 +1,8 @@
-package batch
+package plan
 
 import (
-	"context"
 	"errors"
-	"iter"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -42,30 +39,18 @@ func slurmShard() (Shard, error) {
 	return Shard{id - lowest, count}, nil
 }
 
-// dealer deals groups out in turn, and tells which are this shard's. Images have
-// a round of their own, so that side files between them do not upset the balance.
-func (s Shard) dealer() func(names []string) bool {
-	dealt := map[bool]int{}
-	return func(names []string) bool {
-		if len(names) == 0 {
-			return false
-		}
-		heavy := slices.ContainsFunc(names, func(name string) bool { return kindOfName(name) != otherFile })
-		dealt[heavy]++
-		return s.Count == 0 || (dealt[heavy]-1)%s.Count == s.Index
-	}
+// A Dealer deals work out in turn, and tells which is one shard's.
+type Dealer struct {
+	Shard
+	frames, others int
 }
 
-// count returns the number of files in the shard.
-func (s Shard) count(ctx context.Context, groups iter.Seq[group]) (files int) {
-	mine := s.dealer()
-	for g := range groups {
-		if ctx.Err() != nil {
-			return 0
-		}
-		if mine(g.names) {
-			files += len(g.names)
-		}
+// Next deals one piece of work. Frames have a round of their own, so that side files between them do not upset the balance.
+func (d *Dealer) Next(frames bool) (mine bool) {
+	dealt := &d.others
+	if frames {
+		dealt = &d.frames
 	}
-	return files
+	*dealt++
+	return d.Count == 0 || (*dealt-1)%d.Count == d.Index
 }

@@ -1,4 +1,4 @@
-package batch
+package plan
 
 import (
 	"bytes"
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,16 +15,42 @@ import (
 	"golang.org/x/text/encoding"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/parallax/parallax/internal/tree"
 )
 
-// A pair is one row of a list. It holds stems, so that one list serves images and their streams.
+// A pair is one row of a list.
 type pair struct {
-	stem, reference string // no reference: packed on its own
+	name, reference string // no reference: packed on its own
 	line            int
 }
 
-func sortedPairs(pairs map[string]pair) []pair {
-	return slices.SortedFunc(maps.Values(pairs), func(a, b pair) int { return a.line - b.line })
+// A list goes by stems where it can, so that it serves images and their streams alike.
+type list struct {
+	pairs          []pair
+	byName, byStem map[string]pair // by key
+	references     map[string]bool // by the key of the stem
+}
+
+func (l *list) find(name string) (pair, bool) {
+	if p, ok := l.byName[key(name)]; ok {
+		return p, true
+	}
+	p, ok := l.byStem[key(tree.Stem(name))]
+	return p, ok
+}
+
+func (l *list) add(p pair) error {
+	if earlier, repeated := l.byName[key(p.name)]; repeated && key(tree.Stem(earlier.reference)) != key(tree.Stem(p.reference)) {
+		return fmt.Errorf("lines %d and %d give %s different references", earlier.line, p.line, p.name)
+	} else if repeated {
+		return nil
+	}
+	l.pairs, l.byName[key(p.name)], l.references[key(tree.Stem(p.reference))] = append(l.pairs, p), p, true
+	if _, taken := l.byStem[key(tree.Stem(p.name))]; !taken {
+		l.byStem[key(tree.Stem(p.name))] = p
+	}
+	return nil
 }
 
 type row struct {
@@ -40,20 +65,20 @@ func (r row) cell(i int) string {
 	return ""
 }
 
-// readPairs reads a list of images and their references, relative to two folders.
-func readPairs(path, inputs, references string) (map[string]pair, error) {
+// readList reads a list of images and their references, relative to two folders.
+func readList(path, inputs, references string) (*list, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, plain(err)
+		return nil, tree.Plain(err)
 	}
-	pairs, err := parsePairs(data, inputs, references)
+	pairs, err := parseList(data, inputs, references)
 	if err != nil {
-		return nil, named(path, err)
+		return nil, tree.Named(path, err)
 	}
 	return pairs, nil
 }
 
-func parsePairs(data []byte, inputs, references string) (map[string]pair, error) {
+func parseList(data []byte, inputs, references string) (*list, error) {
 	data, _, err := transform.Bytes(textunicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return nil, errors.New("it is not a text file; save the list as CSV in UTF-8")
@@ -66,26 +91,26 @@ func parsePairs(data []byte, inputs, references string) (map[string]pair, error)
 	if err != nil {
 		return nil, err
 	}
-	pairs := map[string]pair{}
+	l := &list{byName: map[string]pair{}, byStem: map[string]pair{}, references: map[string]bool{}}
 	for _, r := range rows {
 		p := pair{line: r.line}
 		var err1, err2 error
-		p.stem, err1 = listedStem(r.cell(imageColumn), inputs)
-		p.reference, err2 = listedStem(r.cell(referenceColumn), references)
-		switch earlier, repeated := pairs[p.stem]; {
+		p.name, err1 = listedName(r.cell(imageColumn), inputs)
+		p.reference, err2 = listedName(r.cell(referenceColumn), references)
+		switch {
 		case err1 != nil || err2 != nil:
 			return nil, fmt.Errorf("line %d: %w", r.line, errors.Join(err1, err2))
-		case p.stem == "":
+		case p.name == "":
 			return nil, fmt.Errorf("line %d names no image", r.line)
-		case repeated && earlier.reference != p.reference:
-			return nil, fmt.Errorf("lines %d and %d give %s different references", earlier.line, r.line, p.stem)
 		}
-		pairs[p.stem] = p
+		if err := l.add(p); err != nil {
+			return nil, err
+		}
 	}
-	if len(pairs) == 0 {
+	if len(l.pairs) == 0 {
 		return nil, errors.New("it lists no pairs")
 	}
-	return pairs, nil
+	return l, nil
 }
 
 // readRows splits on whichever separator gives the most rows of several cells. It drops empty rows.
@@ -169,8 +194,8 @@ func findColumns(rows []row) (data []row, imageColumn, referenceColumn int, err 
 	return rows, 0, 1, nil
 }
 
-// listedStem turns a cell into a stem under root.
-func listedStem(cell, root string) (string, error) {
+// listedName turns a cell into a name under root.
+func listedName(cell, root string) (string, error) {
 	if cell == "" {
 		return "", nil
 	}
@@ -181,5 +206,5 @@ func listedStem(cell, root string) (string, error) {
 	if !filepath.IsLocal(path) {
 		return "", fmt.Errorf("%s is not inside %s", cell, root)
 	}
-	return stemOf(path), nil
+	return path, nil
 }

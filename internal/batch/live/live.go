@@ -1,4 +1,5 @@
-package batch
+// Package live decodes the frames of a camera, and follows it as more appear.
+package live
 
 import (
 	"context"
@@ -13,6 +14,11 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/codec"
+	"github.com/parallax/parallax/internal/archive"
+	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/batch/plan"
+	"github.com/parallax/parallax/internal/batch/report"
+	"github.com/parallax/parallax/internal/tree"
 	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )
@@ -27,46 +33,46 @@ const (
 
 // Pull decodes the frames of the camera whose URL is Input. With follow it goes
 // on, as frames and their references appear, until ctx ends.
-func Pull(ctx context.Context, c Config, o link.ClientOptions, follow bool) error {
+func Pull(ctx context.Context, c batch.Config, o link.ClientOptions, follow bool) error {
 	switch {
 	case follow && c.Shard.Count > 0:
-		return usagef("--shard needs a fixed set of frames, so it cannot go with --follow")
-	case c.Pairs != "" && c.Reference == "":
-		return usagef("with a camera, --pairs needs --ref")
+		return batch.Usagef("--shard needs a fixed set of frames, so it cannot go with --follow")
+	case (c.Pairs != "" || len(c.Rules) > 0) && c.Reference == "":
+		return batch.Usagef("with a camera, --pair and --pairs need --ref")
 	case follow:
 		o.Patience = math.MaxInt64
 	}
 	o.Lost = func(err error) { c.Report.Warn(c.Input, "no answer ("+err.Error()+"); trying again") }
 	client, err := link.NewClient(c.Input, o)
 	if err != nil {
-		return UsageError{err}
+		return batch.UsageError{Err: err}
 	}
 	defer client.Close()
-	r, err := start(ctx, c, verbDecode, true)
+	session, err := batch.StartRemote(ctx, c, framesInFlight)
 	if err != nil {
 		return err
 	}
-	local := r.scheduler.parallelism
-	r.scheduler.parallelism = func() int { return max(local(), framesInFlight) }
-	c.Report.traffic = client.Traffic
-	s := &station{run: r, client: client, stems: map[string][]string{}}
+	s := &station{session: session, ctx: session.Context(), report: c.Report, client: client, stems: map[string][]string{}}
 	if follow {
 		s.follow()
-		if ctx.Err() != nil { // that is how following ends
-			r.ctx = context.WithoutCancel(ctx)
-		}
 	} else {
-		s.pullAll()
+		s.pullAll(c.Input, c.Shard)
 	}
-	return r.finish()
+	session.Wait()
+	c.Report.Amend(func(sum *report.Summary) {
+		sum.Link, sum.Waiting = &report.Link{Traffic: client.Traffic()}, len(s.waiting)+len(s.busy)
+	})
+	return session.Finish(follow && ctx.Err() != nil)
 }
 
 // A station is the base station's state.
 type station struct {
-	*run
-	client *link.Client
-	cursor string
-	stems  map[string][]string // the camera's names
+	session *batch.Session
+	ctx     context.Context
+	report  *report.Report
+	client  *link.Client
+	cursor  string
+	stems   map[string][]string // the camera's names
 
 	mu sync.Mutex
 	// waiting holds the frames to follow up, each with its reference's stamp at the last try, if any.
@@ -74,13 +80,13 @@ type station struct {
 	busy    map[string]bool
 }
 
-func frameStem(name string) string { return stemOf(filepath.FromSlash(name)) }
+func frameStem(name string) string { return tree.Stem(filepath.FromSlash(name)) }
 
 // list returns the frames that are new or changed.
 func (s *station) list() []string {
 	names, cursor, err := s.client.Frames(s.ctx, s.cursor)
 	if err != nil && s.ctx.Err() == nil {
-		s.abort(err)
+		s.session.Stop(err)
 	}
 	s.cursor = cursor
 	slices.Sort(names)
@@ -93,43 +99,42 @@ func (s *station) list() []string {
 	return names
 }
 
-func (s *station) pullAll() {
+func (s *station) pullAll(address string, shard plan.Shard) {
 	names := s.list()
 	if len(names) == 0 && s.ctx.Err() == nil {
-		s.abort(fmt.Errorf("%s has no frames yet (--follow waits for them)", s.Input))
+		s.session.Stop(fmt.Errorf("%s has no frames yet (--follow waits for them)", address))
 	}
-	s.checkListed(func(stem string) bool { return len(s.stems[stem]) > 0 })
-	mine := s.Shard.dealer()
-	names = slices.DeleteFunc(names, func(name string) bool { return !mine([]string{name}) })
-	s.Report.expect(len(names))
+	if s.ctx.Err() == nil {
+		s.session.ReportUnmatched(func(name string) bool { return len(s.stems[tree.Stem(name)]) > 0 })
+	}
+	dealer := plan.Dealer{Shard: shard}
+	names = slices.DeleteFunc(names, func(string) bool { return !dealer.Next(true) })
+	s.report.Expect(len(names))
 	for _, name := range names {
 		if s.ctx.Err() == nil {
-			s.launch(s.task(name), s.puller(name))
+			s.session.Launch(name, s.puller(name))
 		}
 	}
-}
-
-func (s *station) task(name string) *task {
-	return &task{stem: frameStem(name), outcome: Outcome{File: name}}
 }
 
 // puller returns the work on one frame.
-func (s *station) puller(name string) func(*task) error {
+func (s *station) puller(name string) batch.Work {
 	rivals := slices.DeleteFunc(slices.Clone(s.stems[frameStem(name)]), func(other string) bool { return other == name })
-	return func(t *task) (err error) {
-		if !filepath.IsLocal(t.stem) {
+	return func(j *batch.Job) error {
+		if !filepath.IsLocal(j.Name) {
 			return errors.New("this system cannot store a file of that name")
 		}
 		for _, rival := range rivals { // it may have been deleted since, or be no image that counts
-			if _, err := s.client.Open(t.ctx, rival); err == nil {
-				return errNamesake(rival)
+			if _, err := s.client.Open(s.ctx, rival); err == nil {
+				return batch.ErrNamesake(rival)
 			}
 		}
-		if t.referencePath, err = t.findReference(t.stem); err != nil {
+		partner, err := s.session.Pairing().Partner(j.Name)
+		if err != nil {
 			return err
 		}
 		for range maxRestarts {
-			if err = s.pull(t, name); !errors.Is(err, link.ErrChanged) {
+			if err = s.pull(j, name, partner.Path); !errors.Is(err, link.ErrChanged) {
 				break
 			}
 		}
@@ -137,16 +142,13 @@ func (s *station) puller(name string) func(*task) error {
 	}
 }
 
-func (s *station) pull(t *task, name string) error {
-	frame, err := s.client.Open(t.ctx, name)
+func (s *station) pull(j *batch.Job, name, reference string) error {
+	frame, err := s.client.Open(s.ctx, name)
 	if err != nil {
 		return err
 	}
-	if err := t.admit(frame.Info.Outline()); err != nil {
-		return err
-	}
-	return t.deliver(frame.Info, func(ref *raster.Image, o codec.Options) (*codec.Result, error) {
-		return frame.Pull(t.ctx, ref, o)
+	return s.session.Receive(j, frame.Info, reference, func(ref *raster.Image, o codec.Options) (*codec.Result, error) {
+		return frame.Pull(s.ctx, ref, o)
 	})
 }
 
@@ -155,9 +157,7 @@ func (s *station) follow() {
 	for s.ctx.Err() == nil {
 		next := time.After(pollInterval)
 		names := s.list()
-		if s.references.folder != nil {
-			s.references.folder.forget()
-		}
+		s.session.Pairing().Forget()
 		s.mu.Lock()
 		for _, name := range names {
 			s.waiting[name] = nil
@@ -174,13 +174,11 @@ func (s *station) follow() {
 		case <-s.ctx.Done():
 		}
 	}
-	s.scheduler.wait()
-	s.Report.stoppedFollowing(len(s.waiting) + len(s.busy))
 }
 
 // followUp starts a waiting frame if its reference is finished, and either has changed since the last try.
 func (s *station) followUp(name string) {
-	stamp, ready := s.referenceStamp(frameStem(name))
+	stamp, ready := s.referenceStamp(name)
 	s.mu.Lock()
 	tried := s.waiting[name]
 	if ready = ready && !s.busy[name] && (tried == nil || *tried != stamp); ready {
@@ -192,8 +190,8 @@ func (s *station) followUp(name string) {
 		return
 	}
 	pull := s.puller(name)
-	s.launch(s.task(name), func(t *task) error {
-		err := pull(t)
+	s.session.Launch(name, func(j *batch.Job) error {
+		err := pull(j)
 		if s.ctx.Err() != nil && err != nil {
 			return err
 		}
@@ -201,22 +199,24 @@ func (s *station) followUp(name string) {
 		defer s.mu.Unlock()
 		delete(s.busy, name)
 		// A writer may pause for longer than a file takes to settle.
-		if errors.Is(err, link.ErrFrame) || errors.Is(err, link.ErrChanged) || errors.Is(err, errBadReference) || errors.Is(err, errUnpaired) {
+		_, badReference := errors.AsType[archive.DependencyError](err)
+		if errors.Is(err, link.ErrFrame) || errors.Is(err, link.ErrChanged) || badReference || errors.Is(err, plan.ErrUnpaired) {
 			if _, listedAgain := s.waiting[name]; !listedAgain {
 				s.waiting[name] = &stamp
 			}
-			s.Report.Warn(name, err.Error()+"; waiting for that to change")
-			return errPostponed
+			s.report.Warn(name, err.Error()+"; waiting for that to change")
+			return batch.ErrPostponed
 		}
 		return err
 	})
 }
 
 // referenceStamp reports whether a frame's reference has arrived whole.
-func (s *station) referenceStamp(stem string) (stamp link.Stamp, ready bool) {
-	path, err := s.findReference(stem)
-	if path == "" || path == Standard {
-		return stamp, !errors.Is(err, errUnpaired) // the task reports any other error
+func (s *station) referenceStamp(name string) (stamp link.Stamp, ready bool) {
+	partner, err := s.session.Pairing().Partner(filepath.FromSlash(name))
+	path := partner.Path
+	if path == "" || path == tree.Standard {
+		return stamp, !errors.Is(err, plan.ErrUnpaired) // the job reports any other error
 	}
 	info, err := os.Stat(path)
 	if err != nil {

@@ -1,4 +1,4 @@
-package batch
+package plan
 
 import (
 	"path/filepath"
@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/parallax/parallax/internal/tree"
 )
 
 func TestListsAsPeopleSaveThem(t *testing.T) {
@@ -27,10 +29,12 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"no extensions": "é 1/im1,é 1/im0\nb,\n",
 		"absolute":      filepath.Join(root, "é 1/im1.plx") + ",é 1/im0.plx\nb.plx,\n",
 	} {
-		pairs, err := parsePairs([]byte(text), root, root)
-		alone, listed := pairs["b"]
-		if err != nil || len(pairs) != 2 || pairs[filepath.Join("é 1", "im1")].reference != filepath.Join("é 1", "im0") || !listed || alone.reference != "" {
-			t.Errorf("%s: got %v, %v", name, pairs, err)
+		l, err := parseList([]byte(text), root, root)
+		must(t, err)
+		alone, listed := l.find("b.plx")
+		paired, _ := l.find(filepath.Join("e\u0301 1", "im1.png"))
+		if len(l.pairs) != 2 || tree.Stem(paired.reference) != filepath.Join("é 1", "im0") || !listed || alone.reference != "" {
+			t.Errorf("%s: got %v", name, l.pairs)
 		}
 	}
 }
@@ -46,8 +50,23 @@ func TestUnclearListsAreRefused(t *testing.T) {
 		"image,right,left\na,b,": "more than one column",
 		"PK\x03\x04\x00":         "not a text file",
 	} {
-		if _, err := parsePairs([]byte(text), "in", "ref"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseList([]byte(text), "in", "ref"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+func FuzzList(f *testing.F) {
+	f.Add([]byte("sep=;\nleft;right\na/0.png;\"b\\1.png\"\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		l, err := parseList(data, "in", "ref")
+		if err != nil {
+			return
+		}
+		for _, p := range l.pairs {
+			if _, listed := l.find(p.name); !listed || !filepath.IsLocal(p.name) || p.reference != "" && !filepath.IsLocal(p.reference) {
+				t.Errorf("%+v is not found, or leaves its folder", p)
+			}
+		}
+	})
 }
