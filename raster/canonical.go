@@ -48,7 +48,7 @@ func (m *Image) Reduced() *Image {
 	if m.Channels >= 3 && !m.IsGray() {
 		keep = []int{0, 1, 2}
 	}
-	if m.HasAlpha() && !m.isOpaque() {
+	if !m.IsOpaque() {
 		keep = append(keep, m.Channels-1)
 	}
 	if len(keep) == m.Channels {
@@ -102,7 +102,11 @@ func (m *Image) IsGray() bool {
 	return true
 }
 
-func (m *Image) isOpaque() bool {
+// IsOpaque reports whether m has no alpha channel, or one that is MaxVal everywhere. It does not look at a Palette.
+func (m *Image) IsOpaque() bool {
+	if !m.HasAlpha() {
+		return true
+	}
 	for i, n := m.Channels-1, m.Width*m.Height*m.Channels; i < n; i += m.Channels {
 		if m.Sample(i) != m.MaxVal {
 			return false

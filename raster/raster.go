@@ -37,7 +37,7 @@ type Image struct {
 
 	// Format is the kind of file that the image came from.
 	Format Format
-	// Metadata is whatever else in that file changes how the samples look.
+	// Metadata is whatever else that file holds, so that it can be written again.
 	// Streams carry it unread.
 	Metadata []byte
 }

@@ -9,37 +9,40 @@ import (
 	"github.com/parallax/parallax/raster"
 )
 
-// A deflater is a compressor with its output. Setting one up costs more than a small image does.
+// deflateRatio is the most that deflate can expand its input.
+const deflateRatio = 1032
+
+// A deflater is a pooled compressor. Setting one up costs more than a small image does.
 type deflater struct {
 	*zlib.Writer
-	out  bytes.Buffer
 	pool *sync.Pool
 }
 
-var photoDeflaters, drawingDeflaters sync.Pool
+var deflaters = map[int]*sync.Pool{zlib.HuffmanOnly: {}, zlib.DefaultCompression: {}, zlib.BestCompression: {}}
 
-// takeDeflater starts a zlib stream. In a filtered photograph repeats are
-// accidents, so Huffman codes alone are both faster and smaller than a search.
-func takeDeflater(m *raster.Image) *deflater {
-	pool, level := &photoDeflaters, zlib.HuffmanOnly
-	if isDrawing(m) {
-		pool, level = &drawingDeflaters, zlib.DefaultCompression
-	}
-	z, ok := pool.Get().(*deflater)
+// takeDeflater returns a compressor that needs a Reset.
+func takeDeflater(level int) *deflater {
+	z, ok := deflaters[level].Get().(*deflater)
 	if !ok {
-		z = &deflater{pool: pool}
+		z = &deflater{pool: deflaters[level]}
 		z.Writer, _ = zlib.NewWriterLevel(nil, level) // only a bad level fails
 	}
-	z.restart()
 	return z
 }
 
-func (z *deflater) restart() {
-	z.out.Reset()
-	z.Reset(&z.out)
+func (z *deflater) release() {
+	z.Reset(nil) // let go of the output
+	z.pool.Put(z)
 }
 
-func (z *deflater) release() { z.pool.Put(z) }
+// fastLevel suits filtered samples. In a photograph their repeats are accidents,
+// so Huffman codes alone are both faster and smaller than a search.
+func fastLevel(m *raster.Image) int {
+	if isDrawing(m) {
+		return zlib.DefaultCompression
+	}
+	return zlib.HuffmanOnly
+}
 
 // isDrawing reports whether most of a sample of short runs repeat the row above.
 func isDrawing(m *raster.Image) bool {

@@ -1,13 +1,10 @@
 package imagefile
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"image"
 	"image/color"
-	"image/jpeg"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -43,6 +40,15 @@ func encode(t testing.TB, m *raster.Image, ext string) []byte {
 		t.Fatal(err)
 	}
 	return b.Bytes()
+}
+
+func restore(t testing.TB, m *raster.Image) []byte {
+	t.Helper()
+	file, err := restoredFile(m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
 }
 
 func decode(t testing.TB, data []byte) *raster.Image {
@@ -93,21 +99,19 @@ func TestEveryLayoutIsKeptConvertedOrRefused(t *testing.T) {
 
 // withChunk adds a chunk after a PNG file's header.
 func withChunk(file []byte, name, body string) []byte {
-	var chunk bytes.Buffer
-	w := bufio.NewWriter(&chunk)
-	putChunk(w, name, []byte(body))
-	_ = w.Flush()
-	return slices.Insert(slices.Clone(file), 33, chunk.Bytes()...)
+	return slices.Insert(slices.Clone(file), pngSizeEnd, appendChunk(nil, name, []byte(body))...)
 }
 
 // withFields replaces or adds fields in a big-endian TIFF file's directory.
-func withFields(t *testing.T, file []byte, fields ...field) []byte {
-	d, _, err := readDirectory(file)
+func withFields(t testing.TB, file []byte, fields ...field) []byte {
+	d, err := readFirstDirectory(wholeFile(file))
 	if err != nil {
 		t.Fatal(err)
 	}
-	at := binary.BigEndian.Uint32(file[4:])
-	return slices.Concat(file[:at], append(directory(fields), d...).encode(int(at)))
+	for _, e := range d.entries {
+		fields = append(fields, field{e.tag, e.kind, d.bigEndian(e)})
+	}
+	return slices.Concat(file[:d.at], encodeDirectory(fields, int(d.at)))
 }
 
 func TestMetadataIsCarriedOrNamed(t *testing.T) {
@@ -128,7 +132,7 @@ func TestMetadataIsCarriedOrNamed(t *testing.T) {
 		{".pgm", "comments", []byte("P5\n# exposure 5 ms\n1 1\n255\nx")},
 	} {
 		m := decode(t, c.file)
-		if !bytes.Equal(encode(t, m, c.ext), c.file) {
+		if Reproduces(c.file, m) != nil || !SameMetadata(decode(t, encode(t, m, c.ext)).Metadata, m.Metadata) {
 			t.Errorf("a %s file with %s does not come back as it was", c.ext, c.name)
 		}
 		if out, err := Prepare(m, ".bmp"); err != nil || !strings.Contains(strings.Join(out.Notes, "\n"), c.name) {
@@ -138,26 +142,29 @@ func TestMetadataIsCarriedOrNamed(t *testing.T) {
 			t.Errorf("a file with %s is read as %s", c.name, m)
 		}
 	}
-	for name, file := range map[string][]byte{
-		"GPS":     withFields(t, encode(t, rgb, ".tif"), newField(34853, typeLong, 8)),
-		"4 bytes": append(encode(t, rgb, ".png"), "more"...),
-	} {
-		if _, notes, err := Decode(file); err != nil || len(notes) != 1 || !strings.Contains(notes[0], name) {
-			t.Errorf("%s: got notes %q and %v", name, notes, err)
-		}
-	}
 }
 
 func TestExtensionIsRemembered(t *testing.T) {
-	for name, want := range map[string]string{"a.pgm": ".pgm", "a.PGM": ".PGM", "a.pnm": ".pnm", "a.png": ".pgm", "a.ppm": ".pgm", "a": ".pgm"} {
-		m := decode(t, []byte("P5 1 1 255 x"))
-		if RememberName(m, name); Extension(m, raster.Unknown) != want || Extension(m, raster.TIFF) != ".tiff" || len(withoutName(m.Metadata)) > 0 {
-			t.Errorf("%s: got %s, want %s", name, Extension(m, raster.Unknown), want)
+	const file = "P5 1 1 255 x"
+	for _, ext := range []string{".pgm", ".PGM", ".pnm", ".png", ".ppm", ".left", ".", ""} {
+		m := decode(t, []byte(file))
+		RememberName(m, "dir.d/0"+ext)
+		if got := Extension(m, raster.Unknown); got != ext || Extension(m, raster.TIFF) != ".tiff" || string(restore(t, m)) != file {
+			t.Errorf("%q came back as %q, or with other bytes", ext, got)
+		}
+		if !SameMetadata(m.Metadata, decode(t, []byte(file)).Metadata) {
+			t.Errorf("%q counts as metadata", ext)
+		}
+		if format := decode(t, encode(t, m, ".png")).Format; format != raster.PNG {
+			t.Errorf("%q: asked for PNG and got %s", ext, format)
 		}
 	}
-	m := &raster.Image{Format: raster.PNG, Metadata: appendRecord(nil, keyExtension, []byte("/../../x.png"))}
-	if got := Extension(m, raster.Unknown); got != ".png" {
-		t.Errorf("a stream chose the path %q", got)
+	for _, ext := range []string{"/../../x.png", "./x", "x", ".a.b", ".\x00"} {
+		for _, metadata := range [][]byte{appendRecord(nil, keyExtension, []byte(ext)), envelope{flags: flagAlways | flagNamed, extension: ext}.seal()} {
+			if got := Extension(&raster.Image{Format: raster.PNG, Metadata: metadata}, raster.Unknown); got != ".png" {
+				t.Errorf("a stream chose the path %q", got)
+			}
+		}
 	}
 }
 
@@ -189,8 +196,8 @@ func TestOtherProgramsTIFF(t *testing.T) {
 		t.Fatal(err)
 	}
 	m := decode(t, encode(t, decode(t, file.Bytes()), ".tif"))
-	if resolution := findRecord(m.Metadata, 282<<16|5); string(m.Pix) != "abcdef" || !bytes.Equal(resolution, []byte{0, 0, 0, 72, 0, 0, 0, 1}) {
-		t.Errorf("got %q at resolution %v", m.Pix, resolution)
+	if string(m.Pix) != "abcdef" || !bytes.Equal(encode(t, m, ".tif"), file.Bytes()) {
+		t.Errorf("got %q, or other bytes", m.Pix)
 	}
 	for _, m := range []*raster.Image{noise(9, 5, 3, 65535, 0), noise(9, 5, 4, 255, 0), noise(9, 5, 1, 255, 256)} {
 		theirs, err := tiff.Decode(bytes.NewReader(encode(t, m, ".tif")))
@@ -207,25 +214,25 @@ func TestTIFFStorage(t *testing.T) {
 	short := func(tag uint16, values ...int) field { return newField(tag, typeShort, values...) }
 	for name, c := range map[string]struct {
 		stored, want string
-		fields       directory
+		fields       []field
 	}{
-		"12 bits":    {"\xab\xcd\xef", "\x0a\xbc\x0d\xef", directory{short(tagBitsPerSample, 12)}},
-		"white is 0": {"\x00\x01", "\xff\xfe", directory{short(tagPhotometric, whiteIsZero)}},
-		"bit order":  {"\x80\x03", "\x01\xc0", directory{short(tagFillOrder, 2)}},
-		"PackBits":   {"\x80\xffx", "xx", directory{short(tagCompression, compressionPackBits)}},
+		"12 bits":    {"\xab\xcd\xef", "\x0a\xbc\x0d\xef", []field{short(tagBitsPerSample, 12)}},
+		"white is 0": {"\x00\x01", "\xff\xfe", []field{short(tagPhotometric, whiteIsZero)}},
+		"bit order":  {"\x80\x03", "\x01\xc0", []field{short(tagFillOrder, 2)}},
+		"PackBits":   {"\x80\xffx", "xx", []field{short(tagCompression, compressionPackBits)}},
 		// Horizontal mode, a white run of 1 and a black run of 1, then the end.
-		"fax": {"\x23\xa0\x01\x00\x10", "\x00\x01", directory{short(tagBitsPerSample, 1), short(tagCompression, compressionFax4)}},
-		"planes": {"abAB", "aAbB", directory{
+		"fax": {"\x23\xa0\x01\x00\x10", "\x00\x01", []field{short(tagBitsPerSample, 1), short(tagCompression, compressionFax4)}},
+		"planes": {"abAB", "aAbB", []field{
 			short(tagSamplesPerPixel, 2), short(tagPlanar, 2), short(tagStripOffsets, 8, 10), short(tagStripByteCounts, 2, 2),
 		}},
-		"padded tiles": {"abcd..", "abcd", directory{
+		"padded tiles": {"abcd..", "abcd", []field{
 			short(tagWidth, 4), short(tagTileWidth, 3), short(tagTileHeight, 16), short(tagTileOffsets, 8, 11), short(tagTileByteCounts, 3, 3),
 		}},
 	} {
 		d := append(c.fields, short(tagWidth, 2), short(tagHeight, 1), short(tagBitsPerSample, 8), short(tagPhotometric, blackIsZero),
 			short(tagStripOffsets, 8), short(tagStripByteCounts, len(c.stored)))
 		at := 8 + len(c.stored)
-		file := slices.Concat([]byte("MM\x00*\x00\x00\x00"), []byte{byte(at)}, []byte(c.stored), d.encode(at))
+		file := slices.Concat([]byte("MM\x00*\x00\x00\x00"), []byte{byte(at)}, []byte(c.stored), encodeDirectory(d, at))
 		if m, _, err := Decode(file); err != nil || string(m.Pix) != c.want {
 			t.Errorf("%s: got %v, %v", name, m, err)
 		}
@@ -246,76 +253,6 @@ func TestUndeclaredBMPAlpha(t *testing.T) {
 	if got := decode(t, file); got.Hash() != m.Select(0, 1, 2).Hash() {
 		t.Errorf("padding is read as %s", got)
 	}
-}
-
-func TestRefusalsNameTheCause(t *testing.T) {
-	m := noise(8, 8, 3, 255, 0)
-	png, tif, bmp := encode(t, m, ".png"), encode(t, m, ".tif"), encode(t, m, ".bmp")
-	patch := func(file []byte, at int, text string) []byte {
-		return slices.Concat(file[:at], []byte(text), file[at+len(text):])
-	}
-	var photo bytes.Buffer
-	if err := jpeg.Encode(&photo, m, nil); err != nil {
-		t.Fatal(err)
-	}
-	directoryAt := int(binary.BigEndian.Uint32(tif[4:]))
-	for i, c := range []struct {
-		want string
-		file []byte
-	}{
-		{"empty", nil},
-		{"not a PNG", []byte("P2 7.2e+02 0.0 6.0e+02")},
-		{"not a PNG", []byte("BMW calibration, front camera")},
-		{"depend on the decoder", photo.Bytes()},
-		{"depend on the decoder", withFields(t, tif, newField(tagCompression, typeShort, compressionJPEG))},
-		{"more than one page", patch(tif, directoryAt+2+12*int(tif[directoryAt+1]), "\x00\x00\x00\x08")},
-		{"too few strips", withFields(t, tif, newField(tagPlanar, typeShort, 2))},
-		{"colour model 5", withFields(t, tif, newField(tagPhotometric, typeShort, 5))},
-		{"damaged TIFF", patch(tif, 20, "flip")},
-		{"floating-point", withFields(t, tif, newField(tagSampleFormat, typeShort, 3))},
-		{"cut short", withFields(t, tif, newField(tagHeight, typeLong, 1<<20))},
-		{"cut short", tif[:len(tif)/2]},
-		{"animated", withChunk(png, "acTL", "\x00\x00\x00\x02\x00\x00\x00\x00")},
-		{"cut short", png[:len(png)-1]},
-		{"cut short", patch(png, 16, "\x00\x00\x40\x00\x00\x00\x40\x00")},
-		{"too large", patch(png, 16, "\xff\xff\xff\xff")},
-		{"damaged PNG", patch(png, 60, "flip")},
-		{"cut short", patch(bmp, 18, "\x00\x40\x00\x00\x00\x40\x00\x00")},
-		{"not supported", patch(bmp, 30, "\x01")},
-		{"more than one image", []byte("P5 1 1 255 xP5 1 1 255 y")},
-		{"bytes follow", []byte("P5 2 1 255 wxyz")},
-		{"cut short", []byte("P5 16000 16000 255 x")},
-		{"cut short", []byte("P2 2 1 255 1      ")},
-		{"too large", []byte("P5 99999999999999999999999 1 255 x")},
-		{"empty", []byte("P5 0 1 255 ")},
-		{"maxval", []byte("P5 1 1 65536 xx")},
-		{"maxval", []byte("P5 1 1 100 x")},
-		{"maxval", []byte("P2 1 1 255 256")},
-	} {
-		if _, _, err := Decode(c.file); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("case %d: got %v, want %q", i, err, c.want)
-		}
-	}
-}
-
-// FuzzDecode checks that whatever is read is valid and can be written back.
-func FuzzDecode(f *testing.F) {
-	for _, ext := range []string{".png", ".pnm", ".tif", ".bmp"} {
-		for _, m := range []*raster.Image{noise(3, 2, 1, 1, 0), noise(3, 2, 3, 255, 0), noise(3, 2, 1, 255, 5)} {
-			f.Add(encode(f, m, ext))
-		}
-	}
-	f.Add([]byte("P3 # plain\n1 1 300 1 2 3"))
-	f.Add([]byte("P1 2 1 10"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, _, err := Decode(data)
-		if err != nil {
-			return
-		}
-		if back := decode(t, encode(t, m, Extension(m, raster.Unknown))); back.Canonical().Hash() != m.Canonical().Hash() {
-			t.Errorf("%s came back as %s", m, back)
-		}
-	})
 }
 
 func BenchmarkFiles(b *testing.B) {

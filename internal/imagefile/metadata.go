@@ -1,165 +1,190 @@
 package imagefile
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/binary"
-	"fmt"
-	"iter"
-	"path/filepath"
+	"errors"
+	"io"
 	"slices"
-	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/parallax/parallax/raster"
 )
 
-// Metadata is a list of records: a key and a length, each 32 bits and
-// big-endian, then that many bytes. The image's Format gives keys their meaning.
+// Metadata starts with a mark and a byte of flags. No list of format 1's records starts so.
 const (
-	keyExtension = 0 // any format: the file name's extension, if it is not the usual one
-	keyComment   = 1 // PNM: the text after a #
-	keyDensity   = 2 // BMP: the two pixels-per-metre fields, as stored
-	// PNG keys are chunk types. TIFF keys are tag<<16 | field type, with big-endian values.
+	metadataMark = "\xff\x02"
+	flagAlways   = 0x80
+	flagNamed    = 0x01
+	flagDeflated = 0x02
 )
 
-// maxMetadata bounds what is carried. Large colour profiles take a few MiB.
-const maxMetadata = 1 << 23
+const (
+	// maxStored leaves room for the extension in the 64 MiB that a stream has for metadata.
+	maxStored = 1<<26 - 1<<10
+	// maxInflated is larger because the white space of a plain PNM file deflates to almost nothing.
+	maxInflated = 1 << 28
+	maxHoles    = 1 << 20
+)
 
-// extras collects what a file holds besides its samples.
-type extras struct {
-	metadata []byte
-	notes    []string
+// An envelope is the outer part of the metadata.
+type envelope struct {
+	flags     byte
+	extension string
+	body      []byte // the layout, as stored
 }
 
-func (e *extras) carry(key uint32, value []byte, name string) {
-	if len(e.metadata)+len(value) > maxMetadata {
-		e.note("not kept: %s, as the file has over %d MiB of metadata", name, maxMetadata>>20)
-		return
+// openEnvelope returns false for format 1's records, and for anything else.
+func openEnvelope(metadata []byte) (e envelope, ok bool) {
+	rest, marked := bytes.CutPrefix(metadata, []byte(metadataMark))
+	if !marked || len(rest) == 0 || rest[0]&^(flagNamed|flagDeflated) != flagAlways {
+		return e, false
 	}
-	e.metadata = appendRecord(e.metadata, key, value)
-}
-
-func (e *extras) note(format string, a ...any) {
-	if text := fmt.Sprintf(format, a...); !slices.Contains(e.notes, text) && len(e.notes) < 32 {
-		e.notes = append(e.notes, text)
+	if e.flags, e.body = rest[0], rest[1:]; e.flags&flagNamed != 0 {
+		if len(e.body) == 0 || int(e.body[0]) >= len(e.body) {
+			return envelope{}, false
+		}
+		end := 1 + int(e.body[0])
+		e.extension, e.body = string(e.body[1:end]), e.body[end:]
 	}
+	return e, true
 }
 
-func appendRecord(metadata []byte, key uint32, value []byte) []byte {
-	metadata = binary.BigEndian.AppendUint32(metadata, key)
-	metadata = binary.BigEndian.AppendUint32(metadata, uint32(len(value)))
-	return append(metadata, value...)
+func (e envelope) seal() []byte {
+	metadata := append([]byte(metadataMark), e.flags)
+	if e.flags&flagNamed != 0 {
+		metadata = append(append(metadata, byte(len(e.extension))), e.extension...)
+	}
+	return append(metadata, e.body...)
 }
 
-// records yields the whole records in metadata.
-func records(metadata []byte) iter.Seq2[uint32, []byte] {
-	return func(yield func(uint32, []byte) bool) {
-		for rest := metadata; len(rest) >= 8; {
-			key, size := binary.BigEndian.Uint32(rest), binary.BigEndian.Uint32(rest[4:])
-			if rest = rest[8:]; uint64(size) > uint64(len(rest)) || !yield(key, rest[:size]) {
-				return
-			}
-			rest = rest[size:]
+// dictionary holds what many files share: a BMP's gray palette as programs spell it, and the two ends of a PNG.
+var dictionary = func() (d []byte) {
+	for _, fourth := range []func(byte) byte{func(byte) byte { return 255 }, func(v byte) byte { return v }, func(byte) byte { return 0 }} {
+		for _, c := range grayPalette() {
+			d = append(d, c.B, c.G, c.R, fourth(c.R))
 		}
 	}
-}
+	return append(d, pngMagic+"\x00\x00\x00\x0dIHDR\x00\x00"+pngEnd...)
+}()
 
-func findRecord(metadata []byte, key uint32) []byte {
-	for k, value := range records(metadata) {
-		if k == key {
-			return value
+var bodyDeflaters = sync.Pool{New: func() any {
+	z, _ := flate.NewWriterDict(nil, flate.BestCompression-2, dictionary) // only a bad level fails
+	return z
+}}
+
+var errTooMuchMetadata = unsupported("the file holds more besides its samples than a stream can carry, which is 64 MiB once deflated and 256 MiB before")
+
+// newMetadata stores a layout, which may be nil.
+func newMetadata(l *layout) ([]byte, error) {
+	const worthDeflating = 64
+	e := envelope{flags: flagAlways}
+	if l == nil {
+		return e.seal(), nil
+	}
+	if len(l.holes) > maxHoles {
+		return nil, errTooMuchMetadata
+	}
+	e.body = binary.AppendUvarint(nil, uint64(len(l.holes)))
+	for i, h := range l.holes {
+		e.body = binary.AppendUvarint(binary.AppendUvarint(e.body, uint64(len(l.piece(i)))), uint64(h.size))
+	}
+	slack := bytes.TrimRight(l.slack, "\x00")
+	if e.body = binary.AppendUvarint(e.body, uint64(len(slack))); len(e.body)+len(slack)+len(l.kept) > maxInflated {
+		return nil, errTooMuchMetadata
+	}
+	if e.body = slices.Concat(e.body, slack, l.kept); len(e.body) >= worthDeflating {
+		if deflated := deflateBody(e.body); len(deflated) < len(e.body) {
+			e.flags, e.body = e.flags|flagDeflated, deflated
 		}
 	}
-	return nil
+	if len(e.body) > maxStored {
+		return nil, errTooMuchMetadata
+	}
+	return e.seal(), nil
 }
 
-// withoutName returns metadata without what RememberName added.
-func withoutName(metadata []byte) (content []byte) {
-	for key, value := range records(metadata) {
-		if key != keyExtension {
-			content = appendRecord(content, key, value)
-		}
+func deflateBody(body []byte) []byte {
+	z := bodyDeflaters.Get().(*flate.Writer)
+	defer bodyDeflaters.Put(z)
+	var out bytes.Buffer
+	z.ResetDict(&out, dictionary)
+	_, _ = z.Write(body) // a buffer never fails
+	_ = z.Close()
+	return out.Bytes()
+}
+
+var errBadMetadata = errors.New("it is malformed")
+
+func (e envelope) inflated() ([]byte, error) {
+	if e.flags&flagDeflated == 0 {
+		return e.body, nil
 	}
-	return content
+	body, err := io.ReadAll(io.LimitReader(flate.NewReaderDict(bytes.NewReader(e.body), dictionary), maxInflated+1))
+	if err != nil || len(body) > maxInflated {
+		return nil, errBadMetadata
+	}
+	return body, nil
+}
+
+// layout returns nil if the samples alone give the file. The result may share memory with the metadata.
+func (e envelope) layout() (*layout, error) {
+	rest, err := e.inflated()
+	if len(rest) == 0 {
+		return nil, err
+	}
+	number := func(limit int64) int64 {
+		v, n := binary.Uvarint(rest)
+		if n <= 0 || v > uint64(limit) {
+			err = errBadMetadata
+			return 0
+		}
+		rest = rest[n:]
+		return int64(v)
+	}
+	l := &layout{holes: make([]hole, number(int64(min(len(rest), maxHoles))))}
+	var last hole
+	for i := range l.holes {
+		piece := number(maxInflated)
+		last = hole{span{last.end() + piece, number(1 << 32)}, last.keptBefore + piece}
+		l.holes[i] = last
+	}
+	slack := number(maxInflated)
+	if err != nil || len(l.holes) == 0 || slack+last.keptBefore > int64(len(rest)) {
+		return nil, errBadMetadata
+	}
+	l.slack, l.kept = rest[:slack], rest[slack:]
+	return l, nil
+}
+
+// SameMetadata reports whether two images carry the same things, whatever their names.
+// What format 1 stored of a file is never the same as what Decode gives: see Reproduces.
+func SameMetadata(a, b []byte) bool {
+	first, firstOK := openEnvelope(a)
+	second, secondOK := openEnvelope(b)
+	if !firstOK || !secondOK {
+		return firstOK == secondOK && sameRecords(a, b)
+	}
+	x, firstErr := first.inflated()
+	y, secondErr := second.inflated()
+	return firstErr == nil && secondErr == nil && bytes.Equal(x, y)
 }
 
 // Carried names what the metadata of an image from the given format holds.
-func Carried(from raster.Format, metadata []byte) (names []string) {
+func Carried(from raster.Format, metadata []byte) []string {
 	f, known := formats[from]
 	if !known {
 		return nil
 	}
-	seen := map[string]bool{}
-	for key := range records(withoutName(metadata)) {
-		if name := f.describe(key); !seen[name] {
-			seen[name], names = true, append(names, name)
-		}
+	e, ok := openEnvelope(metadata)
+	if !ok {
+		return inventory{records: metadata}.names(f)
 	}
-	return names
-}
-
-// RememberName is RememberExtension for filepath.Ext(path). The path "-" has no name.
-func RememberName(m *raster.Image, path string) {
-	if path != "-" {
-		RememberExtension(m, filepath.Ext(path))
+	l, _ := e.layout() // what is malformed holds nothing
+	if l == nil {
+		return nil
 	}
-}
-
-// RememberExtension records, in an image from Decode, what the stream's name lacks
-// of the file's: .tif, .PNG, .left or nothing at all. Extension gives it back.
-func RememberExtension(m *raster.Image, ext string) {
-	if ext != Extension(m, raster.Unknown) && suits(ext, m) {
-		m.Metadata = appendRecord(m.Metadata, keyExtension, []byte(ext))
-	}
-}
-
-// suits reports whether a file with this extension holds m as it is.
-func suits(ext string, m *raster.Image) bool {
-	ext = strings.ToLower(ext)
-	switch ext {
-	case ".pbm":
-		return m.Format == raster.PNM && isBilevel(m)
-	case ".pgm":
-		return m.Format == raster.PNM && m.Channels == 1
-	case ".ppm":
-		return m.Format == raster.PNM && m.Channels == 3
-	}
-	return m.Format != raster.Unknown && extensions[ext] == m.Format
-}
-
-// Extension returns the extension for saving m in a format, or in its own if
-// that is Unknown. It does not look at Pix.
-func Extension(m *raster.Image, as raster.Format) string {
-	if as == raster.Unknown {
-		if own := string(findRecord(m.Metadata, keyExtension)); suits(own, m) {
-			return own
-		}
-		as = cmp.Or(m.Format, home(m))
-	}
-	switch {
-	case as == raster.TIFF:
-		return ".tiff"
-	case as == raster.BMP:
-		return ".bmp"
-	case as != raster.PNM:
-		return ".png"
-	case isBilevel(m):
-		return ".pbm"
-	case m.Channels <= 2 && len(m.Palette) == 0:
-		return ".pgm"
-	}
-	return ".ppm"
-}
-
-func isBilevel(m *raster.Image) bool { return m.Channels == 1 && m.MaxVal == 1 }
-
-// SameMetadata reports whether two images carry the same things, in any order and whatever their names.
-func SameMetadata(a, b []byte) bool {
-	sorted := func(metadata []byte) (all []string) {
-		for key, value := range records(withoutName(metadata)) {
-			all = append(all, string(appendRecord(nil, key, value)))
-		}
-		slices.Sort(all)
-		return all
-	}
-	return slices.Equal(sorted(a), sorted(b))
+	return f.inventory(l).names(f)
 }

@@ -2,27 +2,28 @@ package imagefile
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
+	"slices"
 
 	"github.com/parallax/parallax/raster"
 )
 
-// encodePNG stands in for image/png, which cannot write gray with alpha, small
-// depths or ancillary chunks, and takes several times as long.
+// encodePNG writes a new file. It stands in for image/png, which cannot write gray
+// with alpha, small depths or ancillary chunks, and takes several times as long.
 func encodePNG(w *bufio.Writer, m *raster.Image) error {
 	var palette, transparency []byte
+	h, channels := &pngHeader{depth: bits.Len(uint(m.MaxVal))}, m.Channels
 	if hasColorKey(m) {
-		transparency = findRecord(m.Metadata, chunkKey("tRNS"))
-		m = m.Select([]int{0, 1, 2}[:m.Channels-1]...)
+		transparency, channels = findRecord(m.Metadata, chunkKey("tRNS")), channels-1
 	}
-	depth := bits.Len(uint(m.MaxVal))
-	colorType := [...]byte{0, pngAlpha, pngColor, pngColor | pngAlpha}[m.Channels-1]
+	h.colorType = [...]int{0, pngAlpha, pngColor, pngColor | pngAlpha}[channels-1]
 	if len(m.Palette) > 0 {
-		colorType = pngColor | pngPalette
-		for depth = 1; 1<<depth < len(m.Palette); {
-			depth *= 2
+		h.colorType = pngColor | pngPalette
+		for h.depth = 1; 1<<h.depth < len(m.Palette); {
+			h.depth *= 2
 		}
 		for _, c := range m.Palette {
 			palette, transparency = append(palette, c.R, c.G, c.B), append(transparency, c.A)
@@ -30,106 +31,123 @@ func encodePNG(w *bufio.Writer, m *raster.Image) error {
 		for len(transparency) > 0 && transparency[len(transparency)-1] == 255 {
 			transparency = transparency[:len(transparency)-1]
 		}
-	} else if m.Channels >= 3 {
+	} else if channels >= 3 {
 		palette = findRecord(m.Metadata, chunkKey("PLTE"))
 	}
 
-	put(w, []byte(pngMagic))
-	size := binary.BigEndian.AppendUint64(nil, uint64(m.Width)<<32|uint64(m.Height))
-	putChunk(w, "IHDR", append(size, byte(depth), colorType, 0, 0, 0))
-	putCarried := func(afterPalette bool) {
+	head := appendPNGSize(nil, m, h.depth, h.colorType)
+	addRecords := func(afterPalette bool) {
 		for key, body := range records(m.Metadata) {
 			name := chunkName(key)
 			if isAncillary(name) && name != "tRNS" && afterPalette == (name == "bKGD" || name == "hIST") {
-				putChunk(w, name, body)
+				head = appendChunk(head, name, body)
 			}
 		}
 	}
-	putCarried(false)
+	addRecords(false)
 	if len(palette) > 0 {
-		putChunk(w, "PLTE", palette)
+		head = appendChunk(head, "PLTE", palette)
 	}
 	if len(transparency) > 0 {
-		putChunk(w, "tRNS", transparency)
+		head = appendChunk(head, "tRNS", transparency)
 	}
-	putCarried(true)
-	err := putPNGRows(w, m, depth)
-	putChunk(w, "IEND", nil)
-	return err
+	addRecords(true)
+	return h.write(w, head, m, []byte(pngEnd))
 }
 
-// hasColorKey reports whether m's alpha channel is just what its carried tRNS chunk says.
+// pngSizeEnd is where the signature and IHDR end.
+const pngSizeEnd = 33
+
+func appendPNGSize(file []byte, m *raster.Image, depth, colorType int) []byte {
+	size := binary.BigEndian.AppendUint64(nil, uint64(m.Width)<<32|uint64(m.Height))
+	return appendChunk(append(file, pngMagic...), "IHDR", append(size, byte(depth), byte(colorType), 0, 0, 0))
+}
+
+func restorePNG(m *raster.Image, l *layout) (encoder, error) {
+	head := l.piece(0)
+	h, err := readPNGHeader(wholeFile(slices.Concat(head, []byte(pngEnd))))
+	if err != nil {
+		return nil, err
+	}
+	if len(l.holes) != 1 || h.interlaced || !bytes.HasPrefix(head, []byte(pngMagic)) {
+		return nil, errBadMetadata
+	}
+	indices := *m // a tRNS chunk may list more colours than the depth can reach
+	if len(m.Palette) > 1<<h.depth && int(slices.Max(m.Pix)) < 1<<h.depth {
+		indices.Palette = m.Palette[:1<<h.depth]
+	}
+	if checkFit(&indices, &h.outline, h.depth) != nil || h.key != nil && !isKeyed(m, h.key) {
+		return nil, errMisfit
+	}
+	return func(w *bufio.Writer) error { return h.write(w, head, m, l.piece(1)) }, nil
+}
+
+// hasColorKey reports whether m's alpha channel is just what its tRNS record says.
 func hasColorKey(m *raster.Image) bool {
-	chunk, colors := findRecord(m.Metadata, chunkKey("tRNS")), m.Channels-1
-	if !m.HasAlpha() || len(chunk) != 2*colors {
+	trns := findRecord(m.Metadata, chunkKey("tRNS"))
+	if !m.HasAlpha() || len(trns) != 2*(m.Channels-1) {
 		return false
 	}
-	for i := 0; i < m.Width*m.Height*m.Channels; i += m.Channels {
-		alpha := 0
-		for c := range colors {
-			if m.Sample(i+c) != int(binary.BigEndian.Uint16(chunk[2*c:])) {
-				alpha = m.MaxVal
-			}
+	h := pngHeader{outline: raster.Image{Channels: m.Channels - 1, MaxVal: m.MaxVal}}
+	h.setTransparency(trns)
+	return (m.SampleBytes() == 2 || trns[0]|trns[len(trns)/4*2]|trns[len(trns)-2] == 0) && isKeyed(m, h.key)
+}
+
+// isKeyed reports whether m is transparent where it has one colour, and opaque elsewhere.
+func isKeyed(m *raster.Image, key []byte) bool {
+	for pixel := range slices.Chunk(m.Pix, m.Channels*m.SampleBytes()) {
+		alpha := byte(m.MaxVal)
+		if bytes.HasPrefix(pixel, key) {
+			alpha = 0
 		}
-		if m.Sample(i+colors) != alpha {
+		if pixel[len(key)] != alpha || pixel[len(pixel)-1] != alpha {
 			return false
 		}
 	}
 	return true
 }
 
-func putChunk(w *bufio.Writer, name string, body []byte) {
-	head := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), name...)
-	sum := crc32.Update(crc32.ChecksumIEEE(head[4:]), crc32.IEEETable, body)
-	put(w, head, body, binary.BigEndian.AppendUint32(nil, sum))
-}
-
-func putPNGRows(w *bufio.Writer, m *raster.Image, depth int) error {
-	const chunkBytes, filterNone, filterPaeth = 1 << 18, 0, 4
-	z := takeDeflater(m)
+// write puts m's samples between the other chunks of a file.
+func (h *pngHeader) write(w *bufio.Writer, head []byte, m *raster.Image, tail []byte) error {
+	const chunkBytes = 1 << 18
+	put(w, head)
+	z := takeDeflater(fastLevel(m))
 	defer z.release()
-	line := make([]byte, 1+(m.Width*m.Channels*depth+7)/8)
-	above := make([]byte, m.RowBytes())
+	var compressed bytes.Buffer
+	z.Reset(&compressed)
+	line := make([]byte, 1+h.rowBytes(m.Width))
+	above := make([]byte, m.Width*h.channels()*m.SampleBytes())
 	for y := range m.Height {
-		row := m.Pix[y*len(above):][:len(above)]
+		row := m.Pix[y*m.RowBytes():][:m.RowBytes()]
+		if h.channels() < m.Channels {
+			keyed := raster.Image{Width: m.Width, Height: 1, Channels: m.Channels, MaxVal: m.MaxVal, Pix: row}
+			row = keyed.Select([]int{0, 1, 2}[:h.channels()]...).Pix
+		}
 		switch line[0] = filterNone; {
-		case depth < 8:
-			packRow(line[1:], row, depth)
+		case h.depth < 8:
+			packRow(line[1:], row, h.depth)
 		case len(m.Palette) > 0:
 			copy(line[1:], row)
 		default: // Paeth suits photographs; trying all five filters gains little
 			line[0] = filterPaeth
-			paethRow(line[1:], row, above, m.Channels*m.SampleBytes())
+			paethRow(line[1:], row, above, h.channels()*m.SampleBytes())
 		}
 		if _, err := z.Write(line); err != nil {
 			return err
 		}
-		if above = row; z.out.Len() >= chunkBytes {
-			putChunk(w, "IDAT", z.out.Bytes())
-			z.out.Reset()
+		if above = row; compressed.Len() >= chunkBytes {
+			putIDAT(w, compressed.Bytes())
+			compressed.Reset()
 		}
 	}
 	err := z.Close()
-	putChunk(w, "IDAT", z.out.Bytes())
+	putIDAT(w, compressed.Bytes())
+	put(w, tail)
 	return err
 }
 
-// paethRow subtracts from each byte whichever of its left, upper and upper-left
-// neighbours is nearest to left + upper - upper-left. It has no branches, which
-// noise would make unpredictable.
-func paethRow(dst, row, above []byte, step int) {
-	for i := range step {
-		dst[i] = row[i] - above[i]
-	}
-	dst = dst[step:]
-	here, left, upper, corner := row[step:][:len(dst)], row[:len(dst)], above[step:][:len(dst)], above[:len(dst)]
-	for i := range dst {
-		a, b, c := int32(left[i]), int32(upper[i]), int32(corner[i])
-		da, db, dc := abs(b-c), abs(a-c), abs(a+b-2*c)
-		takeB := (db - da) >> 31
-		best, distance := a^(a^b)&takeB, da^(da^db)&takeB
-		dst[i] = here[i] - byte(best^(best^c)&((dc-distance)>>31))
-	}
+func putIDAT(w *bufio.Writer, body []byte) {
+	head := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), "IDAT"...)
+	sum := crc32.Update(crc32.ChecksumIEEE(head[4:]), crc32.IEEETable, body)
+	put(w, head, body, binary.BigEndian.AppendUint32(nil, sum))
 }
-
-func abs(v int32) int32 { return (v ^ v>>31) - v>>31 }

@@ -3,9 +3,9 @@ package imagefile
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/parallax/parallax/raster"
 )
@@ -29,22 +29,30 @@ func isPNM(prefix []byte) bool {
 	return len(rest) == 0 || rest[0] == '#' || isPNMSpace(rest[0])
 }
 
-var errPNMCut = damaged("the PNM file is cut short")
-
-// A pnmScanner reads the text parts of a PNM file.
-type pnmScanner struct {
-	rest  []byte
-	extra *extras
+// isPNMKind reports whether an extension fits the file that starts with header.
+func isPNMKind(header []byte, ext string) bool {
+	return ext == ".pnm" || !isPNM(header) || ext == [...]string{".pbm", ".pgm", ".ppm"}[(header[1]-'1')%3]
 }
 
-// comment takes a comment, up to the end of its line.
-func (s *pnmScanner) comment() {
+var errPNMCut = damaged("the PNM file is cut short")
+
+// notPNM is for text that only starts like an image, as "P1 12 13" does.
+func notPNM(format string, a ...any) error {
+	return fmt.Errorf("%w: it starts like a PNM file, but %s", ErrNotImage, fmt.Sprintf(format, a...))
+}
+
+// A pnmScanner reads the text parts of a PNM file.
+type pnmScanner struct{ rest []byte }
+
+// comment takes a comment, up to the end of its line, and returns what follows the #.
+func (s *pnmScanner) comment() []byte {
 	end := bytes.IndexAny(s.rest, "\r\n")
 	if end < 0 {
 		end = len(s.rest)
 	}
-	s.extra.carry(keyComment, s.rest[1:end], "comments")
+	text := s.rest[1:end]
 	s.rest = s.rest[end:]
+	return text
 }
 
 func (s *pnmScanner) skipSpace() {
@@ -72,107 +80,135 @@ func (s *pnmScanner) number(maxDigits int) (int, error) {
 	case len(s.rest) == 0:
 		return 0, errPNMCut
 	case n == 0:
-		return 0, damaged("damaged PNM: %q stands where a number should", s.rest[:min(len(s.rest), 8)])
+		return 0, notPNM("%q stands where a number should", s.rest[:min(len(s.rest), 8)])
 	}
 	s.rest = s.rest[n:]
 	return int(value), nil
 }
 
-func decodePNM(data []byte, extra *extras) (*raster.Image, error) {
+type pnmHeader struct {
+	grid
+	plain, bitmap bool
+	end           int // of its last number
+}
+
+func readPNMHeader(data []byte) (*pnmHeader, error) {
+	if !isPNM(data) {
+		return nil, ErrNotImage
+	}
 	kind := int(data[1] - '1')
-	plain, bitmap := kind < 3, kind%3 == 0
-	m := &raster.Image{Channels: [...]int{1, 1, 3}[kind%3], MaxVal: 1}
+	h := &pnmHeader{plain: kind < 3, bitmap: kind%3 == 0}
+	m := raster.Image{Channels: [...]int{1, 1, 3}[kind%3], MaxVal: 1}
 	fields := []*int{&m.Width, &m.Height, &m.MaxVal}
-	if bitmap {
+	if h.bitmap {
 		fields = fields[:2]
 	}
-	s := &pnmScanner{rest: data[2:], extra: extra}
+	s := pnmScanner{data[2:]}
 	var err error
-	for _, field := range fields {
-		if *field, err = s.number(math.MaxInt); err != nil {
-			return nil, err
-		}
+	for i := 0; i < len(fields) && err == nil; i++ {
+		*fields[i], err = s.number(math.MaxInt)
 	}
-	if m.MaxVal < 1 || m.MaxVal > 65535 {
-		return nil, damaged("damaged PNM: its maxval is %d, not 1 to 65535", m.MaxVal)
+	if err == nil && (m.MaxVal < 1 || m.MaxVal > 65535) {
+		err = damaged("damaged PNM: its maxval is %d, not 1 to 65535", m.MaxVal)
+	} else if err == nil {
+		err = checkSize(m.Width, m.Height)
 	}
-	bitsPerPixel := 8 * m.Channels * m.SampleBytes()
-	if bitmap {
-		bitsPerPixel = 1
-	}
-	if err := checkClaim(m.Width, m.Height, bitsPerPixel, int64(len(s.rest))); err != nil {
+	if h.plain && errors.Is(err, ErrDamaged) {
+		return nil, notPNM("its header is not valid: %v", err)
+	} else if err != nil {
 		return nil, err
 	}
-	if plain {
-		err = s.plainSamples(m, bitmap)
-	} else {
-		err = s.rawSamples(m, bitmap, data[2] == '\r')
+	depth := 8 * m.SampleBytes()
+	if h.bitmap {
+		depth = 1
 	}
+	h.grid, h.end = newGrid(m, depth), len(data)-len(s.rest)
+	h.inverted = h.bitmap
+	return h, nil
+}
+
+func outlinePNM(file source) (*raster.Image, error) {
+	for size := int64(1 << 10); ; size *= 16 { // comments make a header any length
+		prefix, err := file.slice(0, min(size, file.size()))
+		if err != nil {
+			return nil, err
+		}
+		s := pnmScanner{prefix[2:]}
+		for range 3 {
+			_, _ = s.number(math.MaxInt) // only to see how far the header goes
+		}
+		if len(s.rest) > 0 || size >= file.size() {
+			h, err := readPNMHeader(prefix)
+			if err != nil {
+				return nil, err
+			}
+			return &h.outline, nil
+		}
+	}
+}
+
+func decodePNM(data []byte, a *account) (*raster.Image, error) {
+	h, err := readPNMHeader(data)
 	if err != nil {
 		return nil, err
 	}
-	if s.skipSpace(); isPNM(s.rest) {
+	read := h.readRaw
+	if h.plain {
+		read = h.readPlain
+	}
+	h.keepSlack = a != nil
+	m, samples, err := read(data)
+	if err != nil || a == nil {
+		return m, err
+	}
+	trailer := pnmScanner{data[samples.end():]}
+	if trailer.skipSpace(); isPNM(trailer.rest) {
 		return nil, unsupported("the PNM file holds more than one image; save each in its own file")
-	} else if len(s.rest) > 0 {
-		return nil, damaged("damaged PNM: %d bytes follow the %s image that its header describes", len(s.rest), m)
 	}
-	return m, m.Validate()
+	if err := checkUndescribed(trailer.rest, samples.size); err != nil {
+		return nil, err
+	}
+	if h.plain {
+		a.layout = h.cutPlain(data, m)
+	} else if l := cut(data, samples); !isZero(h.slack) || !bytes.Equal(l.kept, newPNMHeader(m, isBilevel(m))) || len(l.piece(1)) > 0 {
+		l.slack, a.layout = h.slack, l
+	}
+	return m, nil
 }
 
-func (s *pnmScanner) plainSamples(m *raster.Image, bitmap bool) error {
-	m.Pix = make([]byte, m.Height*m.RowBytes())
-	digits, invert := math.MaxInt, 0
-	if bitmap { // its digits need no spaces, and 1 is black
-		digits, invert = 1, 1
-	}
-	for i := range m.Width * m.Height * m.Channels {
-		v, err := s.number(digits)
-		if err != nil {
-			return err
-		}
-		if v > m.MaxVal {
-			return damaged("damaged PNM: a sample is %d, above the maxval of %d", v, m.MaxVal)
-		}
-		m.SetSample(i, v^invert)
-	}
-	return nil
-}
-
-func (s *pnmScanner) rawSamples(m *raster.Image, bitmap, crlf bool) error {
+// readRaw shares the samples with data, unless they are bits.
+func (h *pnmHeader) readRaw(data []byte) (*raster.Image, span, error) {
+	s, size := pnmScanner{data[h.end:]}, h.blockBytes(0)
 	if len(s.rest) > 0 && s.rest[0] == '#' {
 		s.comment()
 	}
-	row := m.RowBytes()
-	if bitmap {
-		row = (m.Width + 7) / 8
-	}
-	size := row * m.Height
-	if len(s.rest) <= size {
-		return errPNMCut
+	left := int64(len(s.rest))
+	if left <= size {
+		return nil, span{}, errPNMCut
 	}
 	if !isPNMSpace(s.rest[0]) {
-		return damaged("damaged PNM: no white space ends the header")
+		return nil, span{}, damaged("damaged PNM: no white space ends the header")
 	}
 	// One byte ends the header, but Windows programs write two. The line feed
 	// is a sample only if the file would be short without it.
-	start := 1
-	if s.rest[0] == '\r' && s.rest[1] == '\n' && len(s.rest) > size+1 && (crlf || len(s.rest) == size+2) {
-		start = 2
+	samples := span{int64(len(data)) - left + 1, size}
+	if s.rest[0] == '\r' && s.rest[1] == '\n' && left > size+1 && (data[2] == '\r' || left == size+2) {
+		samples.at++
 	}
-	m.Pix, s.rest = s.rest[start:start+size:start+size], s.rest[start+size:]
-	if bitmap {
-		packed := m.Pix
-		m.Pix = make([]byte, m.Width*m.Height)
-		for y := range m.Height {
-			for x := range m.Width {
-				m.Pix[y*m.Width+x] = ^packed[y*row+x/8] >> (7 - x%8) & 1
-			}
-		}
+	stored := data[samples.at:samples.end():samples.end()]
+	if h.bitmap {
+		m := h.newImage()
+		return m, samples, h.read(m, 0, bytes.NewReader(stored))
 	}
-	return nil
+	m := h.outline
+	m.Pix = stored
+	if err := m.Validate(); err != nil {
+		return nil, span{}, damaged("damaged PNM: %w", err)
+	}
+	return &m, samples, nil
 }
 
-func encodePNM(w *bufio.Writer, m *raster.Image, bitmap bool) {
+func newPNMHeader(m *raster.Image, bitmap bool) []byte {
 	header := []byte("P5\n")
 	if bitmap {
 		header[1] = '4'
@@ -180,22 +216,68 @@ func encodePNM(w *bufio.Writer, m *raster.Image, bitmap bool) {
 		header[1] = '6'
 	}
 	for key, text := range records(m.Metadata) {
-		if key == keyComment && !strings.ContainsAny(string(text), "\r\n") {
+		if key == keyComment && !bytes.ContainsAny(text, "\r\n") {
 			header = fmt.Appendf(header, "#%s\n", text)
 		}
 	}
-	header = fmt.Appendf(header, "%d %d\n", m.Width, m.Height)
-	if !bitmap {
-		put(w, fmt.Appendf(header, "%d\n", m.MaxVal), m.Pix)
-		return
+	if header = fmt.Appendf(header, "%d %d\n", m.Width, m.Height); bitmap {
+		return header
 	}
-	put(w, header)
-	black, packed := make([]byte, m.Width), make([]byte, (m.Width+7)/8)
-	for y := range m.Height {
-		for x, v := range m.Pix[y*m.Width:][:m.Width] {
-			black[x] = v ^ 1
+	return fmt.Appendf(header, "%d\n", m.MaxVal)
+}
+
+// encodePNM writes a new file.
+func encodePNM(w *bufio.Writer, m *raster.Image, bitmap bool) error {
+	header := newPNMHeader(m, bitmap)
+	restore, err := restorePNM(m, cut(header, span{at: int64(len(header))}))
+	if err != nil {
+		return err
+	}
+	return restore(w)
+}
+
+func restorePNM(m *raster.Image, l *layout) (encoder, error) {
+	h, err := readPNMHeader(l.piece(0))
+	if err != nil || len(l.holes) != 1 {
+		return nil, errBadMetadata
+	}
+	if err := checkFit(m, &h.outline, h.depth); err != nil {
+		return nil, err
+	}
+	if h.plain {
+		return h.restorePlain(m, l)
+	}
+	return func(w *bufio.Writer) (err error) {
+		put(w, l.piece(0))
+		if g := h.grid; h.bitmap {
+			g.slack = l.slack
+			err = g.write(w, m, 0)
+		} else {
+			put(w, m.Pix)
 		}
-		packRow(packed, black, 1)
-		put(w, packed)
+		put(w, l.piece(1))
+		return err
+	}, nil
+}
+
+func inventoryOfPNM(l *layout) (v inventory) {
+	h, err := readPNMHeader(l.piece(0))
+	if err != nil {
+		return v
+	}
+	end := len(l.piece(0))
+	if h.plain {
+		end += max(h.skeletonSize(l.kept[end:]), 0)
+	}
+	trailer := pnmScanner{l.kept[end:]}
+	trailer.skipSpace()
+	for text := (pnmScanner{l.kept[:len(l.kept)-len(trailer.rest)]}); ; {
+		at := bytes.IndexByte(text.rest, '#')
+		if at < 0 {
+			v.addTrailer(trailer.rest)
+			return v
+		}
+		text.rest = text.rest[at:]
+		v.add(keyComment, text.comment())
 	}
 }

@@ -1,9 +1,17 @@
 package imagefile
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 
+	"github.com/parallax/parallax/internal/imagefile/audit"
 	"github.com/parallax/parallax/raster"
+)
+
+var (
+	errOtherSamples = errors.New("the samples differ")
+	errOtherFormat  = errors.New("the stream was made from a file of another format")
 )
 
 // Reproduces returns nil if the file original is safe to delete: Restore(m) gives
@@ -18,16 +26,71 @@ import (
 // second opinion, for pack and verify. It copies nothing for an uncompressed
 // file, and costs a compression and two decodes for the others.
 func Reproduces(original []byte, m *raster.Image) error {
-	read, notes, err := Decode(original)
-	switch {
-	case err != nil:
+	if _, ok := openEnvelope(m.Metadata); !ok {
+		err := recordsReproduce(original, m)
+		if errors.Is(err, ErrUnsupported) && reproducesBytes(original, m) == nil { // format 1 wrote back files that Decode refuses
+			return nil
+		}
 		return err
-	case read.Hash() != m.Hash():
-		return errors.New("the samples differ")
-	case read.Format != m.Format || !SameMetadata(read.Metadata, m.Metadata):
-		return errors.New("the samples are the same, but not the metadata")
-	case len(notes) > 0:
-		return errors.New(notes[0])
+	}
+	if kind, err := Sniff(original); err != nil {
+		return err
+	} else if kind != m.Format {
+		return errOtherFormat
+	}
+	compare := audit.PNG
+	if m.Format == raster.TIFF && isCompressedTIFF(original) {
+		compare = audit.TIFF
+	} else if m.Format != raster.PNG {
+		return reproducesBytes(original, m)
+	}
+	restored, err := restoredFile(m)
+	if err != nil {
+		return err
+	}
+	return compare(original, restored)
+}
+
+func restoredFile(m *raster.Image) ([]byte, error) {
+	out, err := Restore(m)
+	if err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	err = out.Encode(&file)
+	return file.Bytes(), err
+}
+
+func reproducesBytes(original []byte, m *raster.Image) error {
+	out, err := Restore(m)
+	if err != nil {
+		return err
+	}
+	c := comparer{want: original}
+	if err := out.Encode(&c); err != nil {
+		return err
+	}
+	if c.at < len(original) {
+		return fmt.Errorf("the restored file would lack the last %d bytes", len(original)-c.at)
 	}
 	return nil
+}
+
+// A comparer is a writer that fails at the first byte that is not as wanted.
+type comparer struct {
+	want []byte
+	at   int
+}
+
+func (c *comparer) Write(p []byte) (int, error) {
+	rest := c.want[c.at:]
+	if bytes.HasPrefix(rest, p) {
+		c.at += len(p)
+		return len(p), nil
+	}
+	n := 0
+	for n < len(rest) && rest[n] == p[n] {
+		n++
+	}
+	return n, fmt.Errorf("the restored file would differ from byte %d on", c.at+n)
 }

@@ -9,46 +9,31 @@ import (
 	"github.com/parallax/parallax/raster"
 )
 
-// encodeTIFF stands in for x/image/tiff, which writes no other tags and adds alpha to RGB.
-// The file is big-endian, like Pix, with deflated strips and the directory last.
+// encodeTIFF writes a new file. It stands in for x/image/tiff, which writes no other tags and adds
+// alpha to RGB. The file is big-endian, like Pix, with deflated strips and the directory last.
 func encodeTIFF(w *bufio.Writer, m *raster.Image) error {
-	const headerSize, stripBytes = 8, 1 << 18
-	d := carriedFields(m)
-	if d.has(tagPhotometric) {
-		m = m.Select(0)
-		invert(m)
-	}
-	rowsPerStrip := min(max(stripBytes/m.RowBytes(), 1), m.Height)
-	var strips []byte
-	var offsets, counts []int
-	z := takeDeflater(m)
+	const stripBytes = 1 << 18
+	d := recordedFields(m)
+	g := newGrid(*m, tiffDepth(m))
+	g.blockHeight, g.differenced = min(max(stripBytes/m.RowBytes(), 1), m.Height), usesPredictor(m)
+	g.inverted = slices.ContainsFunc(d, func(f field) bool { return f.tag == tagPhotometric })
+	z := takeDeflater(fastLevel(m))
 	defer z.release()
-	for rows := range slices.Chunk(m.Pix, rowsPerStrip*m.RowBytes()) {
-		if err := deflateStrip(z, m, rows); err != nil {
-			return err
-		}
-		offsets, counts = append(offsets, headerSize+len(strips)), append(counts, z.out.Len())
-		strips = append(strips, z.out.Bytes()...)
+	strips, err := (&tiffFile{grid: g}).compress(m, z)
+	if err != nil {
+		return err
 	}
-	d = append(append(d, layoutFields(m)...), newField(tagRowsPerStrip, typeLong, rowsPerStrip),
+	var offsets, counts []int
+	at := tiffHeaderSize
+	for _, strip := range strips {
+		offsets, counts, at = append(offsets, at), append(counts, len(strip)), at+len(strip)
+	}
+	d = append(append(d, storageFields(m)...), newField(tagRowsPerStrip, typeLong, g.blockHeight),
 		newField(tagStripOffsets, typeLong, offsets...), newField(tagStripByteCounts, typeLong, counts...))
-	strips = wordAligned(strips)
-	at := headerSize + len(strips)
-	put(w, binary.BigEndian.AppendUint32([]byte("MM\x00*"), uint32(at)), strips, d.encode(at))
+	put(w, binary.BigEndian.AppendUint32([]byte("MM\x00*"), uint32(at+at%2)))
+	put(w, strips...)
+	put(w, make([]byte, at%2), encodeDirectory(d, at+at%2))
 	return nil
-}
-
-// carriedFields returns the fields in m's metadata that may be written.
-func carriedFields(m *raster.Image) (d directory) {
-	for key, value := range records(m.Metadata) {
-		f := field{uint16(key >> 16), uint16(key), value}
-		unusual := f.tag == tagExtraSamples && m.HasAlpha() ||
-			f.tag == tagPhotometric && m.Channels == 1 && len(m.Palette) == 0 && (directory{f}).number(f.tag, -1) == whiteIsZero
-		if t, known := fieldTypes[f.kind]; known && len(value)%t.size == 0 && (unusual || !isStorageTag(f.tag)) {
-			d = append(d, f)
-		}
-	}
-	return d
 }
 
 func tiffDepth(m *raster.Image) int {
@@ -60,32 +45,8 @@ func tiffDepth(m *raster.Image) int {
 
 func usesPredictor(m *raster.Image) bool { return tiffDepth(m)%8 == 0 && len(m.Palette) == 0 }
 
-func deflateStrip(z *deflater, m *raster.Image, rows []byte) error {
-	z.restart()
-	step, depth := m.Channels*m.SampleBytes(), tiffDepth(m)
-	line := make([]byte, (m.Width*m.Channels*depth+7)/8)
-	for row := range slices.Chunk(rows, m.RowBytes()) {
-		switch copy(line, row); {
-		case depth%8 != 0:
-			packRow(line, row, depth)
-		case depth == 16:
-			for i := step; i < len(row); i += 2 {
-				binary.BigEndian.PutUint16(line[i:], binary.BigEndian.Uint16(row[i:])-binary.BigEndian.Uint16(row[i-step:]))
-			}
-		case usesPredictor(m):
-			for i := step; i < len(row); i++ {
-				line[i] -= row[i-step]
-			}
-		}
-		if _, err := z.Write(line); err != nil {
-			return err
-		}
-	}
-	return z.Close()
-}
-
-func layoutFields(m *raster.Image) directory {
-	d := directory{
+func storageFields(m *raster.Image) []field {
+	d := []field{
 		newField(tagWidth, typeLong, m.Width),
 		newField(tagHeight, typeLong, m.Height),
 		newField(tagBitsPerSample, typeShort, slices.Repeat([]int{tiffDepth(m)}, m.Channels)...),
@@ -113,3 +74,41 @@ func layoutFields(m *raster.Image) directory {
 	}
 	return append(d, newField(tagPhotometric, typeShort, photometric))
 }
+
+// A field is a tag with its big-endian value.
+type field struct {
+	tag, kind uint16
+	value     []byte
+}
+
+func (f field) key() uint32 { return uint32(f.tag)<<16 | uint32(f.kind) }
+
+func newField(tag, kind uint16, values ...int) field {
+	f := field{tag: tag, kind: kind}
+	for _, v := range values {
+		f.value = append(f.value, binary.BigEndian.AppendUint32(nil, uint32(v))[4-fieldTypes[kind].size:]...)
+	}
+	return f
+}
+
+// encodeDirectory returns a directory, followed by its long values, for a file position.
+// Of two fields with one tag, the first counts.
+func encodeDirectory(d []field, at int) []byte {
+	slices.SortStableFunc(d, func(a, b field) int { return int(a.tag) - int(b.tag) })
+	d = slices.CompactFunc(d, func(a, b field) bool { return a.tag == b.tag })
+	entries, values := binary.BigEndian.AppendUint16(nil, uint16(len(d))), []byte(nil)
+	for _, f := range d {
+		entries = binary.BigEndian.AppendUint32(entries, f.key())
+		entries = binary.BigEndian.AppendUint32(entries, uint32(len(f.value)/fieldTypes[f.kind].size))
+		var inline [4]byte
+		if copy(inline[:], f.value); len(f.value) > len(inline) {
+			binary.BigEndian.PutUint32(inline[:], uint32(at+2+12*len(d)+4+len(values)))
+			values = wordAligned(append(values, f.value...))
+		}
+		entries = append(entries, inline[:]...)
+	}
+	return slices.Concat(entries, []byte{0, 0, 0, 0}, values) // no further directory
+}
+
+// wordAligned pads b to an even length, as TIFF's offsets must be.
+func wordAligned(b []byte) []byte { return append(b, make([]byte, len(b)%2)...) }

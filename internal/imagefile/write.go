@@ -15,16 +15,6 @@ import (
 	"github.com/parallax/parallax/raster"
 )
 
-var extensions = map[string]raster.Format{
-	".png": raster.PNG,
-	".pbm": raster.PNM, ".pgm": raster.PNM, ".ppm": raster.PNM, ".pnm": raster.PNM,
-	".tif": raster.TIFF, ".tiff": raster.TIFF,
-	".bmp": raster.BMP,
-}
-
-// FormatOf returns the format that a path's extension stands for, or Unknown.
-func FormatOf(path string) raster.Format { return extensions[strings.ToLower(filepath.Ext(path))] }
-
 // ErrExtension means that a path does not say which format to write.
 var ErrExtension = errors.New("the name must end in .png, .pgm, .ppm, .pbm, .pnm, .tif, .tiff or .bmp")
 
@@ -45,56 +35,90 @@ type Output struct {
 	// Notes name what the file will lack, or hold in another form.
 	Notes []string
 
-	ext string
+	ext     string
+	restore encoder // nil for a new file
 }
 
 // Restore prepares the file that m came from, to be saved with Extension(m, raster.Unknown).
 // Use it and not Prepare wherever the user has not chosen a format: that extension
 // may be anything (.left, none), or even another format's.
-func Restore(m *raster.Image) (*Output, error) { return Prepare(m, Extension(m, raster.Unknown)) }
+func Restore(m *raster.Image) (*Output, error) {
+	if _, ok := openEnvelope(m.Metadata); !ok {
+		return Prepare(m, Extension(m, raster.Unknown))
+	}
+	if m.Format == raster.PNM {
+		return Prepare(m, ".pnm") // which takes every kind
+	}
+	return Prepare(m, Extension(m, ownFormat(m)))
+}
 
 // Prepare fits m to the kind of file that an extension stands for, or says why
-// that kind cannot hold its samples.
+// that kind cannot hold its samples. If m came from such a file, or the extension
+// is that file's own and stands for nothing, the result is as Restore's.
 func Prepare(m *raster.Image, ext string) (*Output, error) {
-	ext = strings.ToLower(ext)
-	to := extensions[ext]
+	to := extensions[strings.ToLower(ext)]
 	if to == raster.Unknown {
+		if ext == Extension(m, raster.Unknown) {
+			return Restore(m)
+		}
 		return nil, ErrExtension
 	}
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
 	fitted := *m
-	fitted.Format, fitted.Metadata = to, withoutName(m.Metadata)
-	if m.Format != to {
-		fitted.Metadata = nil
-	}
-	out := &Output{Image: &fitted, ext: ext}
-	kind := strings.ToUpper(ext[1:])
-	if !out.fit() {
-		err := fmt.Errorf("a %s file cannot hold this image (%s)", kind, m)
-		if better := Extension(m, home(m)); better != ext {
-			err = fmt.Errorf("%w; write %s", err, better)
+	out := &Output{Image: &fitted, ext: strings.ToLower(ext)}
+	e, enveloped := openEnvelope(m.Metadata)
+	if enveloped && suits(ext, m) {
+		if err := out.useLayout(e); err != nil { // as when a program changed the image and kept its metadata
+			fitted.Metadata = nil
+			out.Notes = []string{fmt.Sprintf("the stream's metadata is not written: %v", err)}
+		} else if out.restore != nil || len(e.body) == 0 && out.holds(m) {
+			return out, nil
 		}
+	}
+	if err := out.convert(to); err != nil {
 		return nil, err
-	}
-	if layout := out.Image.String(); layout != m.String() {
-		out.Image.Metadata = nil // some of it describes the old layout
-		out.Notes = append(out.Notes, fmt.Sprintf("%s is written as %s, the nearest that %s has", m, layout, kind))
-	}
-	if lost := Carried(m.Format, m.Metadata); len(lost) > 0 && out.Image.Metadata == nil {
-		out.Notes = append(out.Notes, fmt.Sprintf("not written to the %s file: %s (the stream has it; decode to %s to get it)",
-			kind, strings.Join(lost, ", "), Extension(m, raster.Unknown)))
 	}
 	return out, nil
 }
 
-// home is the format most likely to hold m.
-func home(m *raster.Image) raster.Format {
-	if m.MaxVal != 255 && m.MaxVal != 65535 && !m.HasAlpha() {
-		return raster.PNM
+// useLayout sets restore, if there is a layout and it is of the kind of file that is wanted.
+func (o *Output) useLayout(e envelope) error {
+	l, err := e.layout()
+	if l == nil || o.Image.Format == raster.PNM && !isPNMKind(l.kept, o.ext) {
+		return err
 	}
-	return raster.PNG
+	o.restore, err = formats[o.Image.Format].restorer(o.Image, l)
+	return err
+}
+
+// convert fits the image to a new file.
+func (o *Output) convert(to raster.Format) error {
+	m, kind := *o.Image, strings.ToUpper(o.ext[1:])
+	if _, enveloped := openEnvelope(m.Metadata); enveloped || m.Format != to {
+		o.Image.Metadata = nil
+	}
+	if o.Image.Format = to; !o.fit() {
+		err := fmt.Errorf("a %s file cannot hold this image (%s)", kind, &m)
+		if better := Extension(&m, home(&m)); better != o.ext {
+			err = fmt.Errorf("%w; write %s", err, better)
+		}
+		return err
+	}
+	if form := o.Image.String(); form != m.String() {
+		o.Image.Metadata = nil // some of it describes the old layout
+		o.Notes = append(o.Notes, fmt.Sprintf("%s is written as %s, the nearest that %s has", &m, form, kind))
+	}
+	if lost := Carried(m.Format, m.Metadata); len(lost) > 0 && o.Image.Metadata == nil {
+		own := Extension(&m, raster.Unknown)
+		if !suits(own, &m) {
+			own = Extension(&m, m.Format)
+		}
+		o.Notes = append(o.Notes, fmt.Sprintf("not written to the %s file: %s (the stream has it; decode to %s to get it)",
+			kind, strings.Join(lost, ", "), own))
+	}
+	return nil
 }
 
 // fit takes the first form of the picture that the file can hold.
@@ -143,18 +167,19 @@ func (o *Output) holds(m *raster.Image) bool {
 
 // Encode writes the file.
 func (o *Output) Encode(w io.Writer) error {
-	// Encoders leave write errors to Flush, which reports the first.
 	buffered := bufio.NewWriter(w)
 	var err error
-	switch m := o.Image; m.Format {
-	case raster.PNG:
+	switch m := o.Image; {
+	case o.restore != nil:
+		err = o.restore(buffered)
+	case m.Format == raster.PNG:
 		err = encodePNG(buffered, m)
-	case raster.TIFF:
+	case m.Format == raster.TIFF:
 		err = encodeTIFF(buffered, m)
-	case raster.BMP:
-		encodeBMP(buffered, m)
+	case m.Format == raster.BMP:
+		err = encodeBMP(buffered, m)
 	default:
-		encodePNM(buffered, m, isBilevel(m) && o.ext != ".pgm")
+		err = encodePNM(buffered, m, isBilevel(m) && o.ext != ".pgm")
 	}
 	return cmp.Or(err, buffered.Flush())
 }
@@ -163,25 +188,5 @@ func (o *Output) Encode(w io.Writer) error {
 func put(w *bufio.Writer, parts ...[]byte) {
 	for _, part := range parts {
 		_, _ = w.Write(part)
-	}
-}
-
-// packRow packs samples, laid out as in Pix, into dst with depth bits each, high bits first.
-func packRow(dst, samples []byte, depth int) {
-	var window uint32
-	held := 0
-	for i := 0; i < len(samples); i++ {
-		v := uint32(samples[i])
-		if depth > 8 {
-			i++
-			v = v<<8 | uint32(samples[i])
-		}
-		for window, held = window<<depth|v, held+depth; held >= 8; dst = dst[1:] {
-			held -= 8
-			dst[0] = byte(window >> held)
-		}
-	}
-	if held > 0 {
-		dst[0] = byte(window << (8 - held))
 	}
 }
