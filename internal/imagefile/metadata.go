@@ -160,12 +160,12 @@ func (e envelope) layout() (*layout, error) {
 }
 
 // SameMetadata reports whether two images carry the same things, whatever their names.
-// What format 1 stored of a file is never the same as what Decode gives: see Reproduces.
+// What format 1 stored of a file differs from what Decode gives, unless it is nothing: see Reproduces.
 func SameMetadata(a, b []byte) bool {
 	first, firstOK := openEnvelope(a)
 	second, secondOK := openEnvelope(b)
 	if !firstOK || !secondOK {
-		return firstOK == secondOK && sameRecords(a, b)
+		return len(first.body)+len(second.body) == 0 && sameRecords(a, b)
 	}
 	x, firstErr := first.inflated()
 	y, secondErr := second.inflated()

@@ -108,9 +108,9 @@ func joinBlocks(blocks []storedBlock) (holes []span, err error) {
 	return holes, nil
 }
 
-// cutCompressed makes a layout in which the blocks may change their sizes. Unless all
-// of the file is understood, no tag or directory moves, so no offset goes stale, not even one
-// in a maker's own data. Blocks that outgrow their holes go after the last tag, and only a trailer gives way.
+// cutCompressed makes a layout in which the blocks may change their sizes. Those that
+// outgrow their holes go after the last tag, and only a trailer gives way. No tag or directory
+// need move, so no offset goes stale, not even one inside a maker's own data.
 func (t *tiffFile) cutCompressed(data []byte, claims []claim, family []*directory) (*layout, error) {
 	holes, err := findHoles(data, claims)
 	if err != nil {
@@ -134,32 +134,7 @@ func (t *tiffFile) cutCompressed(data []byte, claims []claim, family []*director
 		t.isFax() && (d.number(tagPredictor, 1) != 1 || !kept.set(d.integers(tagCompression), compressionDeflate)) { // there is no fax encoder
 		return nil, unsupported("the TIFF file's tags cannot describe its samples once they are compressed anew")
 	}
-	if t.compression != compressionLZW && t.canCloseUp(l) { // LZW mostly gives the same bytes again
-		return t.closeUp(l), nil
-	}
 	return l, nil
-}
-
-// canCloseUp reports whether every offset in the file is one that closeUp corrects, and stays even.
-func (t *tiffFile) canCloseUp(l *layout) bool {
-	mayPoint := func(e entry) bool {
-		_, known := fieldTypes[e.kind]
-		return !known || e.kind == typeDirectory || e.tag >= firstPrivateTag && e.tag != tagICCProfile || slices.Contains(offsetTags, e.tag)
-	}
-	return !slices.ContainsFunc(t.first.entries, mayPoint) && !slices.ContainsFunc(l.holes, func(h hole) bool { return h.size%2 != 0 }) &&
-		isAllClaimed(l.clone(), t.claims([]*directory{t.first}))
-}
-
-// closeUp moves the directory and its values together, so that all blocks follow them and no room is wasted.
-func (t *tiffFile) closeUp(l *layout) *layout {
-	d, at := t.first, l.keptAt(t.first.at)
-	d.order.PutUint32(l.kept[4:], uint32(at))
-	for i, e := range d.entries {
-		if !e.isInline() {
-			d.order.PutUint32(l.kept[at+2+int64(i)*entrySize+8:], uint32(l.keptAt(e.value.at)))
-		}
-	}
-	return cut(l.kept, span{at: int64(len(l.kept))})
 }
 
 // isAllClaimed wipes the claims from l, and reports whether only zeros are left.

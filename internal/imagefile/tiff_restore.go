@@ -12,7 +12,6 @@ import (
 )
 
 func restoreTIFF(m *raster.Image, l *layout) (encoder, error) {
-	l = l.clone() // its offsets and counts are filled in
 	t, err := readTIFF(l)
 	if err != nil {
 		return nil, errBadMetadata
@@ -24,9 +23,9 @@ func restoreTIFF(m *raster.Image, l *layout) (encoder, error) {
 		return t.restoreUncompressed(m, l)
 	}
 	// The bounds are those that the file passed, and keep a small stream from asking for a huge one.
-	blank := make([]int64, min(t.blocks(), len(l.kept)))
 	last := l.holes[len(l.holes)-1]
-	if t.isFax() || t.hasTooMuchPadding() || len(blank) < t.blocks() || !t.first.set(t.offsets, blank...) || !t.first.set(t.counts, blank...) ||
+	if t.isFax() || t.hasTooMuchPadding() || len(t.first.values(t.offsets, t.blocks())) < t.blocks() || len(t.first.values(t.counts, t.blocks())) < t.blocks() ||
+
 		last.size != 0 || last.at-last.keptBefore > t.mostCompressed()*int64(t.blocks())+maxInflated {
 		return nil, errBadMetadata
 	}
@@ -59,16 +58,28 @@ func (t *tiffFile) restoreUncompressed(m *raster.Image, l *layout) (encoder, err
 }
 
 func (t *tiffFile) writeCompressed(w *bufio.Writer, m *raster.Image, l *layout) error {
-	blocks, err := t.compressToFit(m, l.holes)
+	l = l.clone()
+	d := *t.first
+	d.file = l
+	movable := t.canCloseUp(l)
+	blocks, err := t.compressToFit(m, l.holes, !movable)
 	if err != nil {
 		return err
+	}
+	// Rather than waste room, the tags of a file that is wholly understood close up, and the blocks follow them.
+	spread, closing := l, movable && waste(blocks, l.holes) >= int64(len(l.holes))
+	if closing {
+		l = &layout{kept: l.kept, holes: []hole{{span{at: int64(len(l.kept))}, int64(len(l.kept))}}}
 	}
 	offsets, counts := place(blocks, l.holes), make([]int64, len(blocks))
 	for i, b := range blocks {
 		counts[i] = int64(len(b))
 	}
-	if !t.first.set(t.offsets, offsets...) || !t.first.set(t.counts, counts...) {
+	if !d.set(t.offsets, offsets...) || !d.set(t.counts, counts...) {
 		return errors.New("the TIFF file's offsets cannot reach its samples")
+	}
+	if closing {
+		t.closeUp(spread)
 	}
 	zeros := make([]byte, 1<<12)
 	for i, h := range l.holes {
@@ -99,34 +110,67 @@ func place(blocks [][]byte, holes []hole) (offsets []int64) {
 	return offsets
 }
 
-// compressToFit uses the file's own compression. Deflate tries harder if the file would grow.
-func (t *tiffFile) compressToFit(m *raster.Image, holes []hole) (best [][]byte, err error) {
+// waste returns how much room the blocks leave empty in the holes.
+func waste(blocks [][]byte, holes []hole) (empty int64) {
+	for _, h := range holes {
+		empty += h.size
+	}
+	for i, at := range place(blocks, holes) {
+		if at < holes[len(holes)-1].at {
+			empty -= int64(len(blocks[i]))
+		}
+	}
+	return empty
+}
+
+// compressToFit uses the file's own compression. If retry is set, Deflate tries harder where the file would grow.
+func (t *tiffFile) compressToFit(m *raster.Image, holes []hole, retry bool) ([][]byte, error) {
 	switch t.compression {
 	case compressionLZW:
 		return t.compress(m, &lzwWriter{})
 	case compressionPackBits:
 		return t.compress(m, &packBitsWriter{})
 	}
-	levels := []int{zlib.DefaultCompression, zlib.BestCompression}
-	if t.differenced {
-		levels[0] = fastLevel(m)
-	}
-	var bestEnd int64
-	for _, level := range levels {
+	deflate := func(level int) (blocks [][]byte, end int64, err error) {
 		z := takeDeflater(level)
-		blocks, err := t.compress(m, z)
-		if z.release(); err != nil {
-			return nil, err
+		defer z.release()
+		if blocks, err = t.compress(m, z); err != nil {
+			return nil, 0, err
 		}
-		last := len(blocks) - 1
-		if end := place(blocks, holes)[last] + int64(len(blocks[last])); best == nil || end < bestEnd {
-			best, bestEnd = blocks, end
-		}
-		if len(holes) == 1 || bestEnd <= holes[len(holes)-1].at {
-			break
+		return blocks, place(blocks, holes)[len(blocks)-1] + int64(len(blocks[len(blocks)-1])), nil
+	}
+	level := zlib.DefaultCompression
+	if t.differenced {
+		level = fastLevel(m)
+	}
+	blocks, end, err := deflate(level)
+	if err == nil && retry && len(holes) > 1 && end > holes[len(holes)-1].at {
+		if better, betterEnd, err := deflate(zlib.BestCompression); err != nil || betterEnd < end {
+			return better, err
 		}
 	}
-	return best, nil
+	return blocks, err
+}
+
+// canCloseUp reports whether every offset in the file is one that closeUp corrects, and stays even.
+func (t *tiffFile) canCloseUp(l *layout) bool {
+	mayPoint := func(e entry) bool {
+		_, known := fieldTypes[e.kind]
+		return !known || e.kind == typeDirectory || e.tag >= firstPrivateTag && e.tag != tagICCProfile || slices.Contains(offsetTags, e.tag)
+	}
+	return !slices.ContainsFunc(t.first.entries, mayPoint) && !slices.ContainsFunc(l.holes, func(h hole) bool { return h.size%2 != 0 }) &&
+		isAllClaimed(l.clone(), t.claims([]*directory{t.first}))
+}
+
+// closeUp corrects the offsets of the directory and its values for a file without the holes.
+func (t *tiffFile) closeUp(l *layout) {
+	d, at := t.first, l.keptAt(t.first.at)
+	d.order.PutUint32(l.kept[4:], uint32(at))
+	for i, e := range d.entries {
+		if !e.isInline() {
+			d.order.PutUint32(l.kept[at+2+int64(i)*entrySize+8:], uint32(l.keptAt(e.value.at)))
+		}
+	}
 }
 
 // compress returns the code of each block.
