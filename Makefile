@@ -49,7 +49,7 @@ train:
 	$(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -o model.bin
 
 codes:
-	$(GO) run ./internal/tools/codes -o families.go.new
+	$(GO) run ./internal/tools/codes -o designs.go.new
 
 lint:
 	$(GOLANGCI_LINT) run --build-tags '$(TAGS)' ./...

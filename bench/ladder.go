@@ -9,12 +9,13 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/ldpc"
 )
 
-// symmetricSource draws a codeword of the greatest length, and what a binary symmetric channel tells of it.
-func symmetricSource(random *rand.Rand, crossover float64) (bits []uint8, llr []float32) {
-	bits, llr = make([]uint8, ldpc.MaxLength), make([]float32, ldpc.MaxLength)
+// symmetricSource draws a codeword, and what a binary symmetric channel tells of it.
+func symmetricSource(random *rand.Rand, length int, crossover float64) (bits []uint8, llr []float32) {
+	bits, llr = make([]uint8, length), make([]float32, length)
 	belief := float32(math.Log((1 - crossover) / crossover))
 	for i := range bits {
 		bits[i], llr[i] = uint8(random.IntN(2)), belief
@@ -37,7 +38,7 @@ func (r *run) measureLadder(ctx context.Context, share time.Duration) error {
 		}
 		random, words, end := rand.New(rand.NewPCG(2, 2)), 0, time.Now().Add(share/time.Duration(len(crossovers)))
 		for ; row.Codewords == 0 || row.Codewords < mostCodewords && time.Now().Before(end); row.Codewords++ {
-			bits, llr := symmetricSource(random, crossover)
+			bits, llr := symmetricSource(random, ldpc.MaxLength, crossover)
 			syndrome, err := code.Encode(bits)
 			if err != nil {
 				return err
@@ -55,4 +56,27 @@ func (r *run) measureLadder(ctx context.Context, share time.Duration) error {
 		r.report.Ladder = append(r.report.Ladder, row)
 	}
 	return nil
+}
+
+// syndromeDecoding is an exercise that searches for the rate of one codeword.
+func syndromeDecoding(length int, crossover float64) exercise {
+	return func(ctx context.Context, e engine.Engine) ([]byte, error) {
+		bits, llr := symmetricSource(rand.New(rand.NewPCG(3, 3)), length, crossover)
+		code, err := ldpc.New(length, distuv.Bernoulli{P: crossover}.Entropy()/math.Ln2, ldpc.Flat)
+		if err != nil {
+			return nil, err
+		}
+		syndrome, err := code.Encode(bits)
+		if err != nil {
+			return nil, err
+		}
+		solutions, err := ldpc.Decode(ctx, []ldpc.Problem{{Code: code, LLR: llr, Syndrome: syndrome}}, ldpc.Options{Engine: e, Iterations: 20})
+		if err != nil {
+			return nil, err
+		}
+		if !bytes.Equal(solutions[0].Bits, bits) {
+			return nil, errWrong
+		}
+		return append(solutions[0].Bits, byte(solutions[0].Words), byte(solutions[0].Iterations)), nil
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/kernel"
 	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/ldpc"
 )
 
 const schemeLDPC = "ldpc"
@@ -17,14 +18,14 @@ const schemeLDPC = "ldpc"
 func propagation(on subject) series {
 	const columns, crossover, rung = kernel.MaxColumns, 0.05, 190 // 1.3 times the bound
 	trial := func(ctx context.Context, batch int) (w work, err error) {
-		bits, llr := symmetricSource(rand.New(rand.NewPCG(1, 1)), crossover)
+		bits, llr := symmetricSource(rand.New(rand.NewPCG(1, 1)), ldpc.MaxLength, crossover)
 		var word, syndromes [columns]uint64
 		priors := make([]int8, len(bits))
 		for i, bit := range bits {
 			word[i/kernel.Lanes] |= uint64(bit) << (i % kernel.Lanes)
 			priors[i] = int8(llr[i] * kernel.BeliefUnit)
 		}
-		code := ladder.Get(ladder.Flat.Suited(columns, rung), columns)
+		code := ladder.Get(ladder.Symmetric.Suited(columns, rung), columns)
 		code.Syndromes(syndromes[:], word[:])
 		var memory engine.Layout
 		slots := make([]ladder.Slot, batch)
@@ -33,11 +34,11 @@ func propagation(on subject) series {
 		}
 		words, statuses, edges := make([][columns]uint64, batch), make([][kernel.StatusWords]uint32, batch), int64(0)
 		err = on.Run(ctx, memory.Size(), func(q engine.Queue) error {
-			jobs := make([]engine.Job, batch)
+			jobs, loader := make([]engine.Job, batch), new(ladder.Loader)
 			for i, slot := range slots {
 				q.Write(slot.Prior, engine.Bytes(priors))
-				job := slot.Load(q, code, syndromes[:rung])
-				job.Sweeps, jobs[i], edges = 50, job, int64(job.Edges)*kernel.Lanes
+				job := loader.Load(q, slot, code, syndromes[:rung], ladder.Effort{Sweeps: 50})
+				jobs[i], edges = &job, int64(job.Edges)*kernel.Lanes
 			}
 			if err := q.Wait(); err != nil {
 				return err

@@ -49,6 +49,8 @@ func runExercises(ctx context.Context, e engine.Engine, atOnce int) ([][]byte, e
 		packing(codec.Progressive, scene.Options{Width: 41, Height: 30, Channels: 3, MaxVal: 4095}),
 		packing(codec.Joint, scene.Options{Width: 43, Height: 26}),
 		packing(codec.Joint, scene.Options{Width: 19, Height: 17, Channels: 2, MaxVal: 1023}),
+		syndromeDecoding(6000, 0.01),
+		syndromeDecoding(6000, 0.2),
 		matching(stereo.Default, scene.Options{Width: 97, Height: 43, Channels: 3}),
 		matching(stereo.Scharstein, scene.Options{Width: 35, Height: 22}),
 		matching(stereo.General, scene.Options{Width: 35, Height: 22}),

@@ -21,7 +21,7 @@ func propagateAtRandom(t *testing.T, e engine.Engine) {
 	shapes := []shape{{1, kernel.MaxColumns, 4, 30}, {1, 5, 0, 2}, {ladder.Regular, kernel.MaxColumns, kernel.MaxColumns - 1, 2}}
 	for range 60 {
 		columns := 1 + random.IntN(60)
-		shapes = append(shapes, shape{random.IntN(ladder.FamilyCount), columns, random.IntN(columns + 1), random.IntN(8)})
+		shapes = append(shapes, shape{random.IntN(ladder.OriginalCount), columns, random.IntN(columns + 1), random.IntN(8)})
 	}
 	for i, s := range shapes {
 		var memory engine.Layout

@@ -28,11 +28,18 @@ const (
 	Flat Profile = iota
 	// Mixed is for bits of which some are nearly certain and others unknown, as in an image's bitplanes.
 	Mixed
+	// FlatV1 and MixedV1 are the codes that Flat and Mixed were in Parallax's first release, for
+	// syndromes that were stored then. They have an error floor.
+	FlatV1
+	MixedV1
 )
+
+var profiles = map[Profile]ladder.Series{Flat: ladder.Symmetric, Mixed: ladder.Mixed, FlatV1: ladder.Flat, MixedV1: ladder.Bitplanes}
 
 // A Code is a ladder of codes of one length. It is safe for concurrent use.
 type Code struct {
 	length, family int
+	series         ladder.Series
 	ladder         *ladder.Code
 }
 
@@ -45,12 +52,17 @@ func New(length int, rate float64, p Profile) (*Code, error) {
 	if !(rate >= 0 && rate <= 1) {
 		return nil, fmt.Errorf("ldpc: the rate is %v, not 0 to 1", rate)
 	}
-	series, columns := ladder.Flat, ladder.Columns(length)
-	if p == Mixed {
-		series = ladder.Bitplanes
+	series, ok := profiles[p]
+	if !ok {
+		return nil, fmt.Errorf("ldpc: there is no profile %d", p)
 	}
-	family := series.Suited(columns, int(math.Round(rate*float64(columns))))
-	return &Code{length, family, ladder.Get(family, columns)}, nil
+	columns := ladder.Columns(length)
+	rung := int(math.Round(rate * float64(columns)))
+	if series.First >= ladder.OriginalCount {
+		rung = min(rung, columns-1) // the top rung's own family is one of the first release's
+	}
+	family := series.Suited(columns, rung)
+	return &Code{length, family, series, ladder.Get(family, columns)}, nil
 }
 
 // Length is the number of bits in a codeword.
@@ -63,7 +75,8 @@ func (c *Code) Words() int { return c.ladder.Columns }
 type Syndrome struct {
 	// Words may be cut to any prefix.
 	Words []uint64
-	// Checksum tells the codeword from others that meet a prefix.
+	// Checksum tells the codeword from others that meet a prefix. If it is 0,
+	// there is none: Decode then uses all the words, and accepts any codeword that meets them.
 	Checksum uint32
 }
 

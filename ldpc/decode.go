@@ -27,8 +27,13 @@ type Problem struct {
 type Solution struct {
 	// Bits is the codeword, or nil if the syndrome was too short.
 	Bits []uint8
-	// Words is the length of the prefix that decoded. A word fewer did not.
+	// Words is the length of the prefix that decoded. If Decode searched, a word fewer did not.
 	Words int
+	// Iterations is the number of sweeps that decoded it, or else that the last attempt made.
+	// A whole syndrome is solved with none.
+	Iterations int
+	// LLR holds that attempt's posteriors, up to ±16, if Options.Posteriors asks for them.
+	LLR []float32
 }
 
 // Options configure Decode. The zero value is a good default.
@@ -37,6 +42,10 @@ type Options struct {
 	Engine engine.Engine
 	// Iterations bounds the sweeps of one attempt, from 1 to MaxIterations. 0 means 100.
 	Iterations int
+	// FixedRate makes one attempt with all of each syndrome's words, and no search. It does not give up early.
+	FixedRate bool
+	// Posteriors asks for Solution.LLR.
+	Posteriors bool
 }
 
 // MaxIterations bounds Options.Iterations.
@@ -45,8 +54,8 @@ const MaxIterations = 1000
 // groupSize is the number of problems that share device memory, about 5 MB.
 const groupSize = 16
 
-// Decode solves a batch of problems by layered belief propagation. For each it
-// searches for the shortest prefix of the syndrome that decodes, starting from
+// Decode solves a batch of problems by layered belief propagation. For each with
+// a checksum it searches for the shortest prefix of the syndrome that decodes, starting from
 // the entropy of its LLRs. Every engine gives the same solutions.
 func Decode(ctx context.Context, problems []Problem, o Options) ([]Solution, error) {
 	if o.Iterations < 0 || o.Iterations > MaxIterations {
@@ -60,14 +69,13 @@ func Decode(ctx context.Context, problems []Problem, o Options) ([]Solution, err
 	if o.Engine == nil {
 		o.Engine = cpu.New(cpu.Options{})
 	}
-	solutions, sweeps := make([]Solution, len(problems)), int32(cmp.Or(o.Iterations, 100))
+	o.Iterations = cmp.Or(o.Iterations, 100)
+	solutions := make([]Solution, len(problems))
 	work, ctx := errgroup.WithContext(ctx)
 	work.SetLimit(o.Engine.Parallelism())
 	for first := 0; first < len(problems); first += groupSize {
 		g := group(problems[first:min(first+groupSize, len(problems))])
-		work.Go(func() error {
-			return g.solve(ctx, o.Engine, ladder.Effort{Sweeps: sweeps, Patience: 4 + sweeps/8}, solutions[first:])
-		})
+		work.Go(func() error { return g.solve(ctx, o, solutions[first:]) })
 	}
 	if err := work.Wait(); err != nil {
 		return nil, err
@@ -78,34 +86,82 @@ func Decode(ctx context.Context, problems []Problem, o Options) ([]Solution, err
 // A group is problems that are decoded in step. It is their ladder.Supply.
 type group []Problem
 
-func (g group) solve(ctx context.Context, e engine.Engine, effort ladder.Effort, solutions []Solution) error {
+func (g group) solve(ctx context.Context, o Options, solutions []Solution) error {
 	var memory engine.Layout
 	slots := make([]ladder.Slot, len(g))
 	for i, p := range g {
 		slots[i] = ladder.NewSlot(&memory, p.Code.Words())
 	}
-	return e.Run(ctx, memory.Size(), func(q engine.Queue) error {
+	return o.Engine.Run(ctx, memory.Size(), func(q engine.Queue) error {
 		trials := make([]*ladder.Trial, len(g))
+		var searching, fixed []*ladder.Trial
 		for i, p := range g {
 			priors, entropy := p.priors()
 			q.Write(slots[i].Prior, engine.Bytes(priors))
-			words := p.Code.Words()
-			search := ladder.NewSearch(words, p.Code.family, ladder.Need(words, entropy)/WordBits, ladder.SearchOptions{Missing: words - len(p.Syndrome.Words)})
-			trials[i] = &ladder.Trial{Search: search, Slot: slots[i], Index: i}
+			trials[i] = &ladder.Trial{Slot: slots[i], Index: i}
+			if c, held := p.Code, len(p.Syndrome.Words); o.FixedRate || p.Syndrome.Checksum == 0 {
+				trials[i].Search, fixed = ladder.FixedSearch(c.Words(), c.family, held), append(fixed, trials[i])
+			} else {
+				trials[i].Search = ladder.NewSearch(c.Words(), c.family, c.series.Need(c.Words(), entropy)/WordBits, ladder.SearchOptions{Missing: c.Words() - held})
+				searching = append(searching, trials[i])
+			}
 		}
-		if err := ladder.Climb(q, g, effort, trials); err != nil {
+		sweeps := int32(o.Iterations)
+		if err := ladder.Climb(q, g, ladder.Effort{Sweeps: sweeps, Patience: 4 + sweeps/8, Gain: 4}, searching); err != nil {
+			return err
+		}
+		// A search's last attempt need not be the one that counts, so that is repeated for its posteriors.
+		for _, t := range searching {
+			if p := g[t.Index]; o.Posteriors {
+				t.Search, fixed = ladder.FixedSearch(p.Code.Words(), p.Code.family, min(t.Rung, len(p.Syndrome.Words))), append(fixed, t)
+			}
+		}
+		if err := ladder.Climb(q, g, ladder.Effort{Sweeps: sweeps}, fixed); err != nil {
 			return err
 		}
 		for i, t := range trials {
-			if t.Word != nil && g.Accepts(i, t.Word) {
-				solutions[i] = Solution{make([]uint8, g[i].Code.length), t.Rung}
-				for bit := range solutions[i].Bits {
-					solutions[i].Bits[bit] = uint8(t.Word[bit/WordBits] >> (bit % WordBits) & 1)
-				}
-			}
+			solutions[i] = g.solution(t)
+		}
+		if o.Posteriors {
+			return g.readPosteriors(q, trials, solutions)
 		}
 		return nil
 	})
+}
+
+func (g group) solution(t *ladder.Trial) Solution {
+	s := Solution{Iterations: t.Sweeps}
+	if t.Word != nil && g.Accepts(t.Index, t.Word) {
+		s.Bits, s.Words = make([]uint8, g[t.Index].Code.length), t.Rung
+		for bit := range s.Bits {
+			s.Bits[bit] = uint8(t.Word[bit/WordBits] >> (bit % WordBits) & 1)
+		}
+	}
+	return s
+}
+
+func (g group) readPosteriors(q engine.Queue, trials []*ladder.Trial, solutions []Solution) error {
+	beliefs := make([][]int8, len(g))
+	for i, t := range trials {
+		beliefs[i] = make([]int8, g[i].Code.Words()*WordBits)
+		if t.Sweeps > 0 {
+			q.Read(t.Slot.Posterior, engine.Bytes(beliefs[i]))
+			continue
+		}
+		for bit := range beliefs[i] { // a whole syndrome leaves no doubt
+			beliefs[i][bit] = kernel.Certain * (1 - 2*int8(t.Word[bit/WordBits]>>(bit%WordBits)&1))
+		}
+	}
+	if err := q.Wait(); err != nil {
+		return err
+	}
+	for i, p := range g {
+		solutions[i].LLR = make([]float32, p.Code.length)
+		for bit := range solutions[i].LLR {
+			solutions[i].LLR[bit] = float32(beliefs[i][bit]) / kernel.BeliefUnit
+		}
+	}
+	return nil
 }
 
 // priors quantises the LLRs, with known zeros up to a whole word. It also returns their entropy in bits.
@@ -133,5 +189,6 @@ func (g group) Syndromes(trials []*ladder.Trial) ([][]uint64, error) {
 }
 
 func (g group) Accepts(index int, word []uint64) bool {
-	return ladder.Checksum(word) == g[index].Syndrome.Checksum
+	checksum := g[index].Syndrome.Checksum
+	return checksum == 0 || checksum == ladder.Checksum(word)
 }

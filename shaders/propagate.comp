@@ -1,21 +1,15 @@
 // Layered belief propagation on one codeword, from its priors to its verdict.
 //
-// The posteriors stay in shared memory, where word w of a column holds lanes w,
-// w+16, w+32 and w+48. A circulant's shift then moves whole words, so 16
-// invocations update a row, four checks each, and never share a word. The rows
-// of a layer run side by side, with a barrier between layers.
+// A team of 16 invocations updates a row. The rows of a layer run side by side,
+// with a barrier between layers.
 //
 // A message word belongs to the same invocation in every sweep, so it needs no
 // barrier. It is stored negated. While a row is being updated its words are
 // the row's stack: posteriors hold the extrinsic beliefs, and messages the
 // prefixes, under the signs that the posteriors had.
 
-layout(local_size_x = 256) in;
+layout(local_size_x = Threads) in;
 
-const int Threads = int(gl_WorkGroupSize.x);
-const int ColumnWords = Lanes / 4;
-
-shared uint posterior[MaxColumns * ColumnWords];
 shared uint violatedInAll;
 
 // boxPlus of cpu/propagate.go, for a ≤ 127 and b ≤ 128. The two corrections
@@ -29,16 +23,6 @@ uint boxPlus(uint a, uint b) {
 		least -= ((mean + bias) & ~(gap + bias) & SignBits) >> 7;
 	}
 	return least;
-}
-
-// Where the bits that word w of a row checks lie: a word, and a rotation of its bytes.
-int wordOf(int edge, int w) { return (edge >> 6) * ColumnWords + ((edge + w) & (ColumnWords - 1)); }
-int rotationOf(int edge, int w) { return (edge + w) >> 4; }
-
-// The syndrome's bits for word w of a row, in the sign bits.
-uint syndromeOf(int row, int w) {
-	uint low = load(job.Graph, 2 * row) >> w, high = load(job.Graph, 2 * row + 1) >> w;
-	return (low & 1u) << 7 | (low >> 1 & 0x8000u) | (high & 1u) << 23 | (high << 15 & 0x80000000u);
 }
 
 // The state of four checks on the way along their row and back. The signs of
@@ -79,7 +63,7 @@ Chunk fetch(int start, int last, int w) {
 	Chunk c;
 	for (int k = 0; k < 4; k++) {
 		int e = min(start + k, last);
-		c.edges[k] = loadU16(job.Graph + uint(3 * job.Rows + job.Layers), e);
+		c.edges[k] = edgeAt(e);
 		c.messages[k] = load(job.Messages, e * ColumnWords + w);
 	}
 	return c;
@@ -88,8 +72,8 @@ Chunk fetch(int start, int last, int w) {
 // Updates four checks and returns how many were violated or changed a sign.
 // keep is 0 if there are no messages yet.
 uint updateRow(int row, int w, uint keep) {
-	int first = row == 0 ? 0 : loadI32(job.Graph, 2 * job.Rows + row - 1);
-	int last = loadI32(job.Graph, 2 * job.Rows + row) - 1, lastChunk = first + ((last - first) & ~3);
+	int first = rowStart(row);
+	int last = rowEnd(row) - 1, lastChunk = first + ((last - first) & ~3);
 	parity = hard = syndromeOf(row, w);
 
 	combined = uint(Certain) * Ones;
@@ -133,7 +117,7 @@ uint sweep(uint keep) {
 	uint violated = 0u;
 	int first = 0;
 	for (int layer = 0; layer < job.Layers; layer++) {
-		int end = loadI32(job.Graph, 3 * job.Rows + layer);
+		int end = layerEnd(layer);
 		for (int row = first + thread / ColumnWords; row < end; row += Threads / ColumnWords) {
 			violated += updateRow(row, thread % ColumnWords, keep);
 		}
@@ -145,41 +129,6 @@ uint sweep(uint keep) {
 	}
 	syncShared();
 	return violatedInAll; // the next sweep adds to it only after a layer's barrier
-}
-
-// Both copies move a quarter of a column at a time, whose 16 bytes are a square to transpose.
-// A limit of 0 leaves the beliefs as they are.
-void loadPosterior(uint from, int limit) {
-	for (int i = thread; i < 4 * job.Columns; i += Threads) {
-		int at = (i >> 2) * ColumnWords + (i & 3);
-		uvec4 v = transposeBytes(uvec4(load(from, at), load(from, at + 4), load(from, at + 8), load(from, at + 12)));
-		for (int k = 0; k < 4; k++) {
-			posterior[4 * i + k] = limit == 0 ? v[k] : pack8(clamp(unpackI8(v[k]), -limit, limit));
-		}
-	}
-}
-
-void storePosterior() {
-	for (int i = thread; i < 4 * job.Columns; i += Threads) {
-		uvec4 v = transposeBytes(uvec4(posterior[4 * i], posterior[4 * i + 1], posterior[4 * i + 2], posterior[4 * i + 3]));
-		for (int k = 0; k < 4; k++) {
-			store(job.Posterior, (i >> 2) * ColumnWords + (i & 3) + 4 * k, v[k]);
-		}
-	}
-}
-
-void storeWord() {
-	for (int column = thread; column < job.Columns; column += Threads) {
-		// Byte b of signs.x gathers lanes 16b to 16b+7, and of signs.y the next eight.
-		uvec2 signs = uvec2(0u);
-		for (int i = 0; i < 8; i++) {
-			int w = (i + (column >> 1)) & 7; // spreads the columns over the banks
-			signs |= (uvec2(posterior[column * ColumnWords + w], posterior[column * ColumnWords + w + 8]) & SignBits) >> (7 - w);
-		}
-		uvec4 bytes = transposeBytes(uvec4(signs, 0u, 0u));
-		store(job.Word, 2 * column, bytes.x | bytes.y << 16);
-		store(job.Word, 2 * column + 1, bytes.z | bytes.w << 16);
-	}
 }
 
 void run() {

@@ -220,6 +220,12 @@ func sweep(v *vectors) {
 // signs packs the signs of each column's beliefs into a word.
 func signs(v *vectors) {
 	v.function("signs", "func(word *uint64, beliefs *int8, columns int)")
+	v.packSigns(64)
+	v.finish()
+}
+
+// packSigns is the body of signs, for columns that are stride bytes apart.
+func (v *vectors) packSigns(stride int) {
 	word, beliefs, columns := v.argument("word"), v.argument("beliefs"), v.argument("columns")
 	v.repeat(columns, func() {
 		for at := 0; at < 64; at += v.width {
@@ -229,10 +235,9 @@ func signs(v *vectors) {
 				v.MOVL(bits.As32(), Mem{Base: word, Disp: at / 8})
 			}
 		}
-		v.ADDQ(U8(64), beliefs)
+		v.ADDQ(Imm(uint64(stride)), beliefs)
 		v.ADDQ(U8(8), word)
 	})
-	v.finish()
 }
 
 // clampPriors copies beliefs and clamps them to ±limit.

@@ -2,149 +2,167 @@ package ladder
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/parallax/parallax/internal/kernel"
 )
 
-// Build constructs the family's code of the given length. docs/format.md
+// Build constructs the design's code of the given length. docs/format-codes.md
 // specifies every step, since stored streams depend on each edge.
-func (f Family) Build(columns int) *Code {
-	rows := f.BaseRung(columns)
-	b := builder{
-		random:  random(columns<<16 | f.Rate),
-		rows:    rows,
-		layers:  min(f.Layers, rows),
-		edges:   make([][]placed, columns),
-		storage: make([]placed, 0, MaxEdges(columns)),
-	}
-	for r := range rows {
-		b.layerBits[r] = 1 << (r % b.layers)
-	}
-	b.placeChain(f.Thirds)
-	b.placeFree(f.Shares)
-	c, rowEnds := b.flatten()
-	c.cutRungs(rowEnds, b.layers)
+func (d Design) Build(columns int) *Code {
+	b := builders.Get().(*builder)
+	defer builders.Put(b)
+	rows, coreRows := d.BaseRung(columns), baseRung(d.Core, columns)
+	b.random = random(columns<<32 | d.Rate<<16 | d.Classes[0].Degree)
+	b.order = shuffled(&b.random, b.order[:0], columns-rows)
+	b.placeCore(d, columns, coreRows)
+	b.placeExtension(d, rows-coreRows)
+
+	c := &Code{Columns: columns, edges: make([]uint16, len(b.extension.edges)+len(b.core.edges))}
+	s := &b.skeleton
+	s.rowEnds, s.layerEnds, s.splitting = s.rowEnds[:0], s.layerEnds[:0], s.splitting[:0]
+	b.extension.flatten(c, s)
+	b.core.flatten(c, s)
+	c.cutRungs(*s)
 	return c
 }
 
-// random is a 64-bit linear congruential generator.
-type random uint64
+const (
+	// lightDegree is the most edges with which a column can be in a codeword of low weight.
+	lightDegree = 4
+	maxBlocks   = 16
+)
 
-// below returns a number from 0 to n−1.
-func (r *random) below(n int) int {
-	*r = *r*6364136223846793005 + 1442695040888963407
-	return int(uint64(*r) >> 32 * uint64(n) >> 32)
-}
-
-// shuffled appends 0 to n−1 in random order.
-func (r *random) shuffled(deck []int, n int) []int {
-	first := len(deck)
-	for i := range n {
-		deck = append(deck, i)
-		j := first + r.below(i+1)
-		deck[first+i], deck[j] = deck[j], i
-	}
-	return deck
-}
-
-type placed struct{ row, shift uint16 }
-
-// A builder places the edges of the base rung. Row r is in layer r % layers.
+// A builder places the edges of the base rung.
 type builder struct {
-	random       random
-	rows, layers int
-	edges        [][]placed // by column
-	storage      []placed
-	deck         []int                     // rows in the order that they get further edges
-	layerBits    [kernel.MaxColumns]uint32 // 1 << each row's layer
-	// differences[a][b] has a bit for each difference of shifts between rows a
-	// and b, modulo 128, in one column: using it again would close a 4-cycle.
-	differences [128][128]uint64
+	random          random
+	core, extension part
+	order           []uint16 // the columns outside the chain, class after class
+	skeleton        skeleton
+
+	// The chain joins neighbouring rows lane to lane, so it is blocks of rows that must not meet twice.
+	// differences[a][b] has a bit for each difference of shifts that a light column has between two blocks.
+	block       [kernel.MaxColumns]uint8
+	differences [maxBlocks][maxBlocks]uint64
 }
 
-// placeChain makes the last columns a lower triangle, so that the top rung is
-// solvable: the column of row r touches rows r and r+1, and some a third.
-func (b *builder) placeChain(thirds int) {
-	reach := b.layers/2 + 1
-	loaded := make([]bool, b.rows)
-	for r := range b.rows {
-		rows := append(make([]int, 0, 3), r)
-		if r+1 < b.rows {
-			rows = append(rows, r+1)
-		}
-		if r+reach < b.rows && (r+1)*thirds/Whole > r*thirds/Whole {
-			rows = append(rows, r+reach)
-			loaded[r+reach] = true
-		}
-		// Neighbouring columns of a lane hold neighbouring pixels, or one pixel's bits, which go
-		// wrong together: no eight links lead back to a lane. And since merged rows close
-		// cycles of two links, those twist by different amounts.
-		twist := 1 + (r/b.layers+r%b.layers)%9
-		b.place(len(b.edges)-b.rows+r, rows, 0, twist)
+var builders = sync.Pool{New: func() any { return new(builder) }}
+
+// placeCore makes a lower triangle of the chain, whose column r is on rows r and r+1 and
+// perhaps a third. It then deals rows to one class after another, so that all get the same mix.
+func (b *builder) placeCore(d Design, columns, rows int) {
+	core, free := &b.core, len(b.order)
+	core.start(rows, min(d.Layers, rows))
+	blocks := min(rows, 4+columns/48)
+	for r := range rows {
+		b.block[r] = uint8(r * blocks / rows)
 	}
-	for _, r := range b.random.shuffled(nil, b.rows) {
+	b.differences = [maxBlocks][maxBlocks]uint64{}
+
+	var loaded [kernel.MaxColumns]bool
+	for r := range rows {
+		first := len(core.edges)
+		core.edges = append(core.edges, placed{row: uint16(r)})
+		if r+1 < rows {
+			core.edges = append(core.edges, placed{row: uint16(r + 1)})
+		}
+		if third := r + core.layers/2 + 1; third < rows && portion(d.Chain.Degree, r) > 2 {
+			core.edges, loaded[third] = append(core.edges, placed{row: uint16(third)}), true
+		}
+		b.shiftApart(core.finish(free+r, first), 2)
+	}
+	all := shuffled(&b.random, core.deck, rows)
+	core.deck = all[:0]
+	for _, r := range all {
 		if !loaded[r] {
-			b.deck = append(b.deck, r)
+			core.deck = append(core.deck, r)
 		}
 	}
-}
 
-// placeFree deals rows to the other columns one degree after another, so that
-// every row gets about the same mix of degrees.
-func (b *builder) placeFree(shares [len(Degrees)]int) {
-	order := b.random.shuffled(nil, len(b.edges)-b.rows)
-	var rows []int
-	done, share := 0, 0
-	for class := len(Degrees) - 1; class >= 0; class-- {
-		share += shares[class]
-		for ; done < len(order)*share/Whole; done++ {
-			rows = b.deal(rows[:0], min(Degrees[class], b.layers))
-			b.place(order[done], rows)
-		}
-	}
-}
-
-// deal takes the first n rows of the deck that lie in different layers.
-func (b *builder) deal(rows []int, n int) []int {
-	var taken uint32
-	for range n {
-		i := 0
-		for ; ; i++ {
-			if i == len(b.deck) {
-				b.deck = b.random.shuffled(b.deck, b.rows)
-			}
-			if layer := b.layerBits[b.deck[i]]; taken&layer == 0 {
-				taken |= layer
-				break
+	order := b.order
+	for class, size := range d.sizes(free) {
+		for i, column := range order[:size] {
+			if edges := core.deal(&b.random, int(column), portion(d.Classes[class].Degree, i)); len(edges) <= lightDegree {
+				b.shiftApart(edges, 0)
+			} else {
+				b.shiftAtRandom(edges)
 			}
 		}
-		rows = append(rows, b.deck[i])
-		b.deck[i] = b.deck[0]
-		b.deck = b.deck[1:]
+		order = order[size:]
 	}
-	return rows
 }
 
-// place joins a column to rows. Shifts beyond the fixed ones are random, and avoid 4-cycles where they can.
-func (b *builder) place(column int, rows []int, fixed ...int) {
-	first := len(b.storage)
-	for i, r := range rows {
-		var closing uint64
-		for _, e := range b.storage[first:] {
-			closing |= bits.RotateLeft64(b.differences[r&127][e.row&127], int(e.shift))
-		}
-		shift := b.random.below(kernel.Lanes)
-		shift = (shift + bits.TrailingZeros64(bits.RotateLeft64(^closing, -shift))) & 63
-		if i < len(fixed) {
-			shift = fixed[i]
-		}
-		for _, e := range b.storage[first:] {
-			mark(&b.differences[r&127][e.row&127], shift-int(e.shift))
-			mark(&b.differences[e.row&127][r&127], int(e.shift)-shift)
-		}
-		b.storage = append(b.storage, placed{uint16(r), uint16(shift)})
+// portion is the i-th of the whole numbers whose mean is mean/Whole.
+func portion(mean, i int) int { return (i+1)*mean/Whole - i*mean/Whole }
+
+// placeExtension shares the extension's edges among the core's columns, and gives each row a column of its own.
+func (b *builder) placeExtension(d Design, rows int) {
+	extension, free, chain := &b.extension, len(b.order), b.core.rows
+	if rows == 0 {
+		extension.start(0, 0)
+		return
 	}
-	b.edges[column] = b.storage[first:]
+	sizes, edges := d.sizes(free), rows*d.Reach/Whole
+	total, strongest := chain*d.Chain.Pull, d.Chain.Pull
+	for class, size := range sizes {
+		if total += size * d.Classes[class].Pull; size > 0 {
+			strongest = max(strongest, d.Classes[class].Pull)
+		}
+	}
+	highest := edges*strongest/total + 1
+	extension.start(rows, min(highest+highest/8, maxExtensionLayers, rows))
+
+	pulled, dealt := 0, 0
+	place := func(column, pull int) {
+		pulled += pull
+		degree := edges*pulled/total - dealt
+		dealt += degree
+		b.shiftAtRandom(extension.deal(&b.random, column, degree))
+	}
+	order := b.order
+	for class, size := range sizes {
+		for _, column := range order[:size] {
+			place(int(column), d.Classes[class].Pull)
+		}
+		order = order[size:]
+	}
+	for r := range chain {
+		place(free+r, d.Chain.Pull)
+	}
+	for r := range rows {
+		extension.edges = append(extension.edges, placed{row: uint16(r)})
+		extension.finish(free+chain+r, len(extension.edges)-1)
+	}
+}
+
+func (b *builder) shiftAtRandom(edges []placed) {
+	for i := range edges {
+		edges[i].shift = uint16(b.random.below(kernel.Lanes))
+	}
+}
+
+// shiftApart gives a column's edges, after the fixed ones, shifts that close no short cycle if any can.
+func (b *builder) shiftApart(edges []placed, fixed int) {
+	for i := range edges {
+		own := b.block[edges[i].row] % maxBlocks
+		if i >= fixed {
+			var closing uint64
+			for _, e := range edges[:i] {
+				closing |= bits.RotateLeft64(b.differences[own][b.block[e.row]%maxBlocks], int(e.shift))
+			}
+			edges[i].shift = uint16(nextOpen(closing, b.random.below(kernel.Lanes)))
+		}
+		for _, e := range edges[:i] {
+			other, difference := b.block[e.row]%maxBlocks, int(edges[i].shift)-int(e.shift)
+			mark(&b.differences[own][other], difference)
+			mark(&b.differences[other][own], -difference)
+		}
+	}
+}
+
+// nextOpen advances a shift cyclically to the first that is not closing. If all are, it stays.
+func nextOpen(closing uint64, shift int) int {
+	return (shift + bits.TrailingZeros64(bits.RotateLeft64(^closing, -shift))) & 63
 }
 
 // mark sets a bit. A full set starts again, which spreads unavoidable cycles evenly.
@@ -152,27 +170,4 @@ func mark(set *uint64, bit int) {
 	if *set |= 1 << (bit & 63); *set == ^uint64(0) {
 		*set = 0
 	}
-}
-
-// flatten orders the edges by layer, row and column. It also returns where each row ends.
-func (b *builder) flatten() (c *Code, rowEnds []int) {
-	c = &Code{Columns: len(b.edges), edges: make([]uint16, len(b.storage))}
-	next := make([]int, b.rows)
-	for _, e := range b.storage {
-		next[e.row]++
-	}
-	total := 0
-	for layer := range b.layers {
-		for r := layer; r < b.rows; r += b.layers {
-			next[r], total = total, total+next[r]
-		}
-		c.layerEnds = append(c.layerEnds, total)
-	}
-	for column, edges := range b.edges {
-		for _, e := range edges {
-			c.edges[next[e.row]] = uint16(column)<<6 | e.shift
-			next[e.row]++
-		}
-	}
-	return c, next
 }

@@ -2,6 +2,7 @@ package ladder
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/kernel"
@@ -13,8 +14,9 @@ type Trial struct {
 	Slot Slot
 	// Index names the codeword to the Supply.
 	Index int
-	// Word is the decoded codeword, once the search is done.
-	Word []uint64
+	// Word is the decoded codeword, once the search is done, and Sweeps what it took, or else what the last failure did.
+	Word   []uint64
+	Sweeps int
 	// EdgeUpdates counts the work of all attempts.
 	EdgeUpdates int64
 }
@@ -27,29 +29,32 @@ type Supply interface {
 	Accepts(index int, word []uint64) bool
 }
 
-// Effort bounds one attempt. The fields are those of kernel.Propagate.
-type Effort struct{ Sweeps, Patience int32 }
-
 // Climb finishes the trials' searches, all in step. Every attempt starts
 // afresh, so a decoder that is told the rung repeats the one that succeeded.
+// Each family is decoded by the kernel of its own format.
 func Climb(q engine.Queue, supply Supply, effort Effort, trials []*Trial) error {
+	loader := loaders.Get().(*Loader)
+	defer loaders.Put(loader)
 	for trials = slices.Clone(trials); len(trials) > 0; trials = slices.DeleteFunc(trials, (*Trial).Done) {
 		syndromes, err := supply.Syndromes(trials)
 		if err != nil {
 			return err
 		}
 		attempts := make([]attempt, len(trials))
-		var jobs []engine.Job
+		var jobs, originalJobs []engine.Job
 		for i, t := range trials {
-			code := Get(t.Family, t.columns)
-			if t.Rung == t.columns {
-				attempts[i].word = code.Solve(syndromes[i])
+			a, code := &attempts[i], Get(t.Family, t.columns)
+			if a.word = make([]uint64, t.columns); t.Rung == t.columns {
+				code.SolveInto(a.word, syndromes[i])
 				continue
 			}
-			job := t.Slot.Load(q, code, syndromes[i])
-			job.Sweeps, job.Patience = effort.Sweeps, effort.Patience
-			attempts[i], jobs = attempt{job: job, word: make([]uint64, t.columns)}, append(jobs, job)
+			if a.job = loader.Load(q, t.Slot, code, syndromes[i], t.Bound(effort)); t.Family < OriginalCount {
+				originalJobs = append(originalJobs, &a.job.Propagate)
+			} else {
+				jobs = append(jobs, &a.job)
+			}
 		}
+		q.Launch(originalJobs...)
 		q.Launch(jobs...)
 		for i := range attempts {
 			attempts[i].read(q)
@@ -64,28 +69,30 @@ func Climb(q engine.Queue, supply Supply, effort Effort, trials []*Trial) error 
 	return nil
 }
 
-// An attempt is one try at one rung. At the top rung it has no job.
+var loaders = sync.Pool{New: func() any { return new(Loader) }}
+
+// An attempt is one try at one rung. At the top rung its job is empty.
 type attempt struct {
-	job    *kernel.Propagate
+	job    kernel.SumProduct
 	word   []uint64
 	status [kernel.StatusWords]uint32
 }
 
 func (a *attempt) read(q engine.Queue) {
-	if a.job != nil {
+	if a.job.Columns > 0 {
 		q.Read(a.job.Word, engine.Bytes(a.word))
 		q.Read(a.job.Status, engine.Bytes(a.status[:]))
 	}
 }
 
 func (a *attempt) record(t *Trial, supply Supply) {
-	decoded := a.job == nil
-	if !decoded {
-		t.EdgeUpdates += int64(a.status[kernel.StatusSweeps]) * int64(a.job.Edges) * kernel.Lanes
-		decoded = a.status[kernel.StatusOutcome] == kernel.Converged && supply.Accepts(t.Index, a.word)
-	}
+	sweeps := int(a.status[kernel.StatusSweeps])
+	t.EdgeUpdates += int64(sweeps) * int64(a.job.Edges) * kernel.Lanes
+	decoded := a.job.Columns == 0 || a.status[kernel.StatusOutcome] == kernel.Converged && supply.Accepts(t.Index, a.word)
 	if decoded {
-		t.Word = a.word
+		t.Word, t.Sweeps = a.word, sweeps
+	} else if t.Word == nil {
+		t.Sweeps = sweeps
 	}
-	t.Record(decoded)
+	t.RecordSweeps(decoded, sweeps)
 }

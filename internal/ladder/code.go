@@ -1,9 +1,3 @@
-// Package ladder builds the rate-adaptive quasi-cyclic LDPC accumulate codes,
-// and searches them for the fewest syndrome bits that decode.
-//
-// A codeword is 1 to 508 columns of 64 bits. Its syndrome is as many words of
-// 64 bits, and the first r of them, rung r, are a code of their own: each
-// further word splits one row of checks in two.
 package ladder
 
 import (
@@ -14,6 +8,13 @@ import (
 
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/kernel"
+)
+
+const (
+	// MaxLayers bounds the layers of any code.
+	MaxLayers = maxCoreLayers + maxExtensionLayers
+	// MaxMeanDegree bounds the edges a column, and so the time and memory, of any family.
+	MaxMeanDegree = 6
 )
 
 // A Code is the ladder of one family at one length. It is immutable.
@@ -36,10 +37,20 @@ var cache [FamilyCount][kernel.MaxColumns + 1]atomic.Pointer[Code]
 func Get(family, columns int) *Code {
 	entry := &cache[family][columns]
 	if entry.Load() == nil {
-		entry.Store(families[family].Build(columns))
+		entry.Store(build(family, columns))
 	}
 	return entry.Load()
 }
+
+func build(family, columns int) *Code {
+	if family < OriginalCount {
+		return originals[family].build(columns)
+	}
+	return designs[family].Build(columns)
+}
+
+// MaxEdges bounds the edges of any code with that many columns.
+func MaxEdges(columns int) int { return MaxMeanDegree*columns + MaxLayers }
 
 // Columns is the number of columns that hold n bits.
 func Columns(n int) int { return (n + kernel.Lanes - 1) / kernel.Lanes }
@@ -90,6 +101,12 @@ func (c *Code) rows(syndromes []uint64, yield func(row)) {
 // rung, each column is the highest of exactly one row.
 func (c *Code) Solve(syndromes []uint64) []uint64 {
 	word := make([]uint64, c.Columns)
+	c.SolveInto(word, syndromes)
+	return word
+}
+
+// SolveInto is Solve without the allocation.
+func (c *Code) SolveInto(word, syndromes []uint64) {
 	var byPivot [kernel.MaxColumns]row
 	c.rows(syndromes[:c.Columns], func(r row) { byPivot[c.edges[r.end-1]>>6] = r })
 	for column, r := range byPivot[:c.Columns] {
@@ -99,7 +116,6 @@ func (c *Code) Solve(syndromes []uint64) []uint64 {
 		}
 		word[column] = bits.RotateLeft64(sum, int(c.edges[r.end-1]&63))
 	}
-	return word
 }
 
 // A Check says that the XOR of some bits is Value.
@@ -120,6 +136,17 @@ func (c *Code) Checks(syndromes []uint64) (checks []Check) {
 		}
 	})
 	return checks
+}
+
+// RowLengths returns, layer by layer, the number of edges in each row of a rung.
+func (c *Code) RowLengths(rung int) (layers [][]int) {
+	var lengths []int
+	c.rows(make([]uint64, rung), func(r row) {
+		if lengths = append(lengths, r.end-r.first); r.endsLayer {
+			layers, lengths = append(layers, lengths), nil
+		}
+	})
+	return layers
 }
 
 // graph lays out the rung len(syndromes) in dst as kernel.Propagate reads it.

@@ -11,9 +11,9 @@ import (
 // eachCode visits every family at the awkward lengths and at some random ones, with a random word and its syndrome.
 func eachCode(t *testing.T, visit func(c *Code, word, syndromes []uint64)) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for family, f := range families {
+	for family := range FamilyCount {
 		for _, columns := range []int{1, 2, 3, 4, 5 + r.IntN(20), 25 + r.IntN(480), kernel.MaxColumns} {
-			c, word, syndromes := f.Build(columns), make([]uint64, columns), make([]uint64, columns)
+			c, word, syndromes := build(family, columns), make([]uint64, columns), make([]uint64, columns)
 			for i := range word {
 				word[i] = r.Uint64()
 			}
@@ -69,9 +69,9 @@ func TestNoLayerTouchesAColumnTwice(t *testing.T) {
 }
 
 func TestCodesFitTheirSlots(t *testing.T) {
-	for family, f := range families {
+	for family := range FamilyCount {
 		for columns := 1; columns <= kernel.MaxColumns; columns += 1 + columns/64 {
-			if c := f.Build(columns); len(c.edges) > MaxEdges(columns) || len(c.layerEnds) > MaxLayers {
+			if c := build(family, columns); len(c.edges) > MaxEdges(columns) || len(c.layerEnds) > MaxLayers {
 				t.Fatalf("family %d with %d columns has %d edges in %d layers", family, columns, len(c.edges), len(c.layerEnds))
 			}
 		}

@@ -1,6 +1,7 @@
 package ladder
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/parallax/parallax/internal/kernel"
@@ -19,6 +20,7 @@ type Search struct {
 	bestFamily    int
 	step, retries int
 	suitedTo      int // the rung for which Family was chosen
+	rivals        int // other families that have been tried below the best rung
 }
 
 // SearchOptions say what asking for more syndrome words costs.
@@ -29,16 +31,25 @@ type SearchOptions struct {
 	Series Series
 	// Missing is the number of the syndrome's last words that cannot be had.
 	Missing int
+	// Step is about how many words the first guess is off by. 0 means a 64th of it.
+	Step int
 }
 
 // NewSearch starts at the rung that is expected to be needed.
 func NewSearch(columns, family, expected int, o SearchOptions) Search {
 	top := columns - o.Missing
-	return Search{Family: family, Rung: min(max(expected, 0), top), options: o, columns: columns, top: top, failed: -1, best: top + 1, step: 1 + expected/64, suitedTo: expected}
+	return Search{Family: family, Rung: min(max(expected, 0), top), options: o, columns: columns, top: top, failed: -1, best: top + 1, step: cmp.Or(o.Step, 1+expected/64), suitedTo: expected}
 }
 
-// Need estimates the syndrome bits at which a codeword with that entropy decodes.
-// The loss grows about as the root of the rate.
+// FixedSearch makes one attempt at one rung.
+func FixedSearch(columns, family, rung int) Search {
+	s := NewSearch(columns, family, rung, SearchOptions{Missing: columns - rung})
+	s.failed = rung - 1
+	return s
+}
+
+// Need is Series.Need for the families of format 1.
+// Their loss grows about as the root of the rate.
 func Need(columns, entropy int) int {
 	return entropy + isqrt(entropy*columns*kernel.Lanes)*3/64 + isqrt(16*entropy)
 }
@@ -49,14 +60,14 @@ func isqrt(v int) int { return int(math.Sqrt(float64(v))) }
 // StartSearch starts from an estimate of the bits needed, in the family of o.Series that suits it.
 func StartSearch(columns, bits int, o SearchOptions) Search {
 	rung := (bits + kernel.Lanes/2) / kernel.Lanes
-	if rung >= columns-columns/64 {
+	if !o.Series.isWorthDecoding(columns, rung) {
 		// The saving would not be worth the time.
-		s := NewSearch(columns, Regular, columns, o)
-		s.failed = columns - 1
-		return s
+		return FixedSearch(columns, Regular, columns-o.Missing)
 	}
 	if o.Thrifty { // it cannot come down, so it starts below the estimate
 		rung -= isqrt(rung) * 3 / 4
+	} else if o.Series.First >= OriginalCount {
+		o.Step = cmp.Or(o.Step, 1+isqrt(min(rung, columns-rung))/8)
 	}
 	return NewSearch(columns, o.Series.Suited(columns, rung), rung, o)
 }
@@ -64,14 +75,48 @@ func StartSearch(columns, bits int, o SearchOptions) Search {
 // Done reports whether the search has ended. If it failed, Rung is above all that can be had.
 func (s *Search) Done() bool { return s.Rung == s.best }
 
+// Bound returns the effort that the next attempt deserves. A search that is free to
+// come down stops where a word fewer would not be worth the sweeps.
+func (s *Search) Bound(most Effort) Effort {
+	if s.weighsSweeps() {
+		most.Sweeps = min(most.Sweeps, int32(designs[s.Family].Sweeps*9/8))
+	}
+	return most
+}
+
+func (s *Search) weighsSweeps() bool {
+	return !s.options.Thrifty && s.options.Series.First >= OriginalCount && s.Family >= OriginalCount
+}
+
+// RecordSweeps is Record for an attempt that took that many sweeps. They tell how
+// far the rung can come down, which saves most of the attempts.
+func (s *Search) RecordSweeps(decoded bool, sweeps int) {
+	if !decoded || !s.weighsSweeps() || s.rivals > 0 {
+		s.Record(decoded)
+		return
+	}
+	// Sweeps go about inversely as the words in excess of the information.
+	bits, worth := s.Rung*kernel.Lanes, designs[s.Family].Sweeps
+	excess := s.options.Series.Need(s.columns, bits) - bits
+	spare := (excess*2*(worth-sweeps)/(worth+sweeps) + kernel.Lanes/2) / kernel.Lanes
+	if spare <= 0 && s.options.Series != Best {
+		s.failed = s.Rung - 1
+	}
+	s.step, s.retries = max(spare, 1), 0
+	s.Record(true)
+}
+
 // Record takes the outcome of the attempt and chooses the next one.
 func (s *Search) Record(decoded bool) {
 	if decoded {
 		s.best, s.bestFamily = s.Rung, s.Family
+		s.failed = min(s.failed, s.best-1)
 	} else {
 		s.failed = s.Rung
 	}
 	switch {
+	case s.best-s.failed <= 1 && s.tryRival():
+		return
 	case s.best-s.failed <= 1 || decoded && s.options.Thrifty:
 		s.Family, s.Rung = s.bestFamily, s.best
 		return
@@ -88,6 +133,23 @@ func (s *Search) Record(decoded bool) {
 	if s.options.Series != (Series{}) && (outgrown || !s.options.Thrifty) {
 		s.Family, s.suitedTo = s.options.Series.Suited(s.columns, s.Rung), s.Rung
 	}
+}
+
+const mostRivals = 3
+
+// tryRival sets another of Best's families on the rung below the best so far.
+// Codes differ in luck by about a word, so one of a few usually wins.
+func (s *Search) tryRival() bool {
+	if s.options.Series != Best || !s.weighsSweeps() || s.rivals == mostRivals || s.best < 2 || s.best > s.top {
+		return false
+	}
+	s.rivals++
+	family := Best.Suited(s.columns, s.best-1) - s.rivals
+	if family < Best.First {
+		family = Best.First + s.rivals
+	}
+	s.Family, s.Rung = family, s.best-1
+	return true
 }
 
 // stride grows once the first guess has proved poor, and gently if overshooting is paid for.

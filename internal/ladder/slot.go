@@ -26,11 +26,29 @@ func NewSlot(memory *engine.Layout, columns int) Slot {
 }
 
 // Load writes the rung len(syndromes) of the code to the slot, and returns a
-// job that starts decoding it afresh. The caller sets Sweeps and Patience.
+// job of format 1's kernel that starts decoding it afresh. The caller sets Sweeps and Patience.
 func (s Slot) Load(q engine.Queue, code *Code, syndromes []uint64) *kernel.Propagate {
-	graph, layers, edges := code.graph(make([]byte, kernel.GraphBytes(MaxLayers, len(syndromes), len(code.edges))), syndromes)
+	job := s.load(q, make([]byte, kernel.GraphBytes(len(code.layerEnds), len(syndromes), len(code.edges))), code, syndromes)
+	return &job
+}
+
+// A Loader is the host memory that loading takes. The zero value is ready, and serves any number of slots.
+type Loader struct {
+	graph [(12+2*MaxMeanDegree)*kernel.MaxColumns + 6*MaxLayers]byte
+}
+
+// Load writes the rung len(syndromes) of the code to a slot, and returns a job of format 2's
+// kernel that starts decoding it afresh. It allocates nothing.
+func (l *Loader) Load(q engine.Queue, s Slot, code *Code, syndromes []uint64, effort Effort) kernel.SumProduct {
+	job := kernel.SumProduct{Propagate: s.load(q, l.graph[:], code, syndromes), Gain: effort.Gain}
+	job.Sweeps, job.Patience = effort.Sweeps, effort.Patience
+	return job
+}
+
+func (s Slot) load(q engine.Queue, buffer []byte, code *Code, syndromes []uint64) kernel.Propagate {
+	graph, layers, edges := code.graph(buffer, syndromes)
 	q.Write(s.Graph, graph)
-	return &kernel.Propagate{
+	return kernel.Propagate{
 		Graph: s.Graph, Columns: int32(code.Columns), Layers: int32(layers), Rows: int32(len(syndromes)), Edges: int32(edges),
 		Prior: s.Prior, Posterior: s.Posterior, Messages: s.Messages, Word: s.Word, Status: s.Status,
 		Fresh: 1, Limit: priorLimit(code.Columns, len(syndromes)),

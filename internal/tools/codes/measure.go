@@ -1,65 +1,91 @@
 package main
 
 import (
-	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/kernel"
 	"github.com/parallax/parallax/internal/ladder"
 )
 
-// samples draws codewords that need a rung just above a family's base, where the decoder will use it.
-func (s source) samples(rate, count int, seed uint64) []sample {
-	noise := s.noiseFor(max(0.4*float64(rate), 0.95*float64(rate)-3) / 512)
-	r, samples := rand.New(rand.NewPCG(seed, uint64(rate))), make([]sample, count)
-	for i := range samples {
-		samples[i] = s.draw(r, noise, kernel.MaxColumns-37*i%300)
-	}
-	return samples
+// A score sums what codewords cost.
+type score struct{ bits, information, excess, edgeUpdates float64 }
+
+func (s *score) add(t score) {
+	*s = score{s.bits + t.bits, s.information + t.information, s.excess + t.excess, s.edgeUpdates + t.edgeUpdates}
 }
 
-// A score is a family's cost for each bit of its codewords.
-type score struct{ ideal, excess, edgeUpdates float64 }
+// cost trades rate for time, at a price in bits for an edge update.
+func (s score) cost(price float64) float64 { return (s.excess + price*s.edgeUpdates) / s.bits }
 
-// cost trades rate for time: 100 edge updates a bit are worth 0.003 bit.
-func (s score) cost() float64 { return s.excess + 3e-5*s.edgeUpdates }
+// A meter runs the real decoder. The CPU's queue does everything at once and cannot fail.
+type meter struct {
+	q      engine.Queue
+	slot   ladder.Slot
+	loader ladder.Loader
+}
 
-// measure finds the lowest rung at which the real decoder recovers each sample.
-func measure(f ladder.Family, samples []sample, effort ladder.Effort) (total score, err error) {
-	var memory engine.Layout
-	slot, bits := ladder.NewSlot(&memory, kernel.MaxColumns), 0.0
-	err = cpu.New(cpu.Options{Threads: 1}).Run(context.Background(), memory.Size(), func(q engine.Queue) error {
-		excess := 0.0
-		for _, s := range samples {
-			columns := len(s.word)
-			code, syndromes, word := f.Build(columns), make([]uint64, columns), make([]uint64, columns)
-			code.Syndromes(syndromes, s.word)
-			q.Write(slot.Prior, engine.Bytes(s.priors))
-			search := ladder.NewSearch(columns, 0, int((s.ideal+excess)/kernel.Lanes+0.5), ladder.SearchOptions{})
-			var updates float64
-			for !search.Done() {
-				job, status := slot.Load(q, code, syndromes[:search.Rung]), [kernel.StatusWords]uint32{}
-				job.Sweeps, job.Patience = effort.Sweeps, effort.Patience
-				q.Launch(job)
-				q.Read(slot.Word, engine.Bytes(word))
-				q.Read(slot.Status, engine.Bytes(status[:]))
-				if err := q.Wait(); err != nil {
-					return err
-				}
-				decoded := status[kernel.StatusOutcome] == kernel.Converged && slices.Equal(word, s.word)
-				if decoded {
-					updates = float64(status[kernel.StatusSweeps]) * float64(job.Edges) * kernel.Lanes
-				}
-				search.Record(decoded || search.Rung == columns)
+// attempt reports whether the sample, whose priors are in the slot, decodes at a rung.
+func (m *meter) attempt(code *ladder.Code, s sample, rung int, effort ladder.Effort) (decoded bool, edgeUpdates float64) {
+	syndromes, word, status := make([]uint64, code.Columns), make([]uint64, code.Columns), [kernel.StatusWords]uint32{}
+	code.Syndromes(syndromes, s.word)
+	job := m.loader.Load(m.q, m.slot, code, syndromes[:rung], effort)
+	m.q.Launch(&job)
+	m.q.Read(m.slot.Word, engine.Bytes(word))
+	m.q.Read(m.slot.Status, engine.Bytes(status[:]))
+	return status[kernel.StatusOutcome] == kernel.Converged && slices.Equal(word, s.word),
+		float64(status[kernel.StatusSweeps]) * float64(job.Edges) * kernel.Lanes
+}
+
+// measure finds the lowest rung at which each sample decodes, starting from a guess at the excess in a long one.
+func (m *meter) measure(suited func(columns, rung int) ladder.Design, samples []sample, effort ladder.Effort, guess float64) (total score) {
+	for _, s := range samples {
+		columns := len(s.word)
+		m.q.Write(m.slot.Prior, engine.Bytes(s.priors))
+		expected := s.information/kernel.Lanes + guess*float64(columns) + 0.5
+		search := ladder.NewSearch(columns, ladder.Regular, int(math.Round(expected)), ladder.SearchOptions{Step: 1})
+		var built ladder.Design
+		var code *ladder.Code
+		var updates float64
+		for !search.Done() {
+			if search.Rung == columns {
+				search.Record(true)
+				continue
 			}
-			excess = float64(search.Rung*kernel.Lanes) - s.ideal
-			total = score{total.ideal + s.ideal, total.excess + excess, total.edgeUpdates + updates}
-			bits += float64(len(s.priors))
+			if d := suited(columns, search.Rung); d != built {
+				built, code = d, d.Build(columns)
+			}
+			effort.Sweeps = int32(built.Sweeps)
+			decoded, work := m.attempt(code, s, search.Rung, effort)
+			if decoded {
+				updates = work
+			}
+			search.Record(decoded)
 		}
-		return nil
-	})
-	return score{total.ideal / bits, total.excess / bits, total.edgeUpdates / bits}, err
+		total.add(score{float64(len(s.priors)), s.information, float64(search.Rung*kernel.Lanes) - s.information, updates})
+	}
+	return total
+}
+
+// calibrate measures what a series loses at each anchor, in long and in short codewords.
+func (m *meter) calibrate(p *plan, designs []ladder.Design, r *rand.Rand) (losses []ladder.Loss) {
+	suited := func(columns, rung int) ladder.Design { return designs[p.band(columns, rung)] }
+	for _, i := range p.anchors {
+		served, guess := p.served(i)
+		c := p.source.channel(max(served-guess, served/3))
+		var scores [2]score
+		for k, columns := range []int{ladder.LongColumns, ladder.ShortColumns} {
+			samples := make([]sample, 60+100*k)
+			for n := range samples {
+				samples[n] = c.draw(r, columns-columns/8+r.IntN(columns/4))
+			}
+			scores[k] = m.measure(suited, samples, p.series.Effort(), guess)
+		}
+		long, short := scores[0], scores[1]
+		units := func(part, whole float64) int { return int(math.Round(part / whole * ladder.LossUnit)) }
+		losses = append(losses, ladder.Loss{Information: units(long.information, long.bits), Long: units(long.excess, long.bits), Short: units(short.excess, short.bits)})
+	}
+	return losses
 }
