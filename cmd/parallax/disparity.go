@@ -2,11 +2,11 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +17,9 @@ import (
 
 	"github.com/parallax/parallax/device"
 	"github.com/parallax/parallax/internal/atomicfile"
+	"github.com/parallax/parallax/internal/batch/report"
 	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/tree"
 	"github.com/parallax/parallax/stereo"
 )
 
@@ -59,7 +61,7 @@ func (j *viewFlags) checkViews(count int) error {
 }
 
 type disparityReport struct {
-	Output  string       `json:"output"`
+	Output  report.Text  `json:"output"`
 	Width   int          `json:"width"`
 	Height  int          `json:"height"`
 	Method  string       `json:"method"`
@@ -117,17 +119,11 @@ func (j *disparityJob) check(paths []string) error {
 		if extension := strings.ToLower(filepath.Ext(output)); extension != ".pfm" && extension != ".png" && output != "-" {
 			return usagef("%q must end in .pfm or .png", output)
 		}
-		if slices.ContainsFunc(append([]string{j.truth, j.mask}, paths...), func(input string) bool { return isOneFile(input, output) }) {
+		if slices.ContainsFunc(append([]string{j.truth, j.mask}, paths...), func(input string) bool { return tree.Same(input, output) }) {
 			return fmt.Errorf("%s is also an input, and inputs are never changed", output)
 		}
 	}
 	return nil
-}
-
-func isOneFile(a, b string) bool {
-	first, err1 := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err1 == nil && err2 == nil && os.SameFile(first, second)
 }
 
 func (j *disparityJob) run(cmd *cobra.Command, paths []string) error {
@@ -148,31 +144,31 @@ func (j *disparityJob) run(cmd *cobra.Command, paths []string) error {
 	}
 	start := time.Now()
 	result, err := stereo.Match(cmd.Context(), views, j.options)
-	report := disparityReport{
-		Output: j.output, Width: size.X, Height: size.Y, Method: j.options.Method.String(),
+	r := disparityReport{
+		Output: report.Text(j.output), Width: size.X, Height: size.Y, Method: j.options.Method.String(),
 		Device: j.options.Engine.Name(), Seconds: time.Since(start).Seconds(),
 	}
 	if err = errors.Join(err, j.options.Engine.Close()); err != nil {
 		return fmt.Errorf("%s: %w", paths[0], err)
 	}
-	report.Range = result.Range
+	r.Range = result.Range
 
 	if truth != nil {
 		bad, err := result.Disparity.BadPixels(truth, mask, j.tolerance)
 		if err != nil {
 			return fmt.Errorf("%s: %w", j.truth, err)
 		}
-		report.Bad = &bad
+		r.Bad = &bad
 	}
-	if err := j.save(cmd, j.output, result.Disparity); err != nil {
+	if err := j.save(cmd, paths[0], j.output, result.Disparity); err != nil {
 		return err
 	}
 	if result.Confidence != nil {
-		if err := j.save(cmd, j.confidence, result.Confidence); err != nil {
+		if err := j.save(cmd, paths[0], j.confidence, result.Confidence); err != nil {
 			return err
 		}
 	}
-	return j.print(cmd, report)
+	return j.print(cmd, r)
 }
 
 func readViews(paths []string, stdin io.Reader) ([]image.Image, error) {
@@ -243,8 +239,8 @@ func (j *viewFlags) readTruth(size image.Point) (truth *stereo.Map, mask []bool,
 	return truth, mask, checkSize(j.mask, picture.Bounds().Size(), size)
 }
 
-// save leaves alone a file that already holds the map.
-func (j *disparityJob) save(cmd *cobra.Command, path string, m *stereo.Map) error {
+// save gives a map its first view's permissions and time, and leaves alone a file that already holds it.
+func (j *disparityJob) save(cmd *cobra.Command, view, path string, m *stereo.Map) error {
 	if path == "-" {
 		return m.WritePFM(cmd.OutOrStdout())
 	}
@@ -259,7 +255,14 @@ func (j *disparityJob) save(cmd *cobra.Command, path string, m *stereo.Map) erro
 	if holds(path, content.Bytes()) {
 		return nil
 	}
-	return atomicfile.WriteBytes(path, j.force, content.Bytes())
+	var source fs.FileInfo
+	if tree.IsFile(view) {
+		source, _ = os.Stat(view) // it has just been read
+	}
+	return atomicfile.WriteLike(path, j.force, source, func(w io.Writer) error {
+		_, err := content.WriteTo(w)
+		return err
+	})
 }
 
 // holds reports whether a file has exactly that content.
@@ -277,11 +280,11 @@ func (j *disparityJob) print(cmd *cobra.Command, r disparityReport) error {
 		out = cmd.ErrOrStderr()
 	}
 	if j.json {
-		return json.NewEncoder(out).Encode(r)
+		return report.WriteJSON(out, r)
 	}
 	var text string
 	if !j.quiet {
-		text = fmt.Sprintf("%s: %dx%d, disparities %s, %s method, %.0f ms on %s\n", r.Output, r.Width, r.Height, r.Range, r.Method, 1000*r.Seconds, r.Device)
+		text = fmt.Sprintf("%s: %dx%d, disparities %s, %s method, %.0f ms on %s\n", report.Printable(string(r.Output)), r.Width, r.Height, r.Range, r.Method, 1000*r.Seconds, r.Device)
 	}
 	if r.Bad != nil {
 		text += fmt.Sprintf("%.2f%% bad pixels (error above %g)\n", *r.Bad, j.tolerance)

@@ -18,6 +18,13 @@ func versionOf(path string, stat fs.FileInfo) version {
 	return version{path, stat.Size(), stat.ModTime().UnixNano()}
 }
 
+func (f *File) version() version {
+	if f.Stat == nil {
+		return version{path: f.Path}
+	}
+	return versionOf(f.Path, f.Stat)
+}
+
 // A Bound limits a Library's cache. The last few frames stay whatever it says, or a sequence would take quadratic time.
 type Bound struct {
 	Bytes int64

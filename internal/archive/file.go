@@ -22,7 +22,7 @@ type File struct {
 	// Stat is nil for standard input.
 	Stat fs.FileInfo
 	Data []byte
-	// Info is nil for an image file.
+	// Info is nil for an image file. It comes from the header alone, until Check.
 	Info *codec.Info
 }
 
@@ -71,7 +71,7 @@ func Open(path string, wanted tree.Kind, admit Admit) (*File, error) {
 	if _, err := io.ReadFull(source, f.Data); err != nil {
 		return nil, fmt.Errorf("it changed while it was read, or %w", tree.Plain(err))
 	}
-	return f, f.parse()
+	return f, nil
 }
 
 // Drain reads an image or a stream from a pipe, and only the start of anything else. Check may refuse the memory for more.
@@ -91,10 +91,7 @@ func Drain(r io.Reader, check func(bytes int64) error) ([]byte, error) {
 // Parse is Open for what Drain has read.
 func Parse(path string, data []byte, wanted tree.Kind, admit Admit) (*File, error) {
 	f := &File{Path: path, Data: data}
-	if err := f.admit(bytes.NewReader(data), int64(len(data)), wanted, admit); err != nil {
-		return nil, err
-	}
-	return f, f.parse()
+	return f, f.admit(bytes.NewReader(data), int64(len(data)), wanted, admit)
 }
 
 func (f *File) admit(source io.ReaderAt, size int64, wanted tree.Kind, admit Admit) error {
@@ -105,12 +102,15 @@ func (f *File) admit(source io.ReaderAt, size int64, wanted tree.Kind, admit Adm
 	case size > maxFileBytes:
 		return errFileSize
 	}
+	f.Info = h.Info
 	return admit(*h)
 }
 
-func (f *File) parse() (err error) {
-	if codec.IsStream(f.Data) {
-		f.Info, err = codec.ReadInfo(bytes.NewReader(f.Data))
+// Check makes sure that a stream is whole, as decoding would, and fills in its Info.Layers.
+func (f *File) Check() error {
+	info, err := codec.ReadInfo(bytes.NewReader(f.Data))
+	if err == nil {
+		f.Info = info
 	}
 	return err
 }

@@ -163,10 +163,7 @@ func (l *Library) admit(h Header) error {
 // once makes a frame unless it is cached, or is being made from the same dependencies.
 // Those are loaded beforehand, so that a flight never waits for another.
 func (l *Library) once(f *File, dependencies string, keep bool, produce func() (*Frame, error)) (*Frame, error) {
-	v := version{path: f.Path}
-	if f.Stat != nil {
-		v = versionOf(f.Path, f.Stat)
-	}
+	v := f.version()
 	made, err, _ := l.flights.Do(fmt.Sprint(v, dependencies), func() (any, error) {
 		if frame := l.cache.get(v); frame != nil {
 			return frame, nil
@@ -185,14 +182,12 @@ func (l *Library) once(f *File, dependencies string, keep bool, produce func() (
 
 // decode tries the references in turn, until one passes the stream's hash.
 func (l *Library) decode(ctx context.Context, f *File, use Use, t trail) (*Frame, error) {
-	if f.Stat != nil && use.isPlain(f) {
-		if frame := l.cache.get(versionOf(f.Path, f.Stat)); frame != nil {
-			return frame, nil
-		}
+	if frame := l.cache.get(f.version()); frame != nil && use.isPlain(f) {
+		return frame, nil
 	}
 	before, err := l.previous(ctx, f, t)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(f.Check(), err) // damage can look like a wrong dependency
 	}
 	paths, failure := l.references(f, use, t)
 	if len(paths) == 0 && failure == nil {
@@ -210,7 +205,7 @@ func (l *Library) decode(ctx context.Context, f *File, use Use, t trail) (*Frame
 		}
 		first = cmp.Or(first, err)
 	}
-	return nil, cmp.Or(first, failure)
+	return nil, cmp.Or(f.Check(), first, failure)
 }
 
 // isPlain reports whether any decoding of the file gives what is asked for.
@@ -246,10 +241,14 @@ func (l *Library) decodeWith(ctx context.Context, f *File, use Use, ref, before 
 		}
 		return frame, nil
 	}
-	if !use.isPlain(f) {
-		return produce()
+	if use.isPlain(f) {
+		return l.once(f, ref.path, use.Shared, produce)
 	}
-	return l.once(f, ref.path, use.Shared, produce)
+	frame, err := produce()
+	if err == nil && use.Shared {
+		l.cache.add(f.version(), frame, l.Cache)
+	}
+	return frame, err
 }
 
 func (l *Library) previous(ctx context.Context, f *File, t trail) (source, error) {

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 
 	"github.com/parallax/parallax/codec"
@@ -86,7 +87,9 @@ func (s *Session) streamOrCopy(j *Job, k tree.Kind, archiver archiver) error {
 		}
 	}
 	err = refusal{report.NameTaken, errors.New("another file has the name that its stream would get")}
-	if stem, free := s.pairing.Stem(j.File, k); free || k == tree.Foreign {
+	if existing := findStream(s.config.Output, j.Name); existing != "" { // its namesakes may have changed since
+		err = archiver(j, strings.TrimSuffix(existing, tree.StreamExt))
+	} else if stem, free := s.pairing.Stem(j.File, k); free || k == tree.Foreign {
 		err = archiver(j, stem)
 	}
 	if r, refused := errors.AsType[refusal](err); refused {

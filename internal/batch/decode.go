@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -61,7 +62,10 @@ func (s *Session) decode(j *Job) error {
 		d.reference = references[0]
 	}
 	d.paired = f.Info.NeedsReference || d.reference != ""
-	return s.deliver(j, d)
+	if err := s.deliver(j, d); err != nil || j.Outcome.Status == report.Done {
+		return cmp.Or(f.Check(), err) // so far, only its header may have been read
+	}
+	return nil
 }
 
 func (s *Session) decoderOf(j *Job, f *archive.File) decoder {

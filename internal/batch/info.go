@@ -34,6 +34,9 @@ func Info(ctx context.Context, c Config) error {
 	} else {
 		f, err = c.readPipe(ctx, c.Input, tree.Stream, limit, admit)
 	}
+	if err == nil {
+		err = f.Check()
+	}
 	if err != nil {
 		return tree.Named(c.Input, err)
 	}

@@ -73,7 +73,11 @@ func (r recipe) shortfall(info *codec.Info) string {
 }
 
 func (s *Session) reread(stream string) (*archive.File, error) {
-	return archive.Open(stream, tree.Stream, func(h archive.Header) error { return s.config.Memory.Check(2 * h.Bytes) })
+	f, err := archive.Open(stream, tree.Stream, func(h archive.Header) error { return s.config.Memory.Check(3 * h.Bytes) })
+	if err != nil {
+		return nil, err
+	}
+	return f, f.Check()
 }
 
 // accepts reports whether a stream was packed against the reference at a path.

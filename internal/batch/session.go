@@ -66,7 +66,7 @@ func (s *Session) start(ctx context.Context, command report.Command, inFlight in
 	if err := c.check(s.many); err != nil {
 		return err
 	}
-	if s.pairing, err = plan.NewPairing(plan.Request{Input: s.root, Skip: c.outputs(), Reference: c.Reference, List: c.Pairs, Rules: c.Rules}); err != nil {
+	if s.pairing, err = plan.NewPairing(plan.Request{Input: s.root, Skip: c.outputFolders(s.many), Reference: c.Reference, List: c.Pairs, Rules: c.Rules}); err != nil {
 		return err
 	}
 	if command == report.Pack && s.many {

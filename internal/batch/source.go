@@ -23,7 +23,7 @@ func (s *Session) openSource(j *Job, stem string, need func(archive.Header) int6
 		return source{}, refuse(j, err)
 	}
 	if j.Outcome.SourceBytes = int64(len(f.Data)); f.Info != nil {
-		return source{File: f}, nil
+		return source{File: f}, refuse(j, f.Check())
 	}
 	m, notes, err := imagefile.Decode(f.Data)
 	if err != nil {

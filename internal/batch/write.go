@@ -115,12 +115,34 @@ func (s *Session) write(j *Job, o *output, fill content) error {
 	if err := s.makeFolder(o.root, filepath.Dir(j.Name)); err != nil {
 		return err
 	}
-	return atomicfile.WriteLike(o.path, o.exists || o.replace && isLink(o.path), j.source, func(w io.Writer) error {
+	return atomicfile.WriteLike(o.path, o.exists || o.replace && isLink(o.path), s.sheltered(o.root, j.source), func(w io.Writer) error {
 		if j.last {
 			defer j.slot.OnlySyncing()
 		}
 		return fill(w)
 	})
+}
+
+// A narrowed file has fewer permissions.
+type narrowed struct {
+	fs.FileInfo
+	closed fs.FileMode
+}
+
+func (n narrowed) Mode() fs.FileMode { return n.FileInfo.Mode() &^ n.closed }
+
+// sheltered shuts out of an output those whom the input folder shuts out, if the output folder was there already and lets them in.
+func (s *Session) sheltered(root string, source fs.FileInfo) fs.FileInfo {
+	if root == "" || source == nil {
+		return source
+	}
+	in, err1 := os.Stat(s.root)
+	out, err2 := os.Stat(root)
+	if err1 != nil || err2 != nil {
+		return source
+	}
+	const groupAndOthersEnter, allRights = 0o011, 7
+	return narrowed{source, out.Mode() &^ in.Mode() & groupAndOthersEnter * allRights}
 }
 
 func isLink(path string) bool {

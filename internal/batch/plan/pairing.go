@@ -209,7 +209,7 @@ func (p *Pairing) isReference(path string) bool {
 		inputs = []string{name}
 	}
 	for _, input := range inputs {
-		if p.request.Input == "" { // the inputs cannot be listed, so any may come
+		if p.request.Input == "" { // the inputs are not known, so only a folder of outputs is exempt
 			return !slices.ContainsFunc(p.request.Skip, func(out string) bool { return tree.Inside(path, out) && !tree.Inside(p.references.Root, out) })
 		}
 		if found, err := p.inputs.Find(filepath.FromSlash(input)); err != nil || found != "" && p.among(found) != "" {
