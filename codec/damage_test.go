@@ -14,15 +14,9 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/stream/streamtest"
 	"github.com/parallax/parallax/raster"
 )
-
-func unsealed(stream []byte) []byte { return slices.Clone(stream[:len(stream)-crc32.Size]) }
-
-// sealed gives damaged bytes a valid checksum, so that the damage reaches the decoder.
-func sealed(b []byte) []byte {
-	return binary.LittleEndian.AppendUint32(slices.Clip(b), crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)))
-}
 
 var smallPair = scene.Generate(scene.Options{Width: 44, Height: 30, Noise: 1})
 
@@ -43,7 +37,7 @@ func TestEveryCutAndFlipIsRefused(t *testing.T) {
 
 // exactOrRefused decodes arbitrary bytes that have a valid checksum.
 func exactOrRefused(t *testing.T, body []byte) {
-	stream := sealed(body)
+	stream := streamtest.Sealed(body)
 	if info, err := codec.ReadInfo(bytes.NewReader(stream)); err != nil || info.Width*info.Height > 1e4 {
 		return
 	}
@@ -61,7 +55,7 @@ func TestTheHashCatchesWhatTheChecksumMisses(t *testing.T) {
 			if at >= 100 {
 				at = r.IntN(len(stream) - crc32.Size)
 			}
-			body := unsealed(stream)
+			body := streamtest.Unsealed(stream)
 			body[at] ^= 1 << r.IntN(8)
 			exactOrRefused(t, body)
 		}
@@ -69,9 +63,10 @@ func TestTheHashCatchesWhatTheChecksumMisses(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
+	streamtest.SkipMinimising(f)
 	for _, s := range schemes {
-		f.Add(unsealed(pack(f, smallPair.Right, smallPair.Left, codec.Options{Scheme: s})))
-		f.Add(unsealed(encode(f, smallPair.Right, s)))
+		f.Add(streamtest.Unsealed(pack(f, smallPair.Right, smallPair.Left, codec.Options{Scheme: s})))
+		f.Add(streamtest.Unsealed(encode(f, smallPair.Right, s)))
 	}
 	f.Fuzz(exactOrRefused)
 }
@@ -89,29 +84,36 @@ func TestWrongReferencesAreNamed(t *testing.T) {
 	mustDecode(t, stream, redrawn(smallPair.Left.Select(0, 0, 0), 65535, func(_, v int) int { return 257 * v }), codec.Options{}, smallPair.Right)
 }
 
-// claim is a stream whose header promises a 16-bit RGBA image, with nothing behind it.
-func claim(s codec.Scheme, width, height uint64, kind byte) []byte {
-	b := binary.AppendUvarint(binary.AppendUvarint(append([]byte("\x89PLX\x01"), byte(s), 0), width), height)
+// claim is a stream whose header promises a 16-bit RGBA image, with a few bytes behind it.
+func claim(version byte, s codec.Scheme, width, height uint64, kind byte) []byte {
+	b := binary.AppendUvarint(binary.AppendUvarint(append([]byte("\x89PLX"), version, byte(s), 0), width), height)
 	b = append(b, "\x04\xff\xff\x03\x00\x00"...)
-	b = append(b, bytes.Repeat([]byte("\xff\xff\x03\x00\x01\xff\xff\x03"), 4)...)
-	return sealed(append(append(b, make([]byte, 16)...), kind))
+	if version == 1 {
+		b = append(b, bytes.Repeat([]byte("\xff\xff\x03\x00\x01\xff\xff\x03"), 4)...)
+	} else {
+		b = append(b, 0, 0, 0, 0, 0)
+	}
+	return streamtest.Sealed(slices.Concat(b, make([]byte, 16), []byte{kind}, bytes.Repeat([]byte{1}, 1000)))
 }
 
 func TestHugeClaimsCostLittle(t *testing.T) {
-	for _, s := range schemes {
-		for _, c := range []struct {
-			stream []byte
-			want   error
-		}{
-			{claim(s, 1<<20, 1<<20, 0), codec.ErrLimit},
-			{claim(s, 1<<14, 1<<14, 0), codec.ErrDamaged},
-			{claim(s, 1<<20, 1<<8, 1), codec.ErrDamaged},
-		} {
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			_, err := codec.Decode(t.Context(), bytes.NewReader(c.stream), nil, codec.Options{})
-			if runtime.ReadMemStats(&after); !errors.Is(err, c.want) || after.TotalAlloc-before.TotalAlloc > 8<<20 {
-				t.Errorf("%v: got %v after allocating %d bytes, want %v", s, err, after.TotalAlloc-before.TotalAlloc, c.want)
+	for version := byte(1); version <= codec.Version; version++ {
+		for _, s := range schemes {
+			for _, c := range []struct {
+				stream []byte
+				want   error
+			}{
+				{claim(version, s, 1<<20, 1<<20, 0), codec.ErrLimit},
+				{claim(version, s, 1<<14, 1<<14, 0), codec.ErrDamaged},
+				{claim(version, s, 1<<14-1, 1<<14-1, 1), codec.ErrDamaged},
+				{claim(version, s, 1<<20, 1<<8, 1), codec.ErrDamaged},
+			} {
+				var before, after runtime.MemStats
+				runtime.ReadMemStats(&before)
+				_, err := codec.Decode(t.Context(), bytes.NewReader(c.stream), nil, codec.Options{})
+				if runtime.ReadMemStats(&after); !errors.Is(err, c.want) || after.TotalAlloc-before.TotalAlloc > 8<<20 {
+					t.Errorf("format %d, %v: got %v after allocating %d bytes, want %v", version, s, err, after.TotalAlloc-before.TotalAlloc, c.want)
+				}
 			}
 		}
 	}

@@ -26,6 +26,8 @@ func Decode(ctx context.Context, r io.Reader, ref image.Image, o Options) (*Resu
 	return result, nil
 }
 
+var errOverlap = errors.New("the decoded image would overwrite its reference or its previous frame")
+
 var idleDecoders = sync.Pool{New: func() any { return new(Decoder) }}
 
 // A Decoder decodes one stream at a time, and keeps its memory for the next.
@@ -47,7 +49,7 @@ func (d *Decoder) Decode(ctx context.Context, dst *Result, r io.Reader, ref imag
 		return err
 	}
 	if dst.overlaps(ref) || o.Previous != nil && (dst == o.Previous || dst.overlaps(o.Previous.Image)) {
-		return errors.New("the decoded image would overwrite its reference or its previous frame")
+		return errOverlap
 	}
 	reference, err := canonical(ref)
 	if err != nil {

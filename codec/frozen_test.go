@@ -15,73 +15,113 @@ import (
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/enginetest"
 	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/raster"
 )
 
-// The files in testdata/format1 stand for what users have stored. If one stops
-// decoding, the code is wrong: they are never made again.
+// The files in testdata stand for what users have stored. If one of a released
+// format stops decoding, the code is wrong: they are never made again.
 
-// A frozen stream is an entry of the manifest.
+// A frozen stream is an entry of a manifest.
 type frozen struct {
-	Stream, Reference string // file names; the reference is a stream that needs none
-	Image, Samples    string // its description, and the SHA-256 of its Pix
-	Error             string // for one that must be rejected
+	Stream string `json:"stream"`
+	// Reference names a stream that needs none, and Previous the entry before.
+	Reference string `json:"reference,omitempty"`
+	Previous  string `json:"previous,omitempty"`
+	// Image describes it, and Samples is the SHA-256 of its Pix.
+	Image   string `json:"image,omitempty"`
+	Samples string `json:"samples,omitempty"`
+	// Error is for one that must be rejected.
+	Error string `json:"error,omitempty"`
+
+	folder string
+	before *frozen
 }
 
-func readFrozen(t *testing.T, name string) []byte {
+func (f *frozen) read(t *testing.T, name string) *bytes.Reader {
 	t.Helper()
-	b, err := os.ReadFile(filepath.Join("testdata", "format1", name))
+	b, err := os.ReadFile(filepath.Join(f.folder, name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return b
+	return bytes.NewReader(b)
 }
 
-func manifest(t *testing.T, name string) (entries []frozen) {
+func manifest(t *testing.T, version int, name string) (entries []*frozen) {
 	t.Helper()
-	if err := json.Unmarshal(readFrozen(t, name), &entries); err != nil || len(entries) == 0 {
+	before := &frozen{folder: filepath.Join("testdata", fmt.Sprint("format", version))}
+	if err := json.NewDecoder(before.read(t, name)).Decode(&entries); err != nil || len(entries) == 0 {
 		t.Fatal(name, "lists nothing:", err)
+	}
+	for _, f := range entries {
+		f.folder, f.before, before = before.folder, before, f
 	}
 	return entries
 }
 
-func (f frozen) reference(t *testing.T) image.Image {
+func (f *frozen) info(t *testing.T) *codec.Info {
+	t.Helper()
+	info, err := codec.ReadInfo(f.read(t, f.Stream))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return info
+}
+
+func (f *frozen) reference(t *testing.T) image.Image {
 	t.Helper()
 	if f.Reference == "" {
 		return nil
 	}
-	result, err := codec.Decode(t.Context(), bytes.NewReader(readFrozen(t, f.Reference)), nil, codec.Options{})
+	result, err := codec.Decode(t.Context(), f.read(t, f.Reference), nil, codec.Options{})
 	if err != nil {
 		t.Fatal(f.Reference, err)
 	}
 	return result.Image
 }
 
-func (f frozen) decode(t *testing.T, ref image.Image, e engine.Engine) *raster.Image {
+func (f *frozen) decode(t *testing.T, ref image.Image, e engine.Engine) *codec.Result {
 	t.Helper()
-	result, err := codec.Decode(t.Context(), bytes.NewReader(readFrozen(t, f.Stream)), ref, codec.Options{Engine: e})
+	o := codec.Options{Engine: e}
+	if f.Previous != "" {
+		o.Previous = f.before.decode(t, f.before.reference(t), nil)
+	}
+	result, err := codec.Decode(t.Context(), f.read(t, f.Stream), ref, o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m := result.Image; m.String() != f.Image || fmt.Sprintf("%x", sha256.Sum256(m.Pix)) != f.Samples {
-		t.Fatalf("it gives other samples, of %v", m)
+	if m := result.Image; m.String() != f.Image || fmt.Sprintf("%x", sha256.Sum256(m.Pix)) != f.Samples || len(result.Warnings) > 0 {
+		t.Fatalf("it gives other samples, of %v, or the warnings %q", m, result.Warnings)
 	}
-	return result.Image
+	return result
 }
 
 func TestFrozenStreamsDecode(t *testing.T) {
-	for _, f := range manifest(t, "decode.json") {
-		t.Run(f.Stream, func(t *testing.T) {
-			ref := f.reference(t)
-			enginetest.Each(t, func(t *testing.T, e engine.Engine) { f.decode(t, ref, e) })
-		})
+	for version := 1; version <= codec.Version; version++ {
+		for _, f := range manifest(t, version, "decode.json") {
+			t.Run(fmt.Sprint(version, "/", f.Stream), func(t *testing.T) {
+				ref := f.reference(t)
+				// An old format's progressive scheme ignores the engine, and the joint scheme is the same in all.
+				if joint := f.info(t).Scheme == codec.Joint; joint != (version == 1) {
+					f.decode(t, ref, nil)
+					return
+				}
+				enginetest.Each(t, func(t *testing.T, e engine.Engine) { f.decode(t, ref, e) })
+			})
+		}
 	}
 }
 
 func TestFrozenTilesDecode(t *testing.T) {
+	if testing.Short() {
+		t.Skip("format 1's tiles are large, and its decoder is plain")
+	}
 	needSIMD(t)
-	for _, f := range manifest(t, "decode-large.json") {
-		t.Run(f.Stream, func(t *testing.T) { f.decode(t, f.reference(t), nil) })
+	t.Parallel()
+	references := map[string]image.Image{}
+	for _, f := range manifest(t, 1, "decode-large.json") {
+		if references[f.Reference] == nil {
+			references[f.Reference] = f.reference(t)
+		}
+		t.Run(f.Stream, func(t *testing.T) { f.decode(t, references[f.Reference], nil) })
 	}
 }
 
@@ -90,11 +130,30 @@ func TestFrozenStreamsAreRejected(t *testing.T) {
 		"not a stream": codec.ErrNotStream, "damaged": codec.ErrDamaged, "newer": codec.ErrNewer,
 		"limit": codec.ErrLimit, "needs reference": codec.ErrNeedsReference, "wrong reference": codec.ErrWrongReference,
 	}
-	for _, f := range manifest(t, "reject.json") {
-		_, err := codec.Decode(t.Context(), bytes.NewReader(readFrozen(t, f.Stream)), f.reference(t), codec.Options{})
-		if err == nil || !errors.Is(err, causes[f.Error]) {
-			t.Errorf("%s gives %v, want %s", f.Stream, err, f.Error)
+	for version := 1; version <= codec.Version; version++ {
+		for _, f := range manifest(t, version, "reject.json") {
+			_, err := codec.Decode(t.Context(), f.read(t, f.Stream), f.reference(t), codec.Options{})
+			if err == nil || !errors.Is(err, causes[f.Error]) {
+				t.Errorf("%s of format %d gives %v, want %s", f.Stream, version, err, f.Error)
+			}
 		}
+	}
+}
+
+func TestOldCompleteStreamsPackIntoTheNewestFormat(t *testing.T) {
+	tried := 0
+	for _, f := range manifest(t, 1, "decode.json") {
+		if f.info(t).Kind == codec.Complete {
+			img := f.decode(t, nil, nil).Image
+			result := f.decode(t, img, nil)
+			if again := mustDecode(t, result.Packed, img, codec.Options{}, img).Info; result.Info.Version != 1 || again.Version != codec.Version || !again.SameImage(result.Info) {
+				t.Errorf("%s is %+v, and packs into %+v", f.Stream, result.Info, again)
+			}
+			tried++
+		}
+	}
+	if tried < len(schemes) {
+		t.Errorf("only %d complete streams", tried)
 	}
 }
 
@@ -103,16 +162,13 @@ func TestFrozenStreamsAreRejected(t *testing.T) {
 func TestFrozenImagesCodeAlikeEverywhere(t *testing.T) {
 	const want = "c93843da36f4ad2c80544dd3dd951595"
 	digest := sha256.New()
-	for _, f := range manifest(t, "decode.json") {
-		info, err := codec.ReadInfo(bytes.NewReader(readFrozen(t, f.Stream)))
-		if err != nil {
-			t.Fatal(err)
-		}
+	for _, f := range manifest(t, 1, "decode.json") {
+		info := f.info(t)
 		if info.Width*info.Height*info.Channels > 3000 {
 			continue
 		}
 		ref := f.reference(t)
-		img := f.decode(t, ref, nil)
+		img := f.decode(t, ref, nil).Image
 		digest.Write(encode(t, img, info.Scheme))
 		digest.Write(pack(t, img, ref, codec.Options{Scheme: info.Scheme}))
 	}

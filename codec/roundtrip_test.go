@@ -21,7 +21,10 @@ import (
 	"github.com/parallax/parallax/raster"
 )
 
-var schemes = []codec.Scheme{codec.Progressive, codec.Joint}
+var (
+	schemes = []codec.Scheme{codec.Progressive, codec.Joint}
+	efforts = []codec.Effort{codec.Fast, codec.Default, codec.Best}
+)
 
 func needSIMD(t *testing.T) {
 	t.Helper()
@@ -33,8 +36,10 @@ func needSIMD(t *testing.T) {
 func pack(tb testing.TB, img, ref image.Image, o codec.Options) []byte {
 	tb.Helper()
 	var b bytes.Buffer
-	if _, err := codec.Pack(tb.Context(), &b, img, ref, o); err != nil {
+	if result, err := codec.Pack(tb.Context(), &b, img, ref, o); err != nil {
 		tb.Fatal(err)
+	} else if len(result.Warnings) > 0 {
+		tb.Fatal(result.Warnings)
 	}
 	return b.Bytes()
 }
@@ -54,8 +59,8 @@ func mustDecode(t *testing.T, stream []byte, ref image.Image, o codec.Options, w
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !reflect.DeepEqual(result.Image, want) {
-		t.Fatalf("the decoded %v differs from the original %v", result.Image, want)
+	if !reflect.DeepEqual(result.Image, want) || len(result.Warnings) > 0 {
+		t.Fatalf("the decoded %v differs from the original %v, or has the warnings %q", result.Image, want, result.Warnings)
 	}
 	return result
 }
@@ -84,7 +89,7 @@ func TestRoundTrips(t *testing.T) {
 				"noise": r.IntN(o.MaxVal + 1), "stripes": i / o.Channels % o.Width % 2 * o.MaxVal, "sparse": v / 5 * 5,
 			}[content]
 		})
-		options := codec.Options{Scheme: schemes[seed%2]}
+		options := codec.Options{Scheme: schemes[seed%2], Effort: efforts[seed/12%3]}
 		t.Run(fmt.Sprint(options.Scheme, " ", content, " ", img), func(t *testing.T) {
 			var ref image.Image
 			if seed%5 != 0 {
@@ -110,7 +115,7 @@ func TestEnginesWriteTheSameBytes(t *testing.T) {
 
 func TestTiles(t *testing.T) {
 	needSIMD(t)
-	small := scene.Generate(scene.Options{Width: 2050, Height: 82, MaxShift: 40, Noise: 0.5})
+	small := scene.Generate(scene.Options{Width: 1030, Height: 82, MaxShift: 40, Noise: 0.5})
 	stacked := func(m *raster.Image) *raster.Image {
 		return &raster.Image{Width: m.Width, Height: 25 * m.Height, Channels: 1, MaxVal: 255, Pix: bytes.Repeat(m.Pix, 25)}
 	}
@@ -136,7 +141,7 @@ func TestCompleteStreamsServeTheFeedbackLoop(t *testing.T) {
 	}
 }
 
-// remote hides that a source is a local camera, and can spoil its answers.
+// remote is a source that can spoil its answers.
 type remote struct {
 	codec.Source
 	spoil func([]byte) []byte
@@ -227,6 +232,41 @@ func TestPaletteAndMetadataComeBack(t *testing.T) {
 	plainer.Metadata = nil
 	if !info.Holds(img) || info.Holds(&plainer) || !info.Accepts(img) || info.Accepts(nil) {
 		t.Error("the stream does not know its own image and reference")
+	}
+}
+
+func TestSequences(t *testing.T) {
+	views, _ := scene.Views(scene.Options{Width: 120, Height: 80, MaxShift: 4, Noise: 0.3}, 3)
+	first := mustDecode(t, pack(t, views[0], nil, codec.Options{}), nil, codec.Options{}, views[0])
+	places := codec.Locations{Reference: "../left/1.plx", Previous: "0.plx"}
+	stream := pack(t, views[1], nil, codec.Options{Previous: first, Effort: codec.Fast, Locations: places.Shorten("1.plx")})
+	second := mustDecode(t, stream, nil, codec.Options{Previous: first}, views[1])
+	if info := second.Info; !info.Follows(first.Info) || info.Follows(info) || info.Effort != codec.Fast || info.Locations != (codec.Locations{Previous: "0.plx"}) {
+		t.Errorf("the second frame is %+v", info)
+	}
+	for want, previous := range map[error]*codec.Result{codec.ErrNeedsPrevious: nil, codec.ErrWrongPrevious: second} {
+		if _, err := codec.Decode(t.Context(), bytes.NewReader(stream), nil, codec.Options{Previous: previous}); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+	if short := places.Shorten("1.plx"); short.Reference != "../left/" || short.Expand("1.plx") != places {
+		t.Errorf("%+v is shortened to %+v", places, short)
+	}
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	model, err := codec.Fit(t.Context(), []codec.Example{{Image: smallPair.Right, Reference: smallPair.Left}}, 1, codec.Options{Effort: codec.Fast})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, o := range []codec.Options{
+		{Effort: 9}, {Scheme: 9}, {Model: model}, {Previous: &codec.Result{}}, {Range: &codec.Range{Min: 1}},
+		{Locations: codec.Locations{Reference: string(make([]byte, 5000))}},
+	} {
+		var b bytes.Buffer
+		if _, err := codec.Pack(t.Context(), &b, smallPair.Right, smallPair.Left, o); err == nil || b.Len() > 0 {
+			t.Errorf("%+v packs", o)
+		}
 	}
 }
 

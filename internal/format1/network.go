@@ -80,9 +80,8 @@ func (l *layer) apply(out, in []int16, floor int16) {
 	n, energy := 0, int64(0)
 	for i, v := range in[:l.inputs] {
 		all[uint8(n)] = term{int32(v), uint8(i)}
-		if energy += int64(v) * int64(v); v != 0 {
-			n++
-		}
+		energy += int64(v) * int64(v)
+		n += int(uint16(v|-v) >> 15) // one unless v is zero, without a branch
 	}
 	for g := range l.weights {
 		var sums [group]int32

@@ -10,6 +10,8 @@ import (
 type scanline struct {
 	light     []colour
 	disparity []float32
+	// offsets is the camera's fixed pattern.
+	offsets []int64
 }
 
 // render returns the view from eye, which sees each point eye·d to the left of where eye 0 does.
@@ -18,7 +20,11 @@ func (s *stage) render(eye int64) (*raster.Image, []float32) {
 	m.Pix = make([]byte, 0, s.Width*s.Height*s.Channels*m.SampleBytes())
 	disparity := make([]float32, s.Width*s.Height)
 	sensor := random(s.Seed ^ uint64(eye+100)<<48)
-	line := scanline{light: make([]colour, s.Width)}
+	line := scanline{light: make([]colour, s.Width), offsets: make([]int64, s.Width)}
+	camera := random(eye)
+	for x := range line.offsets {
+		line.offsets[x] = camera.bell() * int64(s.Sensor.Column*256) >> 15
+	}
 	for y := range s.Height {
 		line.disparity = disparity[y*s.Width:][:s.Width]
 		for i := range s.surfaces {
@@ -89,12 +95,20 @@ func (s *stage) expose(m *raster.Image, line scanline, sensor *random) {
 			m.Pix = append(m.Pix, byte(sample))
 		}
 	}
-	for _, p := range line.light {
+	shot, read := int64(s.Sensor.Shot*256), int64(s.Sensor.Read*256)
+	sense := func(light int64) int64 {
+		sensed := light + sensor.bell()*noise>>15
+		if s.Sensor != (Sensor{}) {
+			sensed += sensor.bell() * squareRoot(shot*shot*max(light, 0)/white+read*read) >> 15
+		}
+		return sensed
+	}
+	for x, p := range line.light {
 		if s.Channels < 3 {
-			emit((77*p[0]+150*p[1]+29*p[2])>>8 + sensor.bell()*noise>>15)
+			emit(sense((77*p[0]+150*p[1]+29*p[2])>>8) + line.offsets[x])
 		} else {
 			for _, light := range p {
-				emit(light + sensor.bell()*noise>>15)
+				emit(sense(light) + line.offsets[x])
 			}
 		}
 		if s.Channels%2 == 0 {

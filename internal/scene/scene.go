@@ -17,8 +17,23 @@ type Options struct {
 	MaxShift      int // no disparity exceeds it; 0 means Width/12
 	// Noise is the standard deviation of each view's sensor noise, in 1/255 of MaxVal.
 	Noise float64
-	Seed  uint64
+	// Sensor adds the noises that Noise, which is the same everywhere, leaves out.
+	Sensor Sensor
+	Seed   uint64
 }
+
+// A Sensor's noises are standard deviations, in 1/255 of MaxVal. The zero value has none.
+type Sensor struct {
+	// Shot is that of white. It falls with the root of the light.
+	Shot float64
+	// Read does not depend on the light.
+	Read float64
+	// Column is that of an offset which each column of a camera keeps, whatever the scene.
+	Column float64
+}
+
+// Industrial is a small machine-vision sensor at moderate gain, which holds about 5,000 electrons at white.
+var Industrial = Sensor{Shot: 3.6, Read: 1, Column: 0.5}
 
 // A Pair is two views of a scene. Left column x shows what right column x − d shows.
 type Pair struct {

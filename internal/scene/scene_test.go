@@ -94,3 +94,20 @@ func TestDotViewsShiftByTheirDisparity(t *testing.T) {
 		}
 	}
 }
+
+func TestSensorNoiseHasTheStatedSize(t *testing.T) {
+	o := Options{Width: 300, Height: 200, MaxVal: 255 * 64}
+	clean := Generate(o).Left
+	for _, o.Sensor = range []Sensor{{Shot: 4}, {Read: 2}, {Column: 2}} {
+		noisy := Generate(o).Left
+		var got, want, down float64
+		noise := func(i int) float64 { return float64(noisy.Sample(i)-clean.Sample(i)) / 64 }
+		for i := o.Width; i < o.Width*o.Height; i++ {
+			got, down = got+noise(i)*noise(i), down+noise(i)*noise(i-o.Width)
+			want += o.Sensor.Shot*o.Sensor.Shot*float64(clean.Sample(i))/float64(o.MaxVal) + o.Sensor.Read*o.Sensor.Read + o.Sensor.Column*o.Sensor.Column
+		}
+		if math.Abs(got/want-1) > 0.25 || (down > got/2) != (o.Sensor.Column > 0) {
+			t.Errorf("%+v has %.2f of its variance, and %.2f of that is fixed", o.Sensor, got/want, down/got)
+		}
+	}
+}
