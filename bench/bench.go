@@ -26,7 +26,7 @@ const DefaultTime = 40 * time.Second
 type Options struct {
 	// GPU, if not nil, is measured too.
 	GPU engine.Engine
-	// Threads bounds the tuned CPU's threads and JPEG XL's. 0 is every core.
+	// Threads bounds the tuned CPU's threads. 0 is every core.
 	Threads int
 	// Pairs replace the generated scenes.
 	Pairs []Pair
@@ -35,6 +35,9 @@ type Options struct {
 	Width, Height int
 	// Schemes are those to measure; by default, both.
 	Schemes []codec.Scheme
+	// Efforts are those to measure the progressive scheme at; by default, all.
+	// The plain reference and a software GPU run only the first.
+	Efforts []codec.Effort
 	// Time is the budget. A larger one buys larger batches and more repeats.
 	Time time.Duration
 	// Progress, if not nil, hears of each step as it starts.
@@ -59,9 +62,10 @@ const (
 // A run is one call of Run.
 type run struct {
 	Options
-	cpu      subject
-	subjects []subject
-	report   Report
+	cpu        subject
+	subjects   []subject
+	contenders []*contender
+	report     Report
 }
 
 // A step is a part of a run. It aims to end within its share of the time.
@@ -86,6 +90,9 @@ func newRun(o Options) *run {
 	if len(o.Schemes) == 0 {
 		o.Schemes = []codec.Scheme{codec.Progressive, codec.Joint}
 	}
+	if len(o.Efforts) == 0 {
+		o.Efforts = []codec.Effort{codec.Default, codec.Fast, codec.Best}
+	}
 	r := &run{Options: o, cpu: subject{roleCPU, false, cpu.New(cpu.Options{Threads: o.Threads})}}
 	r.subjects = []subject{r.cpu, {rolePlain, true, cpu.New(cpu.Options{Threads: 1, Tier: cpu.Plain})}}
 	if o.GPU != nil {
@@ -101,27 +108,38 @@ func newRun(o Options) *run {
 
 // steps puts the quick ones first, so that what they leave goes to the slow ones.
 func (r *run) steps() []step {
-	var quick, decoding, rest []step
+	var workloads []*workload
+	var preparing, quick, decoding, rest []step
 	for _, scheme := range r.Schemes {
-		w := r.newWorkload(scheme)
-		quick = append(quick, step{"preparing " + scheme.String(), 4, w.prepare}, r.series(w.encoding(r.cpu)))
-		for _, s := range r.subjects {
-			first, second := &decoding, &rest
-			if !s.slow {
-				first, second = &quick, &quick
-			}
-			*first = append(*first, r.series(w.decoding(s)))
-			if scheme == r.Schemes[0] {
-				*first = append(*first, r.series(propagation(s)))
-				*second = append(*second, r.series(w.matching(s)))
-			}
-			*second = append(*second, r.series(w.packing(s)))
+		efforts := r.Efforts
+		if scheme == codec.Joint {
+			efforts = []codec.Effort{codec.Default}
 		}
-		if scheme == r.Schemes[0] {
-			quick = append(quick, r.peerSteps(w)...)
+		for i, effort := range efforts {
+			w := r.newWorkload(scheme, effort)
+			workloads, preparing = append(workloads, w), append(preparing, step{"preparing " + w.name(), 4, w.prepare})
+			if i == 0 {
+				encoding := w.encoding(r.cpu)
+				encoding.effort = "" // the camera has none
+				quick = append(quick, r.series(encoding))
+			}
+			for _, s := range r.subjects {
+				first, second := &decoding, &rest
+				if !s.slow {
+					first, second = &quick, &quick
+				} else if i > 0 {
+					continue
+				}
+				*first = append(*first, r.series(w.decoding(s)))
+				if w == workloads[0] {
+					*first = append(*first, r.series(propagation(s)))
+					*second = append(*second, r.series(w.matching(s)))
+				}
+				*second = append(*second, r.series(w.packing(s)))
+			}
 		}
 	}
-	return slices.Concat(quick, []step{{"the code ladder", 1, r.measureLadder}}, decoding, rest)
+	return slices.Concat(preparing, r.comparisonSteps(workloads), quick, []step{{"the code ladder", 1, r.measureLadder}}, decoding, rest)
 }
 
 func (r *run) perform(ctx context.Context, steps []step) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"image/png"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,13 +19,14 @@ import (
 	"github.com/parallax/parallax/internal/enginetest"
 	"github.com/parallax/parallax/internal/imagefile"
 	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/stream/streamtest"
 )
 
 // prepared returns a workload of one small pair. With no time to share, every step does its least.
 func prepared(t *testing.T, scheme codec.Scheme) *workload {
 	t.Helper()
 	r := newRun(Options{Width: 48, Height: 32})
-	w := r.newWorkload(scheme)
+	w := r.newWorkload(scheme, codec.Default)
 	if err := w.prepare(t.Context(), 0); err != nil {
 		t.Fatal(err)
 	}
@@ -40,8 +42,8 @@ func TestEveryStepReports(t *testing.T) {
 	}
 	report := &r.report
 	report.sort()
-	// Decoding, packing, matching and propagation on three engines, and encoding.
-	if len(report.Speeds) != 4*3+1 {
+	// Decoding, packing, matching and propagation on three engines, encoding, and two more efforts on two engines.
+	if len(report.Speeds) != 4*3+1+2*2*2 {
 		t.Errorf("%d speeds", len(report.Speeds))
 	}
 	for _, s := range report.Speeds {
@@ -55,6 +57,14 @@ func TestEveryStepReports(t *testing.T) {
 	for _, rung := range report.Ladder {
 		if ratio := rung.Rate / rung.Bound; ratio < 0.95 || ratio > 1.35 {
 			t.Errorf("%+v", rung)
+		}
+	}
+	if len(report.Efforts) != 3 || len(report.Rates) != 3 {
+		t.Errorf("the efforts are %+v", report.Efforts)
+	}
+	for _, p := range slices.Concat(report.Efforts, report.Peers) {
+		if p.Images != 1 || p.BitsPerPixel <= 0 || p.Decode.Median <= 0 || p.PackedBitsPerPixel != report.Efforts[1].BitsPerPixel {
+			t.Errorf("%+v", p)
 		}
 	}
 	if len(report.Peers) == 0 && len(report.Notes) == 0 {
@@ -79,6 +89,17 @@ func TestWrongResultFailsTheRun(t *testing.T) {
 	w.samples[0].Coded.Pix[5]++
 	w.Time = time.Hour
 	for _, s := range []series{w.encoding(w.cpu), w.packing(w.cpu), w.decoding(w.cpu)} {
+		if err := w.perform(t.Context(), []step{w.series(s)}); !errors.Is(err, errWrong) {
+			t.Errorf("%s gave %v", s.operation, err)
+		}
+	}
+}
+
+func TestAFaultyGPUFailsTheRun(t *testing.T) {
+	w := prepared(t, codec.Progressive)
+	w.Time = time.Hour
+	faulty := subject{roleGPU, false, streamtest.Blank{Engine: w.cpu.Engine}}
+	for _, s := range []series{w.packing(faulty), w.decoding(faulty)} {
 		if err := w.perform(t.Context(), []step{w.series(s)}); !errors.Is(err, errWrong) {
 			t.Errorf("%s gave %v", s.operation, err)
 		}

@@ -26,7 +26,8 @@ func (w *workload) matching(on subject) series {
 		return outcome{got: disparity, want: s.disparity}, err
 	})
 	warmUp := s.warmUp
-	s.scheme, s.warmUp = "matcher", func(ctx context.Context) (err error) {
+	s.scheme, s.effort = "matcher", ""
+	s.warmUp = func(ctx context.Context) (err error) {
 		for _, s := range w.samples {
 			if s.disparity == nil && err == nil {
 				s.disparity, err = match(ctx, s.Pair, stereo.Options{Engine: w.cpu})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/gpu"
 )
 
@@ -14,8 +15,10 @@ type Report struct {
 	Engines []Engine `json:"engines"`
 	Speeds  []Speed  `json:"speeds"`
 	Rates   []Rate   `json:"rates"`
-	Peers   []Peer   `json:"peers,omitempty"`
-	Ladder  []Rung   `json:"ladder"`
+	// Efforts has Parallax and Peers has others, all on the same images.
+	Efforts []Peer `json:"efforts,omitempty"`
+	Peers   []Peer `json:"peers,omitempty"`
+	Ladder  []Rung `json:"ladder"`
 	// Notes say what was not measured, and why.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -37,7 +40,9 @@ type Summary struct {
 // memory to memory, with transfers to and from the device.
 type Speed struct {
 	// Scheme is "ldpc" for belief propagation alone, whose batches count codewords.
-	Scheme              string  `json:"scheme"`
+	Scheme string `json:"scheme"`
+	// Effort is empty where there is no choice of one.
+	Effort              string  `json:"effort,omitempty"`
 	Operation           string  `json:"operation"`
 	Engine              string  `json:"engine"`
 	Batch               int     `json:"batch"`
@@ -54,18 +59,20 @@ type Speed struct {
 // A Rate compares packed streams, headers included, with what perfect codes would need under the decoder's model.
 type Rate struct {
 	Scheme            string  `json:"scheme"`
+	Effort            string  `json:"effort,omitempty"`
 	Pairs             int     `json:"pairs"`
 	Pixels            int64   `json:"pixels"`
 	BitsPerPixel      float64 `json:"bits_per_pixel"`
 	IdealBitsPerPixel float64 `json:"ideal_bits_per_pixel"`
 }
 
-// A Peer is another codec on the coded views alone, timed as whole commands.
+// A Peer is a codec at one effort, timed on one thread from memory to memory. Other
+// codecs see the coded views alone. For Parallax, Encode is the speed of Pack.
 type Peer struct {
 	Name         string  `json:"name"`
 	Images       int     `json:"images"`
 	BitsPerPixel float64 `json:"bits_per_pixel"`
-	// PackedBitsPerPixel is the first scheme's rate on the same images.
+	// PackedBitsPerPixel is the rate of the first scheme and effort on the same images.
 	PackedBitsPerPixel float64 `json:"packed_bits_per_pixel"`
 	Encode             Summary `json:"encode_megapixels_per_second"`
 	Decode             Summary `json:"decode_megapixels_per_second"`
@@ -82,6 +89,14 @@ type Rung struct {
 
 func (r *Report) note(format string, a ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, a...)) }
 
+// coding names a scheme, with its effort unless that is the default.
+func coding(scheme, effort string) string {
+	if effort == "" || effort == codec.Default.String() {
+		return scheme
+	}
+	return scheme + " (" + effort + ")"
+}
+
 // sort puts the engines side by side.
 func (r *Report) sort() {
 	byRole := func(a, b string) int {
@@ -90,6 +105,6 @@ func (r *Report) sort() {
 	}
 	slices.SortFunc(r.Engines, func(a, b Engine) int { return byRole(a.Role, b.Role) })
 	slices.SortStableFunc(r.Speeds, func(a, b Speed) int {
-		return cmp.Or(cmp.Compare(b.Scheme, a.Scheme), cmp.Compare(a.Operation, b.Operation), byRole(a.Engine, b.Engine))
+		return cmp.Or(cmp.Compare(b.Scheme, a.Scheme), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Effort, b.Effort), byRole(a.Engine, b.Engine))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/mirror"
 	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/raster"
 	"github.com/parallax/parallax/shaders"
 	"github.com/parallax/parallax/stereo"
 )
@@ -45,10 +47,13 @@ type exercise func(ctx context.Context, e engine.Engine) ([]byte, error)
 
 func runExercises(ctx context.Context, e engine.Engine, atOnce int) ([][]byte, error) {
 	exercises := []exercise{
-		packing(codec.Progressive, scene.Options{Width: 133, Height: 75}),
-		packing(codec.Progressive, scene.Options{Width: 41, Height: 30, Channels: 3, MaxVal: 4095}),
-		packing(codec.Joint, scene.Options{Width: 43, Height: 26}),
-		packing(codec.Joint, scene.Options{Width: 19, Height: 17, Channels: 2, MaxVal: 1023}),
+		packing(codec.Options{}, scene.Options{Width: 133, Height: 75}),
+		packing(codec.Options{}, scene.Options{Width: 41, Height: 30, Channels: 3, MaxVal: 4095}),
+		packing(codec.Options{Effort: codec.Fast}, scene.Options{Width: 67, Height: 45}),
+		packing(codec.Options{Effort: codec.Best}, scene.Options{Width: 53, Height: 41}),
+		following(scene.Options{Width: 71, Height: 47, MaxShift: 3, Noise: 0.3}),
+		packing(codec.Options{Scheme: codec.Joint}, scene.Options{Width: 43, Height: 26}),
+		packing(codec.Options{Scheme: codec.Joint}, scene.Options{Width: 19, Height: 17, Channels: 2, MaxVal: 1023}),
 		syndromeDecoding(6000, 0.01),
 		syndromeDecoding(6000, 0.2),
 		matching(stereo.Default, scene.Options{Width: 97, Height: 43, Channels: 3}),
@@ -69,13 +74,28 @@ func runExercises(ctx context.Context, e engine.Engine, atOnce int) ([][]byte, e
 	return results, group.Wait()
 }
 
-func packing(scheme codec.Scheme, o scene.Options) exercise {
+func packing(options codec.Options, o scene.Options) exercise {
+	o.Noise = 1
+	pair := scene.Generate(o)
+	return packingViews(pair.Right, scene.Misalign(pair.Left), options)
+}
+
+// following packs a frame that has both a reference and a previous frame.
+func following(o scene.Options) exercise {
+	views, _ := scene.Views(o, 3)
+	return packingViews(views[1], views[2], codec.Options{Previous: &codec.Result{Image: views[0]}})
+}
+
+func packingViews(coded, reference *raster.Image, o codec.Options) exercise {
 	return func(ctx context.Context, e engine.Engine) ([]byte, error) {
-		var stream bytes.Buffer
-		o.Noise = 1
-		pair := scene.Generate(o)
-		_, err := codec.Pack(ctx, &stream, pair.Right, scene.Misalign(pair.Left), codec.Options{Engine: e, Scheme: scheme})
-		return stream.Bytes(), err
+		o.Engine = e
+		result, err := codec.Pack(ctx, io.Discard, coded, reference, o)
+		if err := verdict(result, err); err != nil {
+			return nil, err
+		}
+		// Pack proves its stream on the CPU, so this is what replays one on the engine.
+		err = verdict(codec.Decode(ctx, bytes.NewReader(result.Packed), reference, o))
+		return result.Packed, err
 	}
 }
 

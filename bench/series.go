@@ -26,8 +26,8 @@ var errWrong = errors.New("the result is wrong")
 // A series is one operation on one engine, timed at growing batch sizes.
 type series struct {
 	subject
-	scheme, operation string
-	largestBatch      int
+	scheme, effort, operation string
+	largestBatch              int
 	// warmUp, if not nil, compiles shaders and builds tables.
 	warmUp func(ctx context.Context) error
 	// trial runs a batch and then verifies it.
@@ -45,7 +45,7 @@ func (r *run) series(s series) step {
 	if s.role == roleGPU && !s.slow {
 		weight = 4 // it has the most batch sizes
 	}
-	return step{fmt.Sprintf("%s %s on %s", s.scheme, s.operation, s.role), weight, func(ctx context.Context, share time.Duration) error {
+	return step{fmt.Sprintf("%s %s on %s", coding(s.scheme, s.effort), s.operation, s.role), weight, func(ctx context.Context, share time.Duration) error {
 		if s.warmUp != nil {
 			if err := s.warmUp(ctx); err != nil {
 				return err
@@ -92,7 +92,7 @@ func (s *series) measure(ctx context.Context, batch int, end time.Time, patience
 		}
 	}
 	row := Speed{
-		Scheme: s.scheme, Operation: s.operation, Engine: s.role, Batch: batch, Repeats: len(pixelRates),
+		Scheme: s.scheme, Effort: s.effort, Operation: s.operation, Engine: s.role, Batch: batch, Repeats: len(pixelRates),
 		MegapixelsPerSecond: summarise(pixelRates), GigaEdgesPerSecond: summarise(edgeRates), HeapBytes: peakHeap(),
 	}
 	if w.pixels > 0 {

@@ -43,7 +43,7 @@ func (r *Report) Text() []byte {
 func (r *Report) Markdown(plotURL string) []byte {
 	text := bytes.NewBufferString("# Parallax benchmark\n\n")
 	if plotURL != "" {
-		fmt.Fprintf(text, "![Decoding speed by batch size](<%s>)\n\n", plotURL)
+		fmt.Fprintf(text, "![Size against decoding time, and decoding speed by batch size](<%s>)\n\n", plotURL)
 	}
 	cells := strings.NewReplacer("\t", " | ", "|", `\|`)
 	for _, t := range r.tables() {
@@ -69,12 +69,12 @@ func (r *Report) tables() []table {
 	}
 	rates := table{"Rate, in bits a pixel", []string{"scheme\tpairs\tMpixel\tpacked\tideal\tlost to codes and headers"}}
 	for _, x := range r.Rates {
-		rates.add(x.Scheme, strconv.Itoa(x.Pairs), figure(float64(x.Pixels)/1e6),
+		rates.add(coding(x.Scheme, x.Effort), strconv.Itoa(x.Pairs), figure(float64(x.Pixels)/1e6),
 			fixed(x.BitsPerPixel), fixed(x.IdealBitsPerPixel), fixed(x.BitsPerPixel-x.IdealBitsPerPixel))
 	}
-	peers := table{"Peers, on the coded view alone, timed as whole commands",
-		[]string{"codec\timages\tbits a pixel\tpacked ÷ peer\tencode Mpixel/s\tdecode Mpixel/s"}}
-	for _, p := range r.Peers {
+	peers := table{"Efforts and peers, on one thread from memory to memory; peers see the coded view alone",
+		[]string{"codec\timages\tbits a pixel\tpacked ÷ this\tpack or encode Mpixel/s\tdecode Mpixel/s"}}
+	for _, p := range slices.Concat(r.Efforts, r.Peers) {
 		peers.add(p.Name, strconv.Itoa(p.Images), fixed(p.BitsPerPixel), fixed(p.PackedBitsPerPixel/p.BitsPerPixel), p.Encode.String(), p.Decode.String())
 	}
 	ladder := table{"Code ladder on binary symmetric sources, in bits a bit", []string{"crossover\tcodewords\trate\tSlepian-Wolf bound\tratio"}}
@@ -93,7 +93,7 @@ func (r *Report) speedTable() table {
 		if s.GPU != nil {
 			device = s.GPU.PeakBytes
 		}
-		t.add(s.Scheme, s.Operation, s.Engine, strconv.Itoa(s.Batch), strconv.Itoa(s.Repeats), s.MegapixelsPerSecond.String(),
+		t.add(coding(s.Scheme, s.Effort), s.Operation, s.Engine, strconv.Itoa(s.Batch), strconv.Itoa(s.Repeats), s.MegapixelsPerSecond.String(),
 			s.GigaEdgesPerSecond.String(), figure(s.BitsPerPixel), mebibytes(float64(s.HeapBytes)), mebibytes(float64(device)))
 	}
 	return t
@@ -109,7 +109,7 @@ func (r *Report) trafficTable() table {
 		[]string{"scheme\toperation\timages\tprograms a batch\tdispatches\tread-backs\tMiB up\tMiB down"}}
 	for _, s := range r.counted() {
 		each := func(n int64) float64 { return float64(n) / float64(s.GPU.Batches) }
-		t.add(s.Scheme, s.Operation, strconv.Itoa(s.Batch), figure(each(s.GPU.Programs)), figure(each(s.GPU.Dispatches)),
+		t.add(coding(s.Scheme, s.Effort), s.Operation, strconv.Itoa(s.Batch), figure(each(s.GPU.Programs)), figure(each(s.GPU.Dispatches)),
 			figure(each(s.GPU.ReadBacks)), mebibytes(each(s.GPU.UploadedBytes)), mebibytes(each(s.GPU.DownloadedBytes)))
 	}
 	return t
@@ -119,7 +119,7 @@ func (r *Report) kernelTable() table {
 	t := table{"GPU time by kernel, decoding the largest batch", []string{"scheme\tkernel\tms an image\tshare"}}
 	speeds := slices.DeleteFunc(r.counted(), func(s Speed) bool { return s.Operation != "decode" })
 	for i, s := range speeds {
-		if i+1 < len(speeds) && speeds[i+1].Scheme == s.Scheme {
+		if i+1 < len(speeds) && speeds[i+1].Scheme == s.Scheme && speeds[i+1].Effort == s.Effort {
 			continue
 		}
 		kernels, total := s.GPU.Kernels, time.Duration(1)
@@ -128,7 +128,7 @@ func (r *Report) kernelTable() table {
 		}
 		for _, name := range slices.SortedFunc(maps.Keys(kernels), func(a, b string) int { return cmp.Compare(kernels[b].Time, kernels[a].Time) }) {
 			seconds := kernels[name].Time.Seconds()
-			t.add(s.Scheme, name, figure(1e3*seconds/float64(s.Batch*s.Repeats)), fmt.Sprintf("%.1f%%", 100*seconds/total.Seconds()))
+			t.add(coding(s.Scheme, s.Effort), name, figure(1e3*seconds/float64(s.Batch*s.Repeats)), fmt.Sprintf("%.1f%%", 100*seconds/total.Seconds()))
 		}
 	}
 	return t

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/parallax/parallax/codec"
+	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/scene"
 	"github.com/parallax/parallax/raster"
 )
@@ -26,7 +28,7 @@ type Pair struct {
 }
 
 func generate(o scene.Options) Pair {
-	o.Noise = 1
+	o.Sensor = scene.Industrial
 	views := scene.Generate(o)
 	return Pair{fmt.Sprintf("scene %d", o.Seed), views.Right, views.Left}
 }
@@ -40,15 +42,52 @@ type sample struct {
 
 func (s *sample) pixels() int64 { return int64(s.Coded.Width) * int64(s.Coded.Height) }
 
-// A workload is the pairs that one scheme is measured on.
+// A workload is the pairs that one scheme and effort are measured on.
 type workload struct {
 	*run
 	scheme  codec.Scheme
+	effort  codec.Effort
+	model   *codec.Model
 	samples []*sample
 	tiny    *sample // for warming up
 }
 
-func (r *run) newWorkload(scheme codec.Scheme) *workload { return &workload{run: r, scheme: scheme} }
+func (r *run) newWorkload(scheme codec.Scheme, effort codec.Effort) *workload {
+	return &workload{run: r, scheme: scheme, effort: effort}
+}
+
+func (w *workload) effortName() string {
+	if w.scheme == codec.Joint {
+		return ""
+	}
+	return w.effort.String()
+}
+
+func (w *workload) name() string { return cmp.Or(w.effortName(), w.scheme.String()) }
+
+func (w *workload) options(e engine.Engine) codec.Options {
+	return codec.Options{Engine: e, Scheme: w.scheme, Effort: w.effort, Model: w.model}
+}
+
+// fit learns the camera once, as packing a folder does. No speed includes it.
+func (w *workload) fit(ctx context.Context) (err error) {
+	n, pair := w.pairs()
+	examples := make([]codec.Example, min(n, codec.FitExamples))
+	for i := range examples {
+		p := pair(i)
+		examples[i] = codec.Example{Image: p.Coded, Reference: p.Reference}
+	}
+	w.model, err = codec.Fit(ctx, examples, 1, w.options(w.cpu.Engine))
+	return err
+}
+
+// verdict turns the CPU's rescue of a faulty engine back into a failure.
+func verdict(result *codec.Result, err error) error {
+	if err == nil && len(result.Warnings) > 0 {
+		return fmt.Errorf("%w: %s", errWrong, result.Warnings[0])
+	}
+	return err
+}
 
 // pairs returns the number of pairs and a function that makes each.
 func (w *workload) pairs() (int, func(i int) Pair) {
@@ -68,11 +107,14 @@ func (w *workload) pairs() (int, func(i int) Pair) {
 
 // prepare packs as many pairs as its share allows, on the CPU, and reports their rate.
 func (w *workload) prepare(ctx context.Context, share time.Duration) (err error) {
+	if err := w.fit(ctx); err != nil {
+		return err
+	}
 	start := time.Now()
 	if w.tiny, _, err = w.newSample(ctx, generate(scene.Options{Width: 24, Height: 16})); err != nil {
 		return err
 	}
-	rate := Rate{Scheme: w.scheme.String()}
+	rate := Rate{Scheme: w.scheme.String(), Effort: w.effortName()}
 	var bits, ideal float64
 	for n, pair := w.pairs(); rate.Pairs < n; rate.Pairs++ {
 		if rate.Pairs > 0 && time.Since(start)*time.Duration(rate.Pairs+1) > share*time.Duration(rate.Pairs) {
@@ -99,7 +141,7 @@ func (w *workload) newSample(ctx context.Context, p Pair) (s *sample, idealBits 
 		}
 	}()
 	var packed, complete bytes.Buffer
-	o := codec.Options{Engine: w.cpu, Scheme: w.scheme}
+	o := w.options(w.cpu.Engine)
 	if err := codec.Encode(&complete, p.Coded, o); err != nil {
 		return nil, 0, err
 	}
@@ -134,8 +176,8 @@ func (w *workload) encoding(on subject) series {
 func (w *workload) packing(on subject) series {
 	return w.seriesOf(on, "pack", func(ctx context.Context, s *sample) (outcome, error) {
 		var stream bytes.Buffer
-		result, err := codec.Pack(ctx, &stream, s.Coded, s.Reference, codec.Options{Engine: on.Engine, Scheme: w.scheme})
-		if err != nil {
+		result, err := codec.Pack(ctx, &stream, s.Coded, s.Reference, w.options(on.Engine))
+		if err := verdict(result, err); err != nil {
 			return outcome{}, err
 		}
 		return outcome{stream.Bytes(), s.packed, s.packed, result.EdgeUpdates}, nil
@@ -144,8 +186,8 @@ func (w *workload) packing(on subject) series {
 
 func (w *workload) decoding(on subject) series {
 	return w.seriesOf(on, "decode", func(ctx context.Context, s *sample) (outcome, error) {
-		result, err := codec.Decode(ctx, bytes.NewReader(s.packed), s.Reference, codec.Options{Engine: on.Engine})
-		if err != nil {
+		result, err := codec.Decode(ctx, bytes.NewReader(s.packed), s.Reference, w.options(on.Engine))
+		if err := verdict(result, err); err != nil {
 			return outcome{}, err
 		}
 		return outcome{result.Image.Pix, s.Coded.Pix, s.packed, result.EdgeUpdates}, nil
@@ -153,7 +195,7 @@ func (w *workload) decoding(on subject) series {
 }
 
 func (w *workload) seriesOf(on subject, name string, do operation) series {
-	s := series{subject: on, scheme: w.scheme.String(), operation: name, largestBatch: 1}
+	s := series{subject: on, scheme: w.scheme.String(), effort: w.effortName(), operation: name, largestBatch: 1}
 	if n := on.Parallelism(); n > 1 {
 		s.largestBatch = 4 * n // enough for batches to overlap, and for the tail not to matter
 	}

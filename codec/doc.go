@@ -7,6 +7,7 @@
 //   - [Encode] writes a complete stream: every syndrome bit, about the size of the raw samples.
 //   - [Pack] runs the feedback loop locally and writes a packed stream: only the bits needed.
 //   - [Decode] recovers the image from either kind.
+//   - [Fit] learns a camera, and a [Decoder] reuses its memory over many frames.
 //   - [Camera] and [Pull] are the two ends of a live feedback channel.
 //
 // Every engine gives the same bytes and the same samples. To work on a batch,

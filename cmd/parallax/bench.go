@@ -32,12 +32,15 @@ func benchCommand() *cobra.Command {
 		Use:   "bench",
 		Short: "Measure the GPU, the CPU and the plain reference side by side",
 		Long: `Measure the GPU, the tuned CPU path and the plain reference on the same images,
-at growing batch sizes, and verify every result. JPEG XL is measured too if cjxl
-and djxl are on the PATH. With --device auto, any OpenGL device is measured, even
-a software renderer; --device cpu leaves it out.`,
+at growing batch sizes, and verify every result. With --device auto, any OpenGL
+device is measured, even a software renderer; --device cpu leaves it out.
+
+Each effort's size and speed on one thread are set against JPEG XL's, if cjxl and
+djxl are on the PATH. Neither side's time includes files or the start of a process.
+Generated scenes have a sensor's noise, but only your own images tell your sizes.`,
 		Example: `  parallax bench
   parallax bench --size 1280x1024 --scheme progressive --time 5m --markdown bench.md
-  parallax bench --left left/ --right right/ --json`,
+  parallax bench --left left/ --right right/ --markdown bench.md`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -46,9 +49,11 @@ a software renderer; --device cpu leaves it out.`,
 	flags.StringVar(&f.right, "right", "", "the views to code against --left")
 	flags.Var(&parsed{"", "WxH", f.setSize}, "size", "the size of generated scenes (default 320x240, and 88x72 for joint)")
 	flags.Var(&parsed{"", "SCHEME", f.setScheme}, "scheme", "measure only progressive or joint")
+	flags.Var(&parsed{"", "EFFORT", f.setEffort}, "effort", "measure only fast, default or best")
 	flags.DurationVar(&f.options.Time, "time", bench.DefaultTime, "the budget; more buys larger batches and more repeats")
-	flags.StringVar(&f.markdown, "markdown", "", "also write the tables to this file, and a plot beside it as PNG")
+	flags.StringVar(&f.markdown, "markdown", "", "also write the tables to this file, and the plots beside it as PNG")
 	complete(cmd, "scheme", "progressive", "joint")
+	complete(cmd, "effort", "fast", "default", "best")
 	cmd.MarkFlagsRequiredTogether("left", "right")
 	cmd.MarkFlagsMutuallyExclusive("left", "size")
 	f.addDevice(cmd)
@@ -72,6 +77,12 @@ func (f *benchFlags) setSize(text string) error {
 func (f *benchFlags) setScheme(text string) error {
 	scheme, err := codec.ParseScheme(text)
 	f.options.Schemes = []codec.Scheme{scheme}
+	return err
+}
+
+func (f *benchFlags) setEffort(text string) error {
+	effort, err := codec.ParseEffort(text)
+	f.options.Efforts = []codec.Effort{effort}
 	return err
 }
 

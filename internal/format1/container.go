@@ -23,10 +23,9 @@ const (
 	minTileRows = 256
 	marginRows  = 64
 
-	familyCount = 77
-	familyBits  = 7
-	maxColumns  = 508
-	lanes       = 64
+	familyBits = 7
+	maxColumns = 508
+	lanes      = 64
 )
 
 // Parse reads a whole stream into s.
@@ -88,7 +87,7 @@ func readRungs(r *stream.Reader, s *stream.Stream) {
 					family = r.Bits(familyBits)
 				}
 			}
-			if rung > c.Columns || family >= familyCount {
+			if rung > c.Columns || family >= ladder.OriginalCount {
 				r.Fail(stream.Damaged("it names a code that does not exist"))
 			}
 			if r.Err() != nil {

@@ -174,9 +174,5 @@ func readFamily(r *stream.Reader, s *stream.Stream, candidates []int, naming int
 
 // decodable reports whether the stream's scheme has the propagation that a family needs.
 func decodable(s *stream.Stream, family int) bool {
-	if s.Scheme == stream.Joint {
-		return family < ladder.Flat.End
-	}
-	series := s.Coder.Series(s.Effort)
-	return family >= series.First && family < series.End
+	return (family < ladder.OriginalCount) == (s.Coder.Series(s.Effort).First < ladder.OriginalCount)
 }

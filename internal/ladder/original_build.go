@@ -6,7 +6,7 @@ import (
 	"github.com/parallax/parallax/internal/kernel"
 )
 
-// build constructs the family's code of the given length. docs/format.md
+// build constructs the family's code of the given length. docs/format1.md
 // specifies every step, since stored streams depend on each edge.
 func (f original) build(columns int) *Code {
 	rows := baseRung(f.Rate, columns)

@@ -1,6 +1,6 @@
 package ladder
 
-// An original describes a family of format 1. docs/format.md specifies it.
+// An original describes a family of format 1. docs/format1.md specifies it.
 type original struct {
 	// Rate is as in a Design.
 	Rate int

@@ -115,7 +115,7 @@ func (s *Stream) Cut(coder scheme.Reader, tiling Tiling) {
 	for i, l := range s.Levels {
 		key.levels[i] = len(l)
 	}
-	if key == s.key {
+	if s.Tiling = tiling; key == s.key {
 		return
 	}
 	s.Plan = Plan{Tiling: tiling, Coder: coder, key: key}
