@@ -48,14 +48,18 @@ func (d *Decoder) Decode(ctx context.Context, dst *Result, r io.Reader, ref imag
 	if err := d.input.read(r); err != nil {
 		return err
 	}
-	if dst.overlaps(ref) || o.Previous != nil && (dst == o.Previous || dst.overlaps(o.Previous.Image)) {
+	s := &d.input.Stream
+	size := s.Image.Height * s.Image.RowBytes()
+	if dst.overlaps(ref, size) || o.Previous != nil && (dst == o.Previous || dst.overlaps(o.Previous.Image, size)) {
 		return errOverlap
+	}
+	if o.Previous != nil && o.Previous.Image == nil { // the other of two Results, before its first use
+		o.Previous = nil
 	}
 	reference, err := canonical(ref)
 	if err != nil {
 		return err
 	}
-	s := &d.input.Stream
 	task, err := sourcesOf(s, reference, o.Previous)
 	if err != nil {
 		return err

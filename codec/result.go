@@ -78,8 +78,8 @@ func nilIfEmpty[T any](s []T) []T {
 	return s
 }
 
-// overlaps reports whether decoding into the Result could overwrite an image.
-func (r *Result) overlaps(img image.Image) bool {
+// overlaps reports whether decoding size bytes of samples into the Result could overwrite an image.
+func (r *Result) overlaps(img image.Image, size int) bool {
 	var pix []byte
 	switch m := img.(type) {
 	case *raster.Image:
@@ -93,5 +93,5 @@ func (r *Result) overlaps(img image.Image) bool {
 		return false
 	}
 	own, other := uintptr(unsafe.Pointer(unsafe.SliceData(r.Image.Pix))), uintptr(unsafe.Pointer(&pix[0]))
-	return own < other+uintptr(len(pix)) && other < own+uintptr(max(len(r.Image.Pix), 1))
+	return own < other+uintptr(len(pix)) && other < own+uintptr(min(size, cap(r.Image.Pix)))
 }

@@ -32,7 +32,7 @@ func sourcesOf(s *stream.Stream, ref *raster.Image, previous *Result) (task stre
 	if task.Weights = s.Weights; !s.NeedsPrevious() {
 		return task, nil
 	}
-	if previous == nil || previous.Image == nil {
+	if previous == nil {
 		return task, ErrNeedsPrevious
 	}
 	if err := previous.Image.Validate(); err != nil {
