@@ -157,6 +157,16 @@ func TestSelfTestNamesABrokenKernel(t *testing.T) {
 	}
 }
 
+func TestThePeersSpeedIsThatOfCoding(t *testing.T) {
+	output := "Read 434x383 image, 166237 bytes, 912.4 MP/s\nCompressed to 80214 bytes (3.861 bpp).\n434 x 383, geomean: 1.25 MP/s [1.20, 1.31], 3 reps, 1 threads.\n"
+	if speed, err := lastSpeed([]byte(output)); speed != 1.25 || err != nil {
+		t.Errorf("got %v, %v", speed, err)
+	}
+	if _, err := lastSpeed([]byte("Decoded to pixels.")); err == nil {
+		t.Error("no speed passes for one")
+	}
+}
+
 func TestReadPairs(t *testing.T) {
 	root, m := t.TempDir(), generate(scene.Options{Width: 8, Height: 4}).Coded
 	for _, name := range []string{"left/a/1.png", "right/a/1.pgm", "left/2.png", "right/3.png"} {

@@ -84,9 +84,14 @@ func reportedSpeed(ctx context.Context, name string, arguments ...string) (float
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w: %s", name, err, bytes.TrimSpace(output))
 	}
-	match := speedPattern.FindSubmatch(output)
-	if match == nil {
-		return 0, fmt.Errorf("%s printed no speed", name)
+	return lastSpeed(output)
+}
+
+// lastSpeed skips the speed of reading the input, which some versions print first.
+func lastSpeed(output []byte) (float64, error) {
+	matches := speedPattern.FindAllSubmatch(output, -1)
+	if matches == nil {
+		return 0, fmt.Errorf("it printed no speed: %s", bytes.TrimSpace(output))
 	}
-	return strconv.ParseFloat(string(match[1]), 64)
+	return strconv.ParseFloat(string(matches[len(matches)-1][1]), 64)
 }

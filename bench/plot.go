@@ -53,7 +53,7 @@ func addLine(p *plot.Plot, name string, points plotter.XYs, colour, dashes int) 
 		return err
 	}
 	line.Color, line.Dashes, line.Width = plotutil.DarkColors[colour], plotutil.Dashes(dashes), vg.Points(1.5)
-	marks.Color, marks.Shape = line.Color, []draw.GlyphDrawer{draw.CircleGlyph{}, draw.SquareGlyph{}}[dashes%2]
+	marks.Color, marks.Shape = line.Color, []draw.GlyphDrawer{draw.CircleGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.CrossGlyph{}}[dashes%4]
 	p.Add(line, marks)
 	p.Legend.Add(name, line, marks)
 	return nil

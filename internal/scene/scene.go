@@ -22,7 +22,7 @@ type Options struct {
 	Seed   uint64
 }
 
-// A Sensor's noises are standard deviations, in 1/255 of MaxVal. The zero value has none.
+// A Sensor has the standard deviations of its noises, in 1/255 of MaxVal. The zero value has none.
 type Sensor struct {
 	// Shot is that of white. It falls with the root of the light.
 	Shot float64
