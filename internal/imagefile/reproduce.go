@@ -24,7 +24,8 @@ var (
 //
 // Decode accounts for every byte itself, so a camera need not call this. It is a
 // second opinion, for pack and verify. It copies nothing for an uncompressed
-// file, and costs a compression and two decodes for the others.
+// file. For the others it costs a compression and two decodes, and for PNG it holds
+// an image at a time as image/png does, with colour widened to four channels.
 func Reproduces(original []byte, m *raster.Image) error {
 	if _, ok := openEnvelope(m.Metadata); !ok {
 		err := recordsReproduce(original, m)
@@ -45,7 +46,7 @@ func Reproduces(original []byte, m *raster.Image) error {
 		return reproducesBytes(original, m)
 	}
 	restored, err := restoredFile(m)
-	if err != nil {
+	if err != nil || bytes.Equal(original, restored) {
 		return err
 	}
 	return compare(original, restored)

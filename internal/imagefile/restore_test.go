@@ -2,7 +2,9 @@ package imagefile
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
+	"hash/crc32"
 	"image/jpeg"
 	"image/png"
 	"io"
@@ -253,6 +255,26 @@ func TestFormat1PassesUnlessDataIsLost(t *testing.T) {
 	m := asFormat1(t, []byte("P2 2 1 255 120 121"), comment, field{0, keyExtension, []byte(".PGM")})
 	if got := string(restore(t, m)) + Extension(m, raster.Unknown); got != "P5\n#a\n2 1\n255\nxy.PGM" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// Streams hold these bytes, so their meaning must never change.
+func TestStoredMetadataStillRestores(t *testing.T) {
+	files := exactFiles()
+	for name, stored := range map[string]string{
+		"PBM with set padding": "ff0280010702021f0750342033203220",
+		"plain PPM in columns": "ff0280010a00010450330a3220310a3235350a3131310a3131310a",
+		"4-bit BMP, top down":  "ff028262746561e477f2658002570606060d0606066650afe1ffffff8c0c2c3029064e28cd0ca5139392195252d318d2333219d2130b000300",
+		"TIFF of 12 bits":      "ff02822cd4b10dc0200c44d16fec20472412a9b24336a1a3ccfe9320c085e5579c74dd89f77a93cc8a174ecfc9f468ede30732882280ae0dd9ae400a5f33159ef788adefc01beebb903100",
+	} {
+		m := samplesOf(t, files[name])
+		var err error
+		if m.Metadata, err = hex.DecodeString(stored); err != nil || !bytes.Equal(restore(t, m), files[name]) {
+			t.Errorf("%s does not come back: %v", name, err)
+		}
+	}
+	if sum := crc32.ChecksumIEEE(dictionary); sum != 0xa49db301 {
+		t.Errorf("the dictionary's checksum is %#x", sum)
 	}
 }
 

@@ -249,7 +249,7 @@ func (t *tiffFile) readBlock(m *raster.Image, i int, code *blockDecoder, stored 
 		return err
 	}
 	if !t.keepSlack {
-		if _, err := io.CopyN(io.Discard, r, int64(t.blockHeight)*int64(t.stride)+1); err != io.EOF && code.hasChecksum {
+		if _, err := io.CopyN(io.Discard, r, int64(t.blockHeight)*int64(t.stride)+1); !errors.Is(err, io.EOF) && code.hasChecksum {
 			return err
 		}
 		return nil
