@@ -188,13 +188,13 @@ func readViews(paths []string, stdin io.Reader) ([]image.Image, error) {
 
 func readView(path string, stdin io.Reader) (image.Image, error) {
 	if path != "-" {
-		return imagefile.Read(path)
+		return imagefile.ReadSamples(path)
 	}
 	data, err := io.ReadAll(stdin)
 	if err != nil {
 		return nil, err
 	}
-	view, _, err := imagefile.Decode(data)
+	view, err := imagefile.DecodeSamples(data)
 	if err != nil {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}
@@ -219,7 +219,7 @@ func (j *viewFlags) readTruth(size image.Point) (truth *stereo.Map, mask []bool,
 	}
 	if truth, err = stereo.ParsePFM(data); errors.Is(err, stereo.ErrNotPFM) {
 		var picture image.Image
-		if picture, _, err = imagefile.Decode(data); err == nil {
+		if picture, err = imagefile.DecodeSamples(data); err == nil {
 			truth, err = stereo.TruthFromImage(picture, j.truthScale)
 		}
 	}
@@ -229,7 +229,7 @@ func (j *viewFlags) readTruth(size image.Point) (truth *stereo.Map, mask []bool,
 	if err := checkSize(j.truth, image.Pt(truth.Width, truth.Height), size); err != nil || j.mask == "" {
 		return truth, nil, err
 	}
-	picture, err := imagefile.Read(j.mask)
+	picture, err := imagefile.ReadSamples(j.mask)
 	if err != nil {
 		return nil, nil, err
 	}
