@@ -235,10 +235,14 @@ func (l *Library) decodeWith(ctx context.Context, f *File, use Use, ref, before 
 		}
 		frame.Result, frame.bytes = result, int64(len(result.Image.Pix))
 		for _, s := range []source{ref, before} {
-			if s.frame != nil && l.Used != nil {
+			if s.frame == nil {
+				continue
+			}
+			if result.Warnings = append(result.Warnings, s.frame.Warnings...); l.Used != nil {
 				l.Used(s.path)
 			}
 		}
+		result.Warnings = slices.Compact(result.Warnings)
 		return frame, nil
 	}
 	if use.isPlain(f) {

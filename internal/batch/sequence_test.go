@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/codec"
+	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/internal/archive"
 	"github.com/parallax/parallax/internal/batch/plan"
 	"github.com/parallax/parallax/internal/batch/report"
@@ -202,5 +203,23 @@ func TestTwoRunsMayShareAnOutputFolder(t *testing.T) {
 	})
 	if err != nil || s.Done != 6 {
 		t.Errorf("got %v and %+v", err, s)
+	}
+}
+
+func TestAFaultyDeviceIsNamedEvenForAReference(t *testing.T) {
+	r := newRig(t, 1)
+	_, err := r.pack()
+	must(t, err)
+	var log bytes.Buffer
+	var failed atomic.Bool
+	c := Config{Input: filepath.Join(r.Output, "right", "1.plx"), Report: &report.Report{Out: io.Discard, Err: &log}}
+	c.Codec.Engine = hooked{cpu.New(cpu.Options{}), func() error {
+		if failed.Swap(true) {
+			return nil
+		}
+		return codec.ErrDamaged
+	}}
+	if err := Verify(t.Context(), c); err != nil || !strings.Contains(log.String(), "is faulty") {
+		t.Errorf("got %v and %q", err, &log)
 	}
 }

@@ -79,7 +79,7 @@ func Resolved(path string) string {
 	if actual, err := filepath.EvalSymlinks(path); err == nil {
 		return actual
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if name == "" || dir == "" {
 		return path
 	}

@@ -43,6 +43,7 @@ var SystemLimit = sync.OnceValue(func() Limit {
 		}
 	}
 	l.lowerToUlimit()
-	debug.SetMemoryLimit(l.Bytes)
+	const leastForTheRuntime = 32 << 20 // with less, the collector would never rest
+	debug.SetMemoryLimit(max(l.Bytes, leastForTheRuntime))
 	return l
 })
