@@ -93,9 +93,10 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	_, p := symmetric(t, rand.New(rand.NewPCG(4, 4)), 100, 0.1)
 	_, tooLong := ldpc.New(ldpc.MaxLength+1, 0.5, ldpc.Flat)
 	_, noRate := ldpc.New(100, math.NaN(), ldpc.Mixed)
+	_, noProfile := ldpc.New(100, 0.5, ldpc.MixedV1+1)
 	_, notBits := p.Code.Encode(bytes.Repeat([]byte{2}, 100))
 	_, fewLLRs := ldpc.Decode(t.Context(), []ldpc.Problem{{Code: p.Code}}, ldpc.Options{})
-	for i, err := range []error{tooLong, noRate, notBits, fewLLRs, p.Code.WriteAlist(new(bytes.Buffer), 3)} {
+	for i, err := range []error{tooLong, noRate, noProfile, notBits, fewLLRs, p.Code.WriteAlist(new(bytes.Buffer), 3)} {
 		if err == nil {
 			t.Errorf("call %d succeeds", i)
 		}

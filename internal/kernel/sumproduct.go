@@ -39,12 +39,12 @@ const (
 	RuleTables
 )
 
-// CheckRule holds the tables.
+// CheckRule holds the tables. They are rounded towards stronger messages, which converge sooner.
 var CheckRule = [RuleTables]RuleTable{
-	Weight:  {8, 7, 6, 5, 5, 4, 4, 3, 3, 3, 2, 2, 2, 2, 1, 0},
+	Weight:  {8, 7, 6, 5, 4, 4, 3, 3, 2, 2, 2, 1, 1, 1, 1, 0},
 	NearLog: {0, 1, 2, 3, 3, 4, 4, 5, 6, 6, 6, 7, 7, 8, 8, 8},
 	FarLog:  {0, 11, 14, 17, 18, 20, 21, 22, 23, 24, 25, 26, 26, 27, 28, 28},
-	Stretch: {3, 5, 7, 7, 8, 8, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9},
+	Stretch: {3, 5, 7, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9},
 	Shrink:  {0, 1, 2, 3, 4, 4, 5, 6, 6, 7, 7, 8, 8, 8, 8, 9},
 	Join:    {6, 5, 5, 4, 4, 3, 3, 3, 3, 2, 2, 2, 2, 1, 1, 0},
 	Leave:   {24, 17, 12, 9, 7, 6, 5, 4, 4, 3, 3, 2, 2, 2, 2, 1},

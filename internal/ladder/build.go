@@ -2,6 +2,7 @@ package ladder
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/parallax/parallax/internal/kernel"
@@ -16,13 +17,17 @@ func (d Design) Build(columns int) *Code {
 	b.random = random(columns<<32 | d.Rate<<16 | d.Classes[0].Degree)
 	b.order = shuffled(&b.random, b.order[:0], columns-rows)
 	b.placeCore(d, columns, coreRows)
-	b.placeExtension(d, rows-coreRows)
+	if rows > coreRows {
+		b.placeExtension(d, rows-coreRows)
+	}
 
-	c := &Code{Columns: columns, edges: make([]uint16, len(b.extension.edges)+len(b.core.edges))}
 	s := &b.skeleton
-	s.rowEnds, s.layerEnds, s.splitting = s.rowEnds[:0], s.layerEnds[:0], s.splitting[:0]
-	b.extension.flatten(c, s)
-	b.core.flatten(c, s)
+	s.rowEnds, s.layerEnds, s.splitting = s.rowEnds[:0], s.layerEnds[:0], shuffled(&b.random, s.splitting[:0], rows)
+	b.core.flatten(&b.sorted, columns, s)
+	if rows > coreRows {
+		b.extension.flatten(&b.sorted, columns, s)
+	}
+	c := &Code{Columns: columns, edges: slices.Clone(b.sorted[:s.rowEnds[rows-1]])}
 	c.cutRungs(*s)
 	return c
 }
@@ -39,10 +44,11 @@ type builder struct {
 	core, extension part
 	order           []uint16 // the columns outside the chain, class after class
 	skeleton        skeleton
+	sorted          [edgeSlots]uint16
 
 	// The chain joins neighbouring rows lane to lane, so it is blocks of rows that must not meet twice.
 	// differences[a][b] has a bit for each difference of shifts that a light column has between two blocks.
-	block       [kernel.MaxColumns]uint8
+	block       [rowSlots]uint8
 	differences [maxBlocks][maxBlocks]uint64
 }
 
@@ -61,13 +67,14 @@ func (b *builder) placeCore(d Design, columns, rows int) {
 
 	var loaded [kernel.MaxColumns]bool
 	for r := range rows {
-		first := len(core.edges)
-		core.edges = append(core.edges, placed{row: uint16(r)})
+		first := core.count
+		core.add(r)
 		if r+1 < rows {
-			core.edges = append(core.edges, placed{row: uint16(r + 1)})
+			core.add(r + 1)
 		}
-		if third := r + core.layers/2 + 1; third < rows && portion(d.Chain.Degree, r) > 2 {
-			core.edges, loaded[third] = append(core.edges, placed{row: uint16(third)}), true
+		if third := min(r+core.layers/2+1, rows-1); third > r+1 && portion(d.Chain.Degree, r) > 2 {
+			core.add(third)
+			loaded[third] = true
 		}
 		b.shiftApart(core.finish(free+r, first), 2)
 	}
@@ -98,10 +105,6 @@ func portion(mean, i int) int { return (i+1)*mean/Whole - i*mean/Whole }
 // placeExtension shares the extension's edges among the core's columns, and gives each row a column of its own.
 func (b *builder) placeExtension(d Design, rows int) {
 	extension, free, chain := &b.extension, len(b.order), b.core.rows
-	if rows == 0 {
-		extension.start(0, 0)
-		return
-	}
 	sizes, edges := d.sizes(free), rows*d.Reach/Whole
 	total, strongest := chain*d.Chain.Pull, d.Chain.Pull
 	for class, size := range sizes {
@@ -130,33 +133,37 @@ func (b *builder) placeExtension(d Design, rows int) {
 		place(free+r, d.Chain.Pull)
 	}
 	for r := range rows {
-		extension.edges = append(extension.edges, placed{row: uint16(r)})
-		extension.finish(free+chain+r, len(extension.edges)-1)
+		extension.add(r)
+		extension.finish(free+chain+r, extension.count-1)
 	}
 }
 
-func (b *builder) shiftAtRandom(edges []placed) {
+func (b *builder) shiftAtRandom(edges []uint16) {
+	r := b.random
 	for i := range edges {
-		edges[i].shift = uint16(b.random.below(kernel.Lanes))
+		edges[i] |= uint16(r.below(kernel.Lanes))
 	}
+	b.random = r
 }
 
 // shiftApart gives a column's edges, after the fixed ones, shifts that close no short cycle if any can.
-func (b *builder) shiftApart(edges []placed, fixed int) {
-	for i := range edges {
-		own := b.block[edges[i].row] % maxBlocks
+func (b *builder) shiftApart(edges []uint16, fixed int) {
+	var earlier [lightDegree]struct{ block, shift uint }
+	for i, edge := range edges {
+		own, shift := uint(b.block[edge>>6%rowSlots]%maxBlocks), uint(0)
+		sets, others := &b.differences[own], earlier[:i]
 		if i >= fixed {
 			var closing uint64
-			for _, e := range edges[:i] {
-				closing |= bits.RotateLeft64(b.differences[own][b.block[e.row]%maxBlocks], int(e.shift))
+			for _, e := range others {
+				closing |= bits.RotateLeft64(sets[e.block%maxBlocks], int(e.shift))
 			}
-			edges[i].shift = uint16(nextOpen(closing, b.random.below(kernel.Lanes)))
+			shift = uint(nextOpen(closing, b.random.below(kernel.Lanes)))
 		}
-		for _, e := range edges[:i] {
-			other, difference := b.block[e.row]%maxBlocks, int(edges[i].shift)-int(e.shift)
-			mark(&b.differences[own][other], difference)
-			mark(&b.differences[other][own], -difference)
+		for _, e := range others {
+			mark(&sets[e.block%maxBlocks], int(shift-e.shift))
+			mark(&b.differences[e.block%maxBlocks][own], int(e.shift-shift))
 		}
+		edges[i], earlier[i].block, earlier[i].shift = edge|uint16(shift), own, shift
 	}
 }
 

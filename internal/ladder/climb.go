@@ -49,6 +49,7 @@ func Climb(q engine.Queue, supply Supply, effort Effort, trials []*Trial) error 
 				continue
 			}
 			if a.job = loader.Load(q, t.Slot, code, syndromes[i], t.Bound(effort)); t.Family < OriginalCount {
+				a.job.Limit = originalLimit(t.columns, t.Rung)
 				originalJobs = append(originalJobs, &a.job.Propagate)
 			} else {
 				jobs = append(jobs, &a.job)

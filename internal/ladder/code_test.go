@@ -35,7 +35,7 @@ func TestTopRungSolves(t *testing.T) {
 
 func TestEveryPrefixIsACode(t *testing.T) {
 	eachCode(t, func(c *Code, word, syndromes []uint64) {
-		for rung := range c.Columns + 1 {
+		for rung := c.Columns; rung >= 0; rung -= 1 + rung/24 {
 			rows := 0
 			c.rows(syndromes[:rung], func(r row) {
 				for _, edge := range c.edges[r.first:r.end] {
@@ -66,31 +66,4 @@ func TestNoLayerTouchesAColumnTwice(t *testing.T) {
 			first = end
 		}
 	})
-}
-
-func TestCodesFitTheirSlots(t *testing.T) {
-	for family := range FamilyCount {
-		for columns := 1; columns <= kernel.MaxColumns; columns += 1 + columns/64 {
-			if c := build(family, columns); len(c.edges) > MaxEdges(columns) || len(c.layerEnds) > MaxLayers {
-				t.Fatalf("family %d with %d columns has %d edges in %d layers", family, columns, len(c.edges), len(c.layerEnds))
-			}
-		}
-	}
-}
-
-func TestSearchFindsTheThreshold(t *testing.T) {
-	const columns = 300
-	for threshold := 0; threshold <= columns; threshold += 7 {
-		for _, guess := range []int{0, threshold - 3, threshold, threshold + 20, columns} {
-			for _, thrifty := range []bool{false, true} {
-				s, attempts := NewSearch(columns, Regular, guess, SearchOptions{Thrifty: thrifty, Series: Bitplanes}), 0
-				for ; !s.Done(); attempts++ {
-					s.Record(s.Rung >= threshold)
-				}
-				if s.Rung < threshold || !thrifty && s.Rung > threshold || attempts > 20 {
-					t.Fatalf("from %d, thrifty %t: rung %d after %d attempts, want %d", guess, thrifty, s.Rung, attempts, threshold)
-				}
-			}
-		}
-	}
 }

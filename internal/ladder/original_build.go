@@ -27,6 +27,8 @@ func (f original) build(columns int) *Code {
 	return c
 }
 
+type placed struct{ row, shift uint16 }
+
 // An originalBuilder places the edges of the base rung. Row r is in layer r % layers.
 type originalBuilder struct {
 	random       random

@@ -10,12 +10,16 @@ import (
 )
 
 // digest covers all that streams depend on: every edge and cut of a series' codes, and which of them suits each rung.
-func digest(s Series) string {
+// It also checks that each code fits its slot.
+func digest(t *testing.T, s Series) string {
 	hash := sha256.New()
 	for columns := 1; columns <= kernel.MaxColumns; columns++ {
 		var numbers []uint16
 		for family := s.First; family < s.End; family++ {
 			c := build(family, columns)
+			if len(c.edges) > MaxEdges(columns) || len(c.layerEnds) > MaxLayers {
+				t.Errorf("family %d with %d columns has %d edges in %d layers", family, columns, len(c.edges), len(c.layerEnds))
+			}
 			hash.Write(engine.Bytes(c.edges))
 			hash.Write(engine.Bytes(c.word))
 			for _, end := range c.layerEnds {
@@ -40,7 +44,7 @@ func TestReleasedCodesNeverChange(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(series), func(t *testing.T) {
 			t.Parallel()
-			if got := digest(series); got != want {
+			if got := digest(t, series); got != want {
 				t.Errorf("the digest is %s, want %s", got, want)
 			}
 		})

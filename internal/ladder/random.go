@@ -12,12 +12,18 @@ func (r *random) below(n int) int {
 // shuffled appends 0 to n−1 in random order.
 func shuffled[T int | uint16](r *random, deck []T, n int) []T {
 	deck = append(deck, make([]T, n)...)
-	added, state := deck[len(deck)-n:], *r
-	for i := range added {
-		j := state.below(i + 1)
-		added[i] = added[j]
-		added[j] = T(i)
-	}
-	*r = state
+	*r = shuffle(*r, deck[len(deck)-n:])
 	return deck
+}
+
+// Inlined, its loop would lose its registers.
+//
+//go:noinline
+func shuffle[T int | uint16](r random, cards []T) random {
+	for i := range cards {
+		j := r.below(i + 1)
+		cards[i] = cards[j]
+		cards[j] = T(i)
+	}
+	return r
 }

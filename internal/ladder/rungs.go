@@ -3,8 +3,6 @@ package ladder
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/parallax/parallax/internal/kernel"
 )
 
 // An interval is first to end−1.
@@ -20,32 +18,48 @@ type skeleton struct {
 // cutRungs decides which sum of edges each syndrome word holds: first whole
 // layers, then halves of them down to the base rung's rows, then parts of rows.
 func (c *Code) cutRungs(s skeleton) {
-	c.word = slices.Repeat([]uint16{uint16(c.Columns)}, len(c.edges))
-	words, isCut := 0, [(MaxMeanDegree*kernel.MaxColumns + MaxLayers + 63) / 64]uint64{}
-	cutAt := func(end uint16) {
-		c.word[end-1] = uint16(words)
-		isCut[(end-1)/64] |= 1 << ((end - 1) % 64)
-		words++
-	}
-
-	// These intervals hold rows.
-	queue, first := make([]interval, 0, 2*kernel.MaxColumns), uint16(0)
+	var ends [rowSlots]uint16 // by word
 	c.layerEnds = make([]int, len(s.layerEnds))
 	for layer, end := range s.layerEnds {
-		cutAt(s.rowEnds[end-1])
-		c.layerEnds[layer] = int(s.rowEnds[end-1])
+		ends[layer], c.layerEnds[layer] = s.rowEnds[end-1], int(s.rowEnds[end-1])
+	}
+	s.halveLayers(ends[len(s.layerEnds):])
+	s.splitRows(ends[len(s.rowEnds):c.Columns], c.edges)
+
+	c.word = slices.Repeat([]uint16{uint16(c.Columns)}, len(c.edges))
+	var isCut [edgeSlots / 64]uint64
+	for word, end := range ends[:c.Columns] {
+		c.word[end-1] = uint16(word)
+		isCut[(end-1)%edgeSlots/64] |= 1 << ((end - 1) % 64)
+	}
+	cuts := make([]cut, 0, c.Columns)
+	for i, set := range &isCut {
+		for ; set != 0; set &= set - 1 {
+			e := 64*i + bits.TrailingZeros64(set)
+			cuts = append(cuts, cut{uint16(e + 1), c.word[e]})
+		}
+	}
+	c.cuts = cuts
+}
+
+// halveLayers writes the cuts between rows.
+func (s skeleton) halveLayers(ends []uint16) {
+	queue, first := make([]interval, 0, 2*rowSlots), uint16(0)
+	for _, end := range s.layerEnds {
 		queue, first = append(queue, interval{first, end}), end
 	}
-	for i := 0; i < len(queue); i++ {
+	for i, n := 0, 0; n < len(s.rowEnds)-len(s.layerEnds); i++ {
 		if run := queue[i]; run.end-run.first > 1 {
 			middle := (run.first + run.end) / 2
-			cutAt(s.rowEnds[middle-1])
+			ends[n], n = s.rowEnds[middle-1], n+1
 			queue = append(queue, interval{run.first, middle}, interval{middle, run.end})
 		}
 	}
+}
 
-	// These hold edges. A row's last column is its pivot, and no two rows share one.
-	queue = queue[:0]
+// splitRows fills ends with cuts inside rows. A row's last column is its pivot, and no two rows share one.
+func (s skeleton) splitRows(ends, edges []uint16) {
+	queue := make([]interval, 0, 2*rowSlots)
 	var pivot [1 << 10]bool
 	for _, row := range s.splitting {
 		run := interval{0, s.rowEnds[row]}
@@ -53,34 +67,27 @@ func (c *Code) cutRungs(s skeleton) {
 			run.first = s.rowEnds[row-1]
 		}
 		queue = append(queue, run)
-		pivot[c.edges[run.end-1]>>6] = true
+		pivot[edges[run.end-1]>>6] = true
 	}
-	for i := 0; words < c.Columns; i++ {
-		if end, ok := c.middleCut(queue[i], &pivot); ok {
-			cutAt(end)
-			pivot[c.edges[end-1]>>6] = true
-			queue = append(queue, interval{queue[i].first, end}, interval{end, queue[i].end})
-		}
-	}
-
-	c.cuts = make([]cut, 0, c.Columns)
-	for i, set := range isCut {
-		for ; set != 0; set &= set - 1 {
-			e := 64*i + bits.TrailingZeros64(set)
-			c.cuts = append(c.cuts, cut{uint16(e + 1), c.word[e]})
+	for i, n := 0, 0; n < len(ends); i++ {
+		run := queue[i]
+		if length := middleCut(edges[run.first:run.end], &pivot); length > 0 {
+			end := run.first + uint16(length)
+			ends[n], n, pivot[edges[end-1]>>6] = end, n+1, true
+			queue = append(queue, interval{run.first, end}, interval{end, run.end})
 		}
 	}
 }
 
-// middleCut finds the cut nearest a row's middle whose first part gets a pivot of its own.
-func (c *Code) middleCut(r interval, pivot *[1 << 10]bool) (end uint16, ok bool) {
-	middle := (r.first + r.end) / 2
-	for distance := range r.end - middle {
-		for _, end := range [2]uint16{middle - distance, middle + distance} {
-			if end > r.first && !pivot[c.edges[end-1]>>6] {
-				return end, true
-			}
+// middleCut returns the length nearest half a row's whose last edge can be a pivot, or 0.
+func middleCut(row []uint16, pivot *[1 << 10]bool) int {
+	for down, up := len(row)/2-1, len(row)/2-1; up < len(row)-1; down, up = down-1, up+1 {
+		if uint(down) < uint(len(row)) && !pivot[row[down]>>6] {
+			return down + 1
+		}
+		if uint(up) < uint(len(row)) && !pivot[row[up]>>6] {
+			return up + 1
 		}
 	}
-	return 0, false
+	return 0
 }

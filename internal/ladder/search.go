@@ -20,6 +20,7 @@ type Search struct {
 	bestFamily    int
 	step, retries int
 	suitedTo      int // the rung for which Family was chosen
+	descents      int // successes that have set the step
 	rivals        int // other families that have been tried below the best rung
 }
 
@@ -102,7 +103,7 @@ func (s *Search) RecordSweeps(decoded bool, sweeps int) {
 	if spare <= 0 && s.options.Series != Best {
 		s.failed = s.Rung - 1
 	}
-	s.step, s.retries = max(spare, 1), 0
+	s.step, s.retries, s.descents = max(spare, 1+s.descents/2), 0, s.descents+1
 	s.Record(true)
 }
 

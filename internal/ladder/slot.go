@@ -29,6 +29,7 @@ func NewSlot(memory *engine.Layout, columns int) Slot {
 // job of format 1's kernel that starts decoding it afresh. The caller sets Sweeps and Patience.
 func (s Slot) Load(q engine.Queue, code *Code, syndromes []uint64) *kernel.Propagate {
 	job := s.load(q, make([]byte, kernel.GraphBytes(len(code.layerEnds), len(syndromes), len(code.edges))), code, syndromes)
+	job.Limit = originalLimit(code.Columns, len(syndromes))
 	return &job
 }
 
@@ -41,7 +42,7 @@ type Loader struct {
 // kernel that starts decoding it afresh. It allocates nothing.
 func (l *Loader) Load(q engine.Queue, s Slot, code *Code, syndromes []uint64, effort Effort) kernel.SumProduct {
 	job := kernel.SumProduct{Propagate: s.load(q, l.graph[:], code, syndromes), Gain: effort.Gain}
-	job.Sweeps, job.Patience = effort.Sweeps, effort.Patience
+	job.Limit, job.Sweeps, job.Patience = limit, effort.Sweeps, effort.Patience
 	return job
 }
 
@@ -51,12 +52,15 @@ func (s Slot) load(q engine.Queue, buffer []byte, code *Code, syndromes []uint64
 	return kernel.Propagate{
 		Graph: s.Graph, Columns: int32(code.Columns), Layers: int32(layers), Rows: int32(len(syndromes)), Edges: int32(edges),
 		Prior: s.Prior, Posterior: s.Posterior, Messages: s.Messages, Word: s.Word, Status: s.Status,
-		Fresh: 1, Limit: priorLimit(code.Columns, len(syndromes)),
+		Fresh: 1,
 	}
 }
 
-// priorLimit is how far a rung trusts the priors. A confident wrong one is very
+// limit is how far format 2 trusts a prior: well below what one check can say, even in a long row.
+const limit = 72
+
+// originalLimit is how far a rung of format 1 trusts the priors. A confident wrong one is very
 // hard to overturn, and the more checks there are, the less doubt costs.
-func priorLimit(columns, rung int) int32 {
+func originalLimit(columns, rung int) int32 {
 	return int32(min(38+6*bits.Len(uint(columns/max(rung, 1))), kernel.MaxPrior))
 }

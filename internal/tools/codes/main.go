@@ -27,6 +27,7 @@ func main() {
 	chosen := flag.String("series", "Fast,Default,Best,Mixed,Symmetric", "the series to optimise; the others are copied")
 	generations := flag.Int("generations", 60, "steps for each anchor; 0 only measures what the series need")
 	seed := flag.Uint64("seed", 1, "the seed of the samples")
+	report := flag.Bool("report", false, "measure the present series, and write nothing")
 	flag.Parse()
 	var results []result
 	err := withMeter(func(m *meter) {
@@ -34,6 +35,10 @@ func main() {
 		for _, p := range plans() {
 			made := result{p.name, p.series.First, p.series.Designs(), p.series.Losses()}
 			if slices.Contains(strings.Split(*chosen, ","), p.name) {
+				if *report {
+					m.report(os.Stdout, p, r)
+					continue
+				}
 				if *generations > 0 {
 					made.designs = m.optimiseSeries(p, made.designs, *generations, r)
 				}
@@ -42,7 +47,7 @@ func main() {
 			results = append(results, made)
 		}
 	})
-	if err == nil {
+	if err == nil && !*report {
 		err = write(*out, results)
 	}
 	if err != nil {

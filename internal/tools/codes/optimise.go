@@ -47,6 +47,7 @@ func (m *meter) optimise(p *plan, i int, s shape, generations int, r *rand.Rand)
 			for k := range change {
 				change[k] = steps[k] * r.NormFloat64()
 			}
+			change[extension] *= min(2*s[extension], 1) // a core alone stays so
 			samples := pool[2*r.IntN(poolPairs-trialPairs+1):][:2*trialPairs]
 			up, down := m.measure(p.suited(s.plus(1, change)), samples, effort, guess), m.measure(p.suited(s.plus(-1, change)), samples, effort, guess)
 			gain := down.cost(p.price) - up.cost(p.price)
@@ -75,6 +76,9 @@ func (p *plan) interpolate(shapes []shape) (designs []ladder.Design) {
 			below++
 		}
 		along := float64(i-p.anchors[below]) / float64(p.anchors[below+1]-p.anchors[below])
+		if isExtended := func(s shape) bool { return s[extension] > 0 }; isExtended(shapes[below]) != isExtended(shapes[below+1]) {
+			along = math.Round(along) // halfway between them is worse than either
+		}
 		designs = append(designs, shape{}.plus(1-along, shapes[below]).plus(along, shapes[below+1]).bounded(p, rate).design(rate))
 	}
 	return designs

@@ -85,16 +85,16 @@ func (s shape) plus(scale float64, t shape) shape {
 // bounded returns the nearest shape that the plan allows at a rate.
 func (s shape) bounded(p *plan, rate int) shape {
 	bound := func(coordinate int, low, high float64) { s[coordinate] = min(max(s[coordinate], low), high) }
-	if rate < 100 || p.general {
+	if p.general {
 		s[extension] = 0
 	}
 	bound(extension, 0, math.Log(float64(rate)/3))
-	bound(chainDegree, 2, 3)
-	bound(lightDegree, math.Log(2.5), math.Log(8))
+	// Columns of degree 2 make error floors that are too rare to show in the cost, most of all in long rows.
+	// Outside the chain, they are safe only under a large extension.
+	bound(chainDegree, 2.4-0.4*min(float64(rate)/80, 1), 3)
+	bound(lightDegree, math.Log(3-0.5*min(max(s[extension]-2, 0), 1)), math.Log(8))
 	if p.general {
-		// Columns of degree 2 make error floors that are too rare to show in the cost, most of all in long rows.
 		bound(chainDegree, 2.5-0.5*min(float64(rate)/300, 1), 3)
-		bound(lightDegree, math.Log(3), math.Log(8))
 		s[sweeps] = math.Log(float64(p.series.Effort().Sweeps))
 	}
 	bound(middleDegree, s[lightDegree], math.Log(30))

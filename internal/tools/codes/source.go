@@ -123,7 +123,7 @@ func (c *channel) draw(r *rand.Rand, columns int) sample {
 // imageLike draws codewords with lengths like an image's: a fifth of their bits are in short ones.
 func (c *channel) imageLike(r *rand.Rand, pairs int) (samples []sample) {
 	for range pairs {
-		samples = append(samples, c.draw(r, 300+r.IntN(kernel.MaxColumns-299)), c.draw(r, 20+r.IntN(150)))
+		samples = append(samples, c.draw(r, longColumns(r)), c.draw(r, 20+r.IntN(150)))
 	}
 	return samples
 }
