@@ -57,7 +57,7 @@ func sumProductAtRandom(t *testing.T, e engine.Engine) {
 }
 
 func TestSumProductFollowsTheTanhRule(t *testing.T) {
-	const columns, rung, worst, typical = 100, 50, 0.9, 0.16 // nats
+	const columns, rung, worst, typical = 100, 50, 0.75, 0.2 // nats
 	random := rand.New(rand.NewPCG(5, 6))
 	code, syndromes := ladder.Get(ladder.Regular, columns), make([]uint64, rung)
 	for i := range syndromes {

@@ -17,7 +17,7 @@ import (
 // A Problem is a codeword as its decoder sees it.
 type Problem struct {
 	Code *Code
-	// LLR holds ln(P(0)/P(1)) for each bit. The decoder resolves eighths, up to ±12.
+	// LLR holds ln(P(0)/P(1)) for each bit. The decoder resolves eighths, and trusts none beyond about ±9.
 	LLR []float32
 	// Syndrome has as many words as the decoder may use.
 	Syndrome Syndrome

@@ -13,16 +13,13 @@ const int Teams = Threads / ColumnWords;
 // Held is the number of an invocation's edges that stay in registers for a row's three passes.
 const int Held = 4;
 
-shared uint rule[CheckRule.length()];
-shared uint weightOf[16];
+shared uint rule[16];
+shared int weightOf[16];
 shared uint doubtInAll, unmetInAll;
 
-int ruleAt(int table, int i) {
-	i = min(i, 15);
-	return int(bitfieldExtract(rule[4 * table + (i >> 2)], 8 * (i & 3), 8));
-}
+int ruleAt(int table, int i) { return int(bitfieldExtract(rule[min(i, 15)], RuleBits * (table - Weight - 1), RuleBits)); }
 
-int team, w;   // w is the word of each row that this invocation updates
+int team, w;  // w is the word of each row that this invocation updates
 bool isFirst; // there are no messages yet
 
 struct Edge {
@@ -74,7 +71,7 @@ uint conclude() {
 		int a = unpackU8(least)[lane], b = unpackU8(second)[lane];
 		a += ruleAt(Stretch, a);
 		b += ruleAt(Stretch, b);
-		int others = max(min(weights[lane], 255) - 2 * (CheckRule[4 * Weight] & 255), 0);
+		int others = max(min(weights[lane], 255) - 2 * Weights[0], 0);
 		int rest = max(b - max(ruleAt(NearLog, others), ruleAt(FarLog, others >> 4)), 0);
 		int whole = max(min(rest, a) - ruleAt(Join, abs(rest - a)), 0);
 		int most = min(a, whole + ruleAt(Leave, b - whole));
@@ -218,11 +215,9 @@ void run() {
 		return;
 	}
 	loadPosterior(fresh ? job.Prior : job.Posterior, fresh ? job.Limit : 0);
-	if (thread < CheckRule.length()) {
-		rule[thread] = uint(CheckRule[thread]);
-	}
 	if (thread < 16) {
-		weightOf[thread] = bitfieldExtract(uint(CheckRule[4 * Weight + (thread >> 2)]), 8 * (thread & 3), 8);
+		rule[thread] = uint(CheckRule[thread]);
+		weightOf[thread] = Weights[thread];
 	}
 	if (thread == 0) {
 		doubtInAll = unmetInAll = 0u;

@@ -19,15 +19,20 @@ func init() {
 		constant("ColumnsPerMailbox", columnsPerMailbox), constant("GainUnit", kernel.GainUnit), constant("Assured", kernel.Assured),
 		constant("Weight", kernel.Weight), constant("NearLog", kernel.NearLog), constant("FarLog", kernel.FarLog),
 		constant("Stretch", kernel.Stretch), constant("Shrink", kernel.Shrink), constant("Join", kernel.Join), constant("Leave", kernel.Leave),
-		table("CheckRule", ruleWords()),
+		constant("RuleBits", ruleBits), table("CheckRule", ruleWords()), table("Weights", kernel.CheckRule[kernel.Weight][:]),
 	)...).Stages = sumProductStages
 }
 
-// ruleWords packs kernel.CheckRule four entries to a word.
+// ruleBits holds any entry of kernel.CheckRule.
+const ruleBits = 5
+
+// ruleWords has a word for each index, with the entries of all the tables after Weight.
 func ruleWords() []int32 {
-	words := make([]int32, 4*kernel.RuleTables)
-	for i, t := range kernel.CheckRule {
-		copy(engine.Bytes(words[4*i:]), t[:])
+	words := make([]int32, len(kernel.RuleTable{}))
+	for t, entries := range kernel.CheckRule[kernel.Weight+1:] {
+		for i, entry := range entries {
+			words[i] |= int32(entry) << (ruleBits * t)
+		}
 	}
 	return words
 }

@@ -86,7 +86,7 @@ func withSlot(t *testing.T, use func(q engine.Queue, slot Slot)) {
 }
 
 func TestEveryFamilyDecodesAsItDid(t *testing.T) {
-	const columns, want = 61, "FROZEN"
+	const columns, want = 61, "b7bb2a3fe63c8d0a9b002826"
 	hash, r := sha256.New(), random(1)
 	withSlot(t, func(q engine.Queue, slot Slot) {
 		posterior := make([]byte, columns*kernel.Lanes)
@@ -111,7 +111,7 @@ func TestEffortsMeetTheirBudgets(t *testing.T) {
 	}
 	// Each budget is for one bit from each of the planes below.
 	for series, budget := range map[Series]struct{ excess, edgeUpdates, attempts, searchFactor float64 }{
-		Fast: {0, 0, 3, 4}, Default: {0, 0, 3.5, 5}, Best: {0, 0, 8, 12},
+		Fast: {0.23, 280, 3, 4}, Default: {0.125, 700, 3.5, 5}, Best: {0.1, 2000, 8, 12},
 	} {
 		const columns, repeats = 450, 4
 		planes, r := []int{2, 20, 80, 170, 330, 440}, random(2)

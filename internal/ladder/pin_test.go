@@ -36,11 +36,16 @@ func digest(t *testing.T, s Series) string {
 
 func TestReleasedCodesNeverChange(t *testing.T) {
 	for series, want := range map[Series]string{
-		{0, 1}:   "5684274ed4c0452716971f89",
-		{1, 29}:  "2b9870d69c04e676e8dba9b3",
-		{29, 48}: "403502f5dc99b740c491576b",
-		{48, 49}: "75cb8ece85f53780b3016bd7",
-		{49, 77}: "3be64f3e6c78804c1eb6fae2",
+		{0, 1}:     "5684274ed4c0452716971f89",
+		{1, 29}:    "2b9870d69c04e676e8dba9b3",
+		{29, 48}:   "403502f5dc99b740c491576b",
+		{48, 49}:   "75cb8ece85f53780b3016bd7",
+		{49, 77}:   "3be64f3e6c78804c1eb6fae2",
+		{77, 109}:  "d2c293dfb30e204b5cda0fbd",
+		{109, 149}: "3dedc27c8db7ad7dbbb11d60",
+		{149, 205}: "d3f9d84e2e2d2c340700be46",
+		{205, 230}: "955fc218be0a4a67968874a4",
+		{230, 256}: "115f006234cb71f21c015fa4",
 	} {
 		t.Run(fmt.Sprint(series), func(t *testing.T) {
 			t.Parallel()

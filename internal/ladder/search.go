@@ -65,10 +65,13 @@ func StartSearch(columns, bits int, o SearchOptions) Search {
 		// The saving would not be worth the time.
 		return FixedSearch(columns, Regular, columns-o.Missing)
 	}
+	spread := isqrt(rung)
+	if o.Series.First >= OriginalCount {
+		spread = isqrt(rung * (columns - rung) / columns)
+		o.Step = cmp.Or(o.Step, 1+spread/6)
+	}
 	if o.Thrifty { // it cannot come down, so it starts below the estimate
-		rung -= isqrt(rung) * 3 / 4
-	} else if o.Series.First >= OriginalCount {
-		o.Step = cmp.Or(o.Step, 1+isqrt(min(rung, columns-rung))/8)
+		rung -= spread * 3 / 4
 	}
 	return NewSearch(columns, o.Series.Suited(columns, rung), rung, o)
 }
