@@ -51,7 +51,11 @@ func (r rig) shoot(n, width int, seed uint64, cameras ...string) {
 	}
 }
 
-func (r rig) pack() (report.Summary, error) { return perform(r.t.Context(), Pack, r.Config, succeed) }
+func (r rig) pack() (report.Summary, error) {
+	r.Report, r.Codec.Engine = &report.Report{Out: io.Discard, Err: io.Discard}, cpu.New(cpu.Options{Threads: 4})
+	err := Pack(r.t.Context(), r.Config)
+	return r.Report.Summary(), err
+}
 
 // sound lists the streams that decode.
 func (r rig) sound() (streams []string) {
