@@ -1,4 +1,5 @@
 GO ?= go
+PYTHON ?= python3
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -12,8 +13,9 @@ GL_HINT := $(if $(TAGS),,$(filter linux,$(shell $(GO) env GOOS)))
 endif
 
 BUILD = $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+WHEEL = GO='$(GO)' PARALLAX_VERSION='$(VERSION)' $(PYTHON) python/wheel_backend.py
 
-.PHONY: build test test-slurm demo bench generate train codes lint install uninstall dist clean
+.PHONY: build wheel test test-python test-slurm demo bench generate train codes lint install uninstall dist clean
 
 build:
 	$(BUILD) -tags '$(TAGS)' -o bin/ ./cmd/parallax
@@ -22,8 +24,17 @@ ifneq ($(GL_HINT),)
 	@echo '    sudo apt-get install gcc pkg-config libegl-dev'
 endif
 
+wheel: build
+	rm -f dist/*.whl
+	@$(WHEEL) bin/parallax$(shell $(GO) env GOEXE) dist
+
 test:
 	$(GO) test -tags '$(TAGS)' ./...
+
+# Needs NumPy, Pillow, pytest, mypy and ruff.
+test-python: build
+	rm -rf bin/wheel
+	PYTHON='$(PYTHON)' python/check "$$($(WHEEL) bin/parallax bin/wheel)"
 
 # As root, on Debian.
 test-slurm: build
@@ -62,7 +73,7 @@ install: build
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/parallax'
 
-# An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL.
+# An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL. Its binary also goes into a wheel.
 MINGW ?= x86_64-w64-mingw32-gcc
 ARCHIVES ?= $(foreach system,linux darwin windows,$(system)-amd64 $(system)-arm64) \
 	$(if $(filter egl,$(TAGS)),linux-$(shell $(GO) env GOARCH)-egl) \
@@ -77,6 +88,7 @@ archive-%: name = parallax-$(VERSION)-$*
 archive-%:
 	GOOS=$(call part,1) GOARCH=$(call part,2) CGO_ENABLED=$(if $(call part,3),1,0) $(if $(filter windows-%-glfw,$*),CC=$(MINGW)) \
 		$(BUILD) -tags '$(call part,3)' -o dist/$(name)/ ./cmd/parallax
+	$(WHEEL) dist/$(name)/parallax* dist
 	cp -R LICENSE $(wildcard *.md) docs deploy dist/$(name)/
 	cd dist && $(if $(filter windows-%,$*),zip -qr $(name).zip,tar -czf $(name).tar.gz) $(name) && rm -r $(name)
 

@@ -34,6 +34,7 @@ func commands() []*cobra.Command {
 		reproduceCommand(),
 		devicesCommand(),
 		selftestCommand(),
+		workerCommand(),
 	}
 }
 

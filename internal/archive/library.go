@@ -56,6 +56,8 @@ type Use struct {
 	Feedback bool
 	// Disparity fills Result.Disparity.
 	Disparity bool
+	// Given takes the place of Library.Given.
+	Given func(stream *File) ([]string, error)
 }
 
 // A DependencyError means that something that a stream needs is lost, unreadable or wrong.
@@ -88,16 +90,22 @@ type trail struct {
 	reads *int
 	// given says that the user's references apply, as they do to a stream and the frames before it.
 	given bool
+	// named returns those references, and may be nil.
+	named func(stream *File) ([]string, error)
 }
 
 // Decode decodes a stream that the caller has read.
 func (l *Library) Decode(ctx context.Context, f *File, use Use) (*Frame, error) {
-	return l.decode(ctx, f, use, trail{[]string{f.Path}, new(int), true})
+	t := trail{[]string{f.Path}, new(int), true, l.Given}
+	if use.Given != nil {
+		t.named = use.Given
+	}
+	return l.decode(ctx, f, use, t)
 }
 
 // Load returns the frame in an image file or a stream.
 func (l *Library) Load(ctx context.Context, path string) (*Frame, error) {
-	return l.load(ctx, path, trail{reads: new(int), given: true})
+	return l.load(ctx, path, trail{reads: new(int), given: true, named: l.Given})
 }
 
 // Reference is Load for a file that serves as a reference. Its error is a DependencyError.
@@ -279,8 +287,8 @@ func (l *Library) references(f *File, use Use, t trail) (paths []string, err err
 	if !f.Info.NeedsReference && (f.Info.Kind == codec.Packed || !use.Feedback) {
 		return nil, nil
 	}
-	if t.given && l.Given != nil {
-		paths, err = l.Given(f)
+	if t.given && t.named != nil {
+		paths, err = t.named(f)
 	}
 	if !f.Info.NeedsReference { // a complete stream does without
 		return paths, nil
