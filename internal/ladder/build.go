@@ -106,12 +106,13 @@ func portion(mean, i int) int { return (i+1)*mean/Whole - i*mean/Whole }
 func (b *builder) placeExtension(d Design, rows int) {
 	extension, free, chain := &b.extension, len(b.order), b.core.rows
 	sizes, edges := d.sizes(free), rows*d.Reach/Whole
-	total, strongest := chain*d.Chain.Pull, d.Chain.Pull
+	total, strongest := (chain-1)*d.Chain.Pull, d.Chain.Pull
 	for class, size := range sizes {
 		if total += size * d.Classes[class].Pull; size > 0 {
 			strongest = max(strongest, d.Classes[class].Pull)
 		}
 	}
+	total += strongest
 	highest := edges*strongest/total + 1
 	extension.start(rows, min(highest+highest/8, maxExtensionLayers, rows))
 
@@ -129,9 +130,11 @@ func (b *builder) placeExtension(d Design, rows int) {
 		}
 		order = order[size:]
 	}
-	for r := range chain {
+	for r := range chain - 1 {
 		place(free+r, d.Chain.Pull)
 	}
+	// The chain's last column has one edge in the core, so words of low weight would end there.
+	place(free+chain-1, strongest)
 	for r := range rows {
 		extension.add(r)
 		extension.finish(free+chain+r, extension.count-1)

@@ -86,7 +86,7 @@ func withSlot(t *testing.T, use func(q engine.Queue, slot Slot)) {
 }
 
 func TestEveryFamilyDecodesAsItDid(t *testing.T) {
-	const columns, want = 61, "b7bb2a3fe63c8d0a9b002826"
+	const columns, want = 61, "01cfd7cec9cdf2fba5d95b35"
 	hash, r := sha256.New(), random(1)
 	withSlot(t, func(q engine.Queue, slot Slot) {
 		posterior := make([]byte, columns*kernel.Lanes)

@@ -15,9 +15,9 @@ func (s Series) Effort() Effort {
 	case Fast:
 		return Effort{Sweeps: 32, Patience: 3, Gain: 16}
 	case Default:
-		return Effort{Sweeps: 80, Patience: 5, Gain: 12}
+		return Effort{Sweeps: 80, Patience: 6, Gain: 8}
 	case Best:
-		return Effort{Sweeps: 250, Patience: 16, Gain: 3}
+		return Effort{Sweeps: 400, Patience: 32, Gain: 2}
 	}
 	return Effort{Sweeps: 100, Patience: 16, Gain: 4}
 }

@@ -41,11 +41,11 @@ func TestReleasedCodesNeverChange(t *testing.T) {
 		{29, 48}:   "403502f5dc99b740c491576b",
 		{48, 49}:   "75cb8ece85f53780b3016bd7",
 		{49, 77}:   "3be64f3e6c78804c1eb6fae2",
-		{77, 109}:  "d2c293dfb30e204b5cda0fbd",
-		{109, 149}: "3dedc27c8db7ad7dbbb11d60",
-		{149, 205}: "d3f9d84e2e2d2c340700be46",
-		{205, 230}: "955fc218be0a4a67968874a4",
-		{230, 256}: "115f006234cb71f21c015fa4",
+		{77, 109}:  "9e9c7abaa71999e231077dad",
+		{109, 149}: "b13321bdc5321a123646e137",
+		{149, 205}: "0f5079f89e27562b08b0d796",
+		{205, 230}: "8ecd9b0a1e8cba40b721735a",
+		{230, 256}: "ade17b78b4ee7510441a7ecc",
 	} {
 		t.Run(fmt.Sprint(series), func(t *testing.T) {
 			t.Parallel()

@@ -80,9 +80,9 @@ func StartSearch(columns, bits int, o SearchOptions) Search {
 func (s *Search) Done() bool { return s.Rung == s.best }
 
 // Bound returns the effort that the next attempt deserves. A search that is free to
-// come down stops where a word fewer would not be worth the sweeps.
+// come down stops where a word fewer would not be worth the sweeps, which for Best it always is.
 func (s *Search) Bound(most Effort) Effort {
-	if s.weighsSweeps() {
+	if s.weighsSweeps() && s.options.Series != Best {
 		most.Sweeps = min(most.Sweeps, int32(designs[s.Family].Sweeps*9/8))
 	}
 	return most
@@ -139,7 +139,8 @@ func (s *Search) Record(decoded bool) {
 	}
 }
 
-const mostRivals = 3
+// mostRivals is where another rival saves under 0.0005 bit a pixel.
+const mostRivals = 4
 
 // tryRival sets another of Best's families on the rung below the best so far.
 // Codes differ in luck by about a word, so one of a few usually wins.

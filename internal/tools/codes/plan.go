@@ -17,17 +17,22 @@ type plan struct {
 	rates, anchors []int
 	// general means that the series serves package ldpc, whose users choose the sweeps and want no error floor.
 	general bool
+	// thirds is the least share of a general series' chain that has a third edge.
+	thirds float64
 }
 
 func plans() []*plan {
 	all := []*plan{
 		{name: "Fast", series: ladder.Fast, source: bitplane, price: 7e-4, rates: spaced(ladder.Fast, 470)},
-		{name: "Default", series: ladder.Default, source: bitplane, price: 1e-4, rates: spaced(ladder.Default, 490)},
+		{name: "Default", series: ladder.Default, source: bitplane, price: 9e-5, rates: spaced(ladder.Default, 490)},
 		{name: "Best", series: ladder.Best, source: bitplane, price: 1.2e-5, rates: spaced(ladder.Best, 499)},
-		{name: "Mixed", series: ladder.Mixed, source: bitplane, price: 3e-5, rates: spaced(ladder.Mixed, 470), general: true},
+		{name: "Mixed", series: ladder.Mixed, source: bitplane, price: 3e-5, rates: spaced(ladder.Mixed, 470), general: true, thirds: 0.1},
 		{name: "Symmetric", series: ladder.Symmetric, source: symmetric, price: 3e-5, rates: spaced(ladder.Symmetric, 470), general: true},
 	}
 	for _, p := range all {
+		if p.general {
+			p.rates[0] = 6 // three rows have an error floor however they are split
+		}
 		const anchors = 12
 		for i := range anchors {
 			p.anchors = append(p.anchors, (i*(len(p.rates)-1)+anchors/2)/(anchors-1))

@@ -93,8 +93,10 @@ func (s shape) bounded(p *plan, rate int) shape {
 	// Outside the chain, they are safe only under a large extension.
 	bound(chainDegree, 2.4-0.4*min(float64(rate)/80, 1), 3)
 	bound(lightDegree, math.Log(3-0.5*min(max(s[extension]-2, 0), 1)), math.Log(8))
+	// With only a few rows, two columns of degree 3 are often alike.
+	s[lightDegree] = max(s[lightDegree], math.Log(4-min(max(float64(rate-12)/8, 0), 2)))
 	if p.general {
-		bound(chainDegree, 2.5-0.5*min(float64(rate)/300, 1), 3)
+		bound(chainDegree, max(2.5-float64(rate)/600, 2+p.thirds), 3)
 		s[sweeps] = math.Log(float64(p.series.Effort().Sweeps))
 	}
 	bound(middleDegree, s[lightDegree], math.Log(30))
