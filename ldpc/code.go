@@ -28,9 +28,9 @@ const (
 	Flat Profile = iota
 	// Mixed is for bits of which some are nearly certain and others unknown, as in an image's bitplanes.
 	Mixed
-	// FlatV1 and MixedV1 are the codes that Flat and Mixed were in Parallax's first release, for
-	// syndromes that were stored then. They have an error floor.
+	// FlatV1 is what Flat was in Parallax's first release, for syndromes that were stored then. It has an error floor.
 	FlatV1
+	// MixedV1 is the same for Mixed.
 	MixedV1
 )
 

@@ -28,8 +28,9 @@ type Loss struct{ Information, Long, Short int }
 
 // The terms of a Loss.
 const (
-	LossUnit                  = 1 << 14
-	LongColumns, ShortColumns = 441, 49
+	LossUnit     = 1 << 14
+	LongColumns  = 441
+	ShortColumns = 49
 )
 
 // Losses returns a copy of what was measured for a series of format 2, by rising information.
