@@ -86,7 +86,7 @@ func withSlot(t *testing.T, use func(q engine.Queue, slot Slot)) {
 }
 
 func TestEveryFamilyDecodesAsItDid(t *testing.T) {
-	const columns, want = 61, "01cfd7cec9cdf2fba5d95b35"
+	const columns, want = 61, "713022fcead22b3a214c130a"
 	hash, r := sha256.New(), random(1)
 	withSlot(t, func(q engine.Queue, slot Slot) {
 		posterior := make([]byte, columns*kernel.Lanes)

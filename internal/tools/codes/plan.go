@@ -30,8 +30,9 @@ func plans() []*plan {
 		{name: "Symmetric", series: ladder.Symmetric, source: symmetric, price: 3e-5, rates: spaced(ladder.Symmetric, 470), general: true},
 	}
 	for _, p := range all {
-		if p.general {
-			p.rates[0] = 6 // three rows have an error floor however they are split
+		// Three rows have an error floor however they are split, so they serve only the lowest rungs of images.
+		if p.rates[1] = max(p.rates[1], 6); p.general {
+			p.rates[0] = 6
 		}
 		const anchors = 12
 		for i := range anchors {
