@@ -5,6 +5,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 BENCH ?= .
 COUNT ?= 6
+EFFORT ?= default
 
 # OpenGL is used if its development files are here. TAGS=glfw or TAGS= chooses otherwise.
 ifeq ($(origin TAGS),undefined)
@@ -57,7 +58,8 @@ generate:
 
 # PAIRS has a folder for each scene, with left.png and right.png. HOLD_OUT names scenes, with commas, to measure only.
 train:
-	$(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -o model.bin
+	$(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -effort $(EFFORT) -o $(EFFORT).bin
+	$(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -effort $(EFFORT) -from $(EFFORT).bin -variant 1 -sources 01 -o $(EFFORT).bin
 
 codes:
 	$(GO) run ./internal/tools/codes -o designs.go.new

@@ -3,14 +3,53 @@ package codec
 import (
 	"context"
 
+	"github.com/parallax/parallax/internal/model"
+	"github.com/parallax/parallax/internal/progressive/search"
+	"github.com/parallax/parallax/internal/scheme"
 	"github.com/parallax/parallax/internal/stream"
 )
 
-// choose decides what a packed stream will use. The task has every source that
-// was given, and Options.Model's weights. It keeps them all.
-//
-// Whatever it returns is recorded, so it may change between releases.
-// l.tiles.Visit shows a task's jobs, whose Known is set if the camera is here.
-func (l *loop) choose(ctx context.Context, offered stream.Task) (stream.Task, error) {
-	return offered, ctx.Err()
+// choose decides which of the sources that a task was given the packed stream will use, and with which
+// weights. What it returns is recorded, so it may change between releases.
+func (l *loop) choose(ctx context.Context, task stream.Task) (stream.Task, error) {
+	if l.stream.Scheme == stream.Joint {
+		return task, nil
+	}
+	task.Search.Coder = search.Scheme{}
+	frame := frameOf(&l.tiles, l.stream, task)
+	chooser := search.Chooser{Effort: l.stream.Effort, Threads: hostOf(task.Engine).Parallelism()}
+	if m := l.options.Model; m != nil {
+		chooser.Fitted, task.Weights = m.fitted, m.fitted[frame.Sources]
+	}
+	if l.known == nil { // there is nothing to measure yet
+		return task, nil
+	}
+	if previous := l.options.Previous; previous != nil && l.inheritable(previous.weights) {
+		chooser.Inherited = previous.weights
+	}
+	choice, err := chooser.Choose(ctx, frame)
+	if !choice.Sources.Has(model.Reference) {
+		task.Reference = nil
+	}
+	if !choice.Sources.Has(model.Previous) {
+		task.Previous = nil
+	}
+	task.Weights, task.Search.Parameters = choice.Weights, choice.Parameters
+	return task, err
+}
+
+// frameOf describes an image whose task has its samples. Studying it is the CPU's work.
+func frameOf(d *stream.Decoder, s *stream.Stream, task stream.Task) (f search.Frame) {
+	task.Engine = hostOf(task.Engine)
+	f.Tiles = func(visit func(*scheme.Job) error) error { return d.Visit(s, task, visit) }
+	if task.Reference != nil {
+		f.Sources = f.Sources.With(model.Reference)
+	}
+	if task.Previous != nil {
+		f.Sources = f.Sources.With(model.Previous)
+	}
+	for _, t := range s.Tiles {
+		f.Points += t.Width * t.Height
+	}
+	return f
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/parallax/parallax/internal/progressive/search"
 	"github.com/parallax/parallax/internal/scheme"
 	"github.com/parallax/parallax/internal/stream"
 )
@@ -19,8 +20,8 @@ type Example struct{ Image, Reference, Previous image.Image }
 // A Model holds the weights that Fit found for one kind of camera at one effort.
 // Streams carry what they need of it, so it need not be kept. It is safe for concurrent use.
 type Model struct {
-	effort  Effort
-	weights []byte
+	effort Effort
+	fitted *search.Fitted
 }
 
 // Fit learns one kind of camera from the first FitExamples examples, for Options.Model.
@@ -33,32 +34,39 @@ func Fit(ctx context.Context, examples []Example, groupFrames int, o Options) (*
 	if len(examples) == 0 || groupFrames < 1 {
 		return nil, errors.New("fitting needs an example, and groups of at least one frame")
 	}
-	model := &Model{effort: o.Effort}
 	if o.Scheme == Joint {
-		return model, nil
+		return &Model{o.Effort, new(search.Fitted)}, nil
 	}
+	var frames []search.Frame
+	tiles := new(stream.Decoder)
 	for i, example := range examples[:min(len(examples), FitExamples)] {
-		if err := example.visit(o, func(*scheme.Job) error { return ctx.Err() }); err != nil {
+		frame, err := example.frame(tiles, o)
+		if err != nil {
 			return nil, fmt.Errorf("example %d: %w", i+1, err)
 		}
+		frames = append(frames, frame)
 	}
-	return model, nil
+	fitted, err := search.Fit(ctx, frames, groupFrames, scheme.Effort(o.Effort), hostOf(o.engine()).Parallelism())
+	if err != nil {
+		return nil, err
+	}
+	return &Model{o.Effort, fitted}, nil
 }
 
-// visit shows the job of each tile as Pack would make it, but with a feed that cannot be asked. A job lasts until the next.
-func (e Example) visit(o Options, visit func(*scheme.Job) error) error {
+// frame describes the example as Pack would.
+func (e Example) frame(tiles *stream.Decoder, o Options) (f search.Frame, err error) {
 	s, planes, err := describe(e.Image, o.Scheme)
 	if err != nil {
-		return err
+		return f, err
 	}
 	task := stream.Task{Engine: o.engine(), Search: &stream.Search{Known: planes, Range: (*scheme.Range)(o.Range)}}
 	if task.Reference, err = canonical(e.Reference); err != nil {
-		return err
+		return f, err
 	}
 	if task.Previous, err = canonical(e.Previous); err != nil {
-		return err
+		return f, err
 	}
 	s.Effort = scheme.Effort(o.Effort)
 	s.Clear()
-	return new(stream.Decoder).Visit(s, task, visit)
+	return frameOf(tiles, s, task), nil
 }

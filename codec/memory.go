@@ -2,12 +2,15 @@ package codec
 
 import (
 	"github.com/parallax/parallax/internal/format2"
+	"github.com/parallax/parallax/internal/progressive"
+	"github.com/parallax/parallax/internal/progressive/search"
+	"github.com/parallax/parallax/internal/scheme"
 	"github.com/parallax/parallax/internal/stream"
 	"github.com/parallax/parallax/raster"
 )
 
-// What a scheme takes for each pixel of a tile, in bytes: for its first channel, and for each further one.
-var pixelBytes = [...]struct{ first, further int64 }{Progressive: {48, 12}, Joint: {160, 12}}
+// jointBytes is what the joint scheme, and format 1's progressive one, take at most for a pixel of a tile.
+const jointBytes, jointChannelBytes = 160, 12
 
 const (
 	// wholeCopies counts what may be as large as the samples: the image, its sources in canonical form,
@@ -32,6 +35,7 @@ func (i *Info) Memory(o Options) int64 {
 	o.Scheme = i.Scheme
 	n := Memory(i.Width, i.Height, i.Channels, i.MaxVal, o)
 	if i.Version == 1 {
+		o.Scheme = Joint
 		n = max(n, memory(&i.outline, i.tiling, o))
 	}
 	return n + 3*int64(len(i.outline.Metadata))
@@ -46,7 +50,13 @@ func memory(m *raster.Image, t stream.Tiling, o Options) int64 {
 	width, height := m.Width/t.Across+1, m.Height/t.Down+1
 	// A mosaic's margins span twice as many pixels.
 	window := int64(min(width+4*t.MarginColumns, m.Width+1) * min(height+4*t.MarginRows, m.Height+1))
-	cost := pixelBytes[min(o.Scheme, Joint)]
-	tile := int64(width*height)*(cost.first+cost.further*(channels-1)+2*channels) + 2*2*channels*window
+	// Each channel's ranks, and its guesses from two sources.
+	tile := 2 * channels * (int64(width*height) + 2*window)
+	if o.Scheme == Joint {
+		tile += int64(width*height) * (jointBytes + jointChannelBytes*(channels-1))
+	} else {
+		tile += progressive.Memory(width, height, int(window), m.Channels)
+		whole += search.Memory(int(pixels), m.Channels, scheme.Effort(o.Effort))
+	}
 	return fixedBytes + whole + tile*int64(min(stream.TilesAtOnce(int(pixels)), t.Across*t.Down))
 }

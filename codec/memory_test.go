@@ -60,7 +60,7 @@ func TestMemoryIsABound(t *testing.T) {
 
 func TestMemoryGrowsNoFasterThanTheSamples(t *testing.T) {
 	for _, size := range [][2]int{{1 << 20, 256}, {256, 1 << 20}, {1 << 14, 1 << 14}} {
-		if n := codec.Memory(size[0], size[1], 1, 255, codec.Options{}); n < 1<<28 || n > 16<<28 {
+		if n := codec.Memory(size[0], size[1], 1, 255, codec.Options{}); n < 1<<28 || n > 20<<28 {
 			t.Errorf("%v takes %d bytes", size, n)
 		}
 	}

@@ -129,10 +129,8 @@ func (l *loop) offer() (stream.Task, error) {
 		return task, nil
 	}
 	l.stream.Effort = scheme.Effort(o.Effort)
-	if o.Model != nil {
-		if task.Weights = o.Model.weights; o.Model.effort != o.Effort {
-			return task, fmt.Errorf("the model was fitted for effort %v, not %v", o.Model.effort, o.Effort)
-		}
+	if o.Model != nil && o.Model.effort != o.Effort {
+		return task, fmt.Errorf("the model was fitted for effort %v, not %v", o.Model.effort, o.Effort)
 	}
 	if o.Previous != nil {
 		m, err := raster.FromImage(o.Previous.Image)

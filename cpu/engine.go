@@ -27,7 +27,8 @@ type Options struct {
 type Engine struct {
 	tier    Tier
 	threads int
-	busy    atomic.Int32
+	busy    atomic.Int32 // programs and their helpers
+	queues  sync.Pool
 }
 
 // New returns an engine. It holds no resources, so closing it is optional.
@@ -63,49 +64,39 @@ func (e *Engine) Run(ctx context.Context, size int, program engine.Program) erro
 	}
 	block := takeMemory(size)
 	defer returnMemory(block)
-	return program(&queue{ctx: ctx, machine: machine{Engine: e, memory: (*block)[:size:size]}})
+	q, ok := e.queues.Get().(*queue)
+	if !ok {
+		q = &queue{machine: machine{Engine: e}}
+		q.runJob = func(m *machine, _ engine.Job, i int) { q.kernel(m, q.jobs[i]) }
+	}
+	q.ctx, q.memory = ctx, (*block)[:size:size]
+	q.crew.dismissed.Store(false)
+	e.busy.Add(1)
+	defer func() {
+		e.busy.Add(-1)
+		q.crew.dismissed.Store(true)
+		q.ctx, q.memory, q.jobs = nil, nil, nil
+		e.queues.Put(q)
+	}()
+	return program(q)
 }
 
 // A machine is what a kernel sees: one program's memory and the engine's threads.
 type machine struct {
 	*Engine
 	memory []byte
-}
-
-// parallel calls part(0) to part(n−1). Before each of its own parts, the calling
-// thread recruits any threads that have become idle.
-func (e *Engine) parallel(n int, part func(i int)) {
-	var next atomic.Int64
-	var helpers sync.WaitGroup
-	take := func() int { return int(next.Add(1)) - 1 }
-	recruited := 0
-	for i := take(); i < n; i = take() {
-		for ; i+recruited < n-1 && e.claimThread(); recruited++ {
-			helpers.Go(func() {
-				defer e.busy.Add(-1)
-				for i := take(); i < n; i = take() {
-					part(i)
-				}
-			})
-		}
-		part(i)
-	}
-	if recruited > 0 {
-		e.busy.Add(-1) // so that the helpers' own parts can recruit this thread
-		helpers.Wait()
-		e.busy.Add(1)
-	}
-}
-
-func (e *Engine) claimThread() bool {
-	busy := e.busy.Load()
-	return int(busy) < e.threads && e.busy.CompareAndSwap(busy, busy+1)
+	crew   crew
 }
 
 // A queue executes every operation at once.
 type queue struct {
 	machine
 	ctx context.Context
+
+	// The launch in progress.
+	kernel kernelFunc
+	jobs   []engine.Job
+	runJob partFunc
 }
 
 func (q *queue) Write(at engine.Addr, data []byte) { copy(view[byte](&q.machine, at, len(data)), data) }
@@ -118,8 +109,6 @@ func (q *queue) Launch(jobs ...engine.Job) {
 	if len(jobs) == 0 || q.ctx.Err() != nil {
 		return
 	}
-	run := lookup(jobs[0].Kernel(), q.tier)
-	q.busy.Add(1)
-	defer q.busy.Add(-1)
-	q.parallel(len(jobs), func(i int) { run(&q.machine, jobs[i]) })
+	q.kernel, q.jobs = lookup(jobs[0].Kernel(), q.tier), jobs
+	q.spread(nil, len(jobs), q.runJob)
 }

@@ -2,56 +2,49 @@ package cpu
 
 import "github.com/parallax/parallax/internal/kernel"
 
-func init() { register(Plain, interleave) }
+func init() { zipper(zip).register(Plain) }
 
-func interleave(m *machine, j *kernel.Interleave) {
-	const band = 64
-	width, height := int(j.From.Width), int(j.From.Height)
-	m.parallel((height+band-1)/band, func(part int) {
-		for y := part * band; y < min((part+1)*band, height); y++ {
-			even, odd := view[uint32](m, j.From.Cell(0, y), (width+1)/2), view[uint32](m, j.From.Cell(1, y), width/2)
-			if j.From.Level == 0 {
-				zip(view[uint16](m, j.Samples, width*height)[y*width:][:width], even, odd, uint(16-j.Depth))
-			} else {
-				zip(view[uint32](m, j.To.Cell(0, 2*y), width), even, odd, 0)
-				padRow(m, &j.To, 0, y, 0, width)
-			}
-		}
-	})
-	if j.From.Level == 0 && width*height%2 == 1 {
-		view[uint16](m, j.Samples, width*height+1)[width*height] = 0
+// A zipper alternates the cells of two rows, a multiple of RowStep/2 from each. It
+// makes them unsigned by flipping bits, and shifts them down.
+type zipper func(out, even, odd []int16, flip, shift int)
+
+func zip(out, even, odd []int16, flip, shift int) {
+	for i := range len(out) / 2 {
+		out[2*i], out[2*i+1] = int16((uint16(even[i])^uint16(flip))>>shift), int16((uint16(odd[i])^uint16(flip))>>shift)
 	}
 }
 
-func zip[T uint16 | uint32](out []T, even, odd []uint32, shift uint) {
-	for i, cell := range odd {
-		out[2*i], out[2*i+1] = T(even[i])>>(shift&15), T(cell)>>(shift&15)
-	}
-	if len(even) > len(odd) {
-		out[len(out)-1] = T(even[len(odd)]) >> shift
+func (z zipper) register(tier Tier) {
+	registerParts(tier, func(j *kernel.Interleave) int { return zipBands(j.Finer.Coarser()) }, z.interleave)
+	registerParts(tier, func(j *kernel.Export) int { return zipBands(j.Grid) }, z.export)
+}
+
+func zipBands(g kernel.Grid) int { return bands(int(g.Height), int(g.Width), 1<<16) }
+
+func (z zipper) interleave(m *machine, j *kernel.Interleave, part int) {
+	g, to := j.Finer.Coarser(), planeLattice(m, j.Finer, j.To, 0)
+	cells := view[int16](m, 0, len(m.memory)/2)
+	for y, end := band(to.down, zipBands(g), part); y < end; y++ {
+		z(to.row(y), cells[g.Point(j.From, 0, y):], cells[g.Point(j.From, 1, y):], 0, 0)
+		to.pad(y)
 	}
 }
 
-// padRow repeats cells first to end−1 of a lattice's row into the padding that they border.
-func padRow(m *machine, g *kernel.Grid, lattice int32, y, first, end int) {
-	across, down := g.Points(lattice)
-	_, allDown := g.Cells()
-	row := func(y int) []uint32 {
-		return view[uint32](m, g.Cell(int(lattice&1)-2*kernel.GridPad, 2*y+int(lattice>>1)), int(g.Stride))
+func (z zipper) export(m *machine, j *kernel.Export, part int) {
+	width, height := int(j.Grid.Width), int(j.Grid.Height)
+	cells, out := view[int16](m, 0, len(m.memory)/2), view[int16](m, j.To, (width*height+1)&^1)
+	if part == 0 {
+		clear(out[width*height:])
 	}
-	cells, from, to := row(y), first+kernel.GridPad, end+kernel.GridPad
-	if first == 0 {
-		fill(cells[:from], cells[from])
-		from = 0
-	}
-	if end == across {
-		fill(cells[to:], cells[to-1])
-		to = len(cells)
-	}
-	for above := -kernel.GridPad; y == 0 && above < 0; above++ {
-		copy(row(above)[from:to], cells[from:to])
-	}
-	for below := down; y == down-1 && below < allDown+kernel.GridPad; below++ {
-		copy(row(below)[from:to], cells[from:to])
+	tail := tails.take()
+	defer tails.Put(tail)
+	whole := width &^ (kernel.RowStep - 1)
+	for y, end := band(height, zipBands(j.Grid), part); y < end; y++ {
+		row, even, odd := out[y*width:][:width], cells[j.Grid.Point(j.From, 0, y):], cells[j.Grid.Point(j.From, 1, y):]
+		z(row[:whole], even, odd, kernel.SampleBias, 16-int(j.Depth))
+		z(tail[:], even[whole/2:], odd[whole/2:], kernel.SampleBias, 16-int(j.Depth))
+		copy(row[whole:], tail[:])
 	}
 }
+
+var tails pool[[kernel.RowStep]int16]

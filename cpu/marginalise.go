@@ -1,77 +1,96 @@
 package cpu
 
-import "github.com/parallax/parallax/internal/kernel"
+import (
+	"encoding/binary"
 
-func init() { register(Plain, marginalise) }
+	"github.com/parallax/parallax/internal/kernel"
+)
 
-// Costs in this file are −ln of a probability or density, in 64ths of a nat.
+func init() {
+	register(Plain, marginalise)
+	register(Plain, measure)
+}
+
+// planeWords returns a job's codewords of the planes below its own, and the distance between them.
+func planeWords(m *machine, j *kernel.Marginalise) (words []uint64, stride int) {
+	stride = int(j.PlaneStride) / 2
+	return view[uint64](m, j.Words, int(j.Plane)*stride+int(j.Columns)), stride
+}
+
+// flatScale is the scale from which the bits of a job's plane are as good as uniform.
+func flatScale(j *kernel.Marginalise) int {
+	return kernel.ScaleBias + 8*int(17-j.Depth+j.Plane) - kernel.FlatScale
+}
 
 func marginalise(m *machine, j *kernel.Marginalise) {
-	r := runOf(m, &j.Run)
-	prior := view[int8](m, j.Prior, r.Bits())
-	unit := int(kernel.MeanBits - r.Depth)
-	period := unit + int(j.Plane) + 1
-	for bit := range prior {
-		low := r.lowBits(bit, int(j.Plane)) << unit
-		firstZero, firstOne, firstScale := componentCosts(r.first[bit], low, period)
-		secondZero, secondOne, secondScale := componentCosts(r.second[bit], low, period)
-		// A density falls with its scale: 355/64 is ln(2)/8 in 64ths.
-		handicap := 4*kernel.Odds(r.first[bit], r.second[bit]) + (secondScale-firstScale)*355>>6
-		ratio := eitherCost(firstOne, secondOne+handicap) - eitherCost(firstZero, secondZero+handicap)
-		prior[bit] = int8(min(max((ratio+4)>>3, -kernel.MaxPrior), kernel.MaxPrior))
-	}
-	finishPriors(m, j)
-}
-
-// componentCosts returns the costs of the samples whose next bit is 0 and 1.
-// Each kind recurs every 2^period, the first from low and the second halfway between.
-func componentCosts(c kernel.Component, low, period int) (zero, one, logScale int) {
-	logScale = min(c.LogScale(), 8*period-kernel.WidestScale)
-	inScales := func(distance int) int { return distance * int(kernel.InverseScales[logScale&7]) >> (logScale>>3 + 5) }
-	distance := abs(int32(low-c.Mean()) << (32 - period) >> (32 - period))
-	z, half := inScales(int(distance)), inScales(1<<(period-1))
-	return wrappedCost(z, 2*half), wrappedCost(half-z, 2*half), logScale
-}
-
-// wrappedCost sums a logistic density over the three nearest of z + k·period.
-func wrappedCost(z, period int) int {
-	logistic := func(z int) int { return z + 2*softPlus(z) }
-	return eitherCost(eitherCost(logistic(z), logistic(period-z)), period+z)
-}
-
-// eitherCost is the cost of a sum of two probabilities.
-func eitherCost(a, b int) int { return min(a, b) - softPlus(abs(a-b)) }
-
-// softPlus is a cubic that follows ln(1 + e^−x) within 0.03 nat.
-func softPlus(x int) int {
-	t := max(kernel.CostReach-x, 0)
-	return t * t >> 2 * t >> 17
-}
-
-// finishPriors marks the bits past the run's end as known, and measures the entropy.
-func finishPriors(m *machine, j *kernel.Marginalise) {
-	r := runOf(m, &j.Run)
-	prior := view[int8](m, j.Prior, r.Bits())
-	for i := int(r.Count); i < r.Bits(); i++ {
-		prior[r.bit(i)] = kernel.MaxPrior
-	}
-	if j.Measure == 0 {
-		return
-	}
-	entropies := view[int32](m, j.Entropy, int(r.Columns))
-	for column := range entropies {
-		var even, odd int32
-		beliefs := (*[kernel.Lanes]int8)(prior[column*kernel.Lanes:])
-		for lane := 0; lane < kernel.Lanes; lane += 2 {
-			even, odd = even+entropyOfByte[uint8(beliefs[lane])], odd+entropyOfByte[uint8(beliefs[lane+1])]
+	mixtures, priors := view[int16](m, j.Mixtures, int(j.Columns)*kernel.ColumnMixtureBytes/2), view[int8](m, j.Prior, int(j.Columns)*kernel.Lanes)
+	words, stride := planeWords(m, j)
+	for bit := range priors {
+		column, lane := bit/kernel.Lanes, bit%kernel.Lanes
+		part := func(number int) int16 { return mixtures[(column*kernel.MixtureParts+number)*kernel.Lanes+lane] }
+		low := lowBits(words[column:], stride, lane, int(j.Plane), int(j.Depth))
+		var zero, one, sharpness [2]int
+		for c := range 2 {
+			// The samples that have these low bits and a 0 in this plane recur with a period, which is scaled to 2^16.
+			distance := abs(int((low - part(kernel.MixtureMean+c)) << (j.Depth - 1 - j.Plane)))
+			sharpness[c] = max(flatScale(j)-int(uint8(part(kernel.MixtureScales)>>(8*c))), 0)
+			capped := min(sharpness[c], kernel.MaxSharpness)
+			half := int(kernel.HalfPeriods[capped&7]) << (capped >> 3)
+			z := distance * 2 * half >> 16
+			zero[c], one[c] = wrappedCost(z, half), wrappedCost(half-z, half)
 		}
-		entropies[column] = even + odd
+		// The second component is less likely by the odds, and lower by its width.
+		handicap := int(part(kernel.MixtureOdds)) + ((sharpness[0]-sharpness[1])*355)>>6
+		belief := eitherCost(one[0], one[1]+handicap) - eitherCost(zero[0], zero[1]+handicap)
+		priors[bit] = int8(min(max((belief+4)>>3, -kernel.MaxPrior), kernel.MaxPrior))
 	}
 }
 
-var entropyOfByte = func() (table [256]int32) {
-	for size, entropy := range kernel.BeliefEntropy {
-		table[uint8(size)], table[uint8(-size)] = entropy, entropy
+// wrappedCost is the cost of a logistic distribution at z and at its images, two halves apart.
+func wrappedCost(z, half int) int {
+	logistic := func(z int) int { return z + twiceSoftPlus(z) }
+	return eitherCost(eitherCost(logistic(z), logistic(2*half-z)), 2*half+z)
+}
+
+// eitherCost is the cost of one of two events.
+func eitherCost(a, b int) int { return min(a, b) - twiceSoftPlus(abs(a-b))>>1 }
+
+// twiceSoftPlus is about 2·ln(1 + exp(−x)).
+func twiceSoftPlus(x int) int {
+	t := max(kernel.CostReach-x, 0)
+	return t * t >> 2 * t >> 16
+}
+
+// bitCosts holds, by a prior in favour of a bit's value, the entropy and above it the information.
+var bitCosts = func() (table [256]uint64) {
+	for i := range table {
+		belief := int(int8(i))
+		information := int(kernel.BeliefSurprise[abs(belief)]) + kernel.SurpriseStep*max(-belief, 0)
+		table[i] = uint64(kernel.BeliefEntropy[abs(belief)]) | uint64(information)<<32
 	}
 	return table
 }()
+
+// byteMasks has all ones in byte i where bit i is set.
+var byteMasks = func() (table [256]uint64) {
+	for i := range table {
+		for bit := range 8 {
+			table[i] |= uint64(i>>bit&1) * 0xff << (8 * bit)
+		}
+	}
+	return table
+}()
+
+func measure(m *machine, j *kernel.Measure) {
+	const ones, signs = 0x0101010101010101, 0x8080808080808080
+	priors, sum := view[byte](m, j.Prior, int(j.Columns)*kernel.Lanes), uint64(0)
+	for i, bits := range view[byte](m, j.Word, 8*int(j.Columns)) {
+		// Negate the priors of the ones, eight at a time.
+		b := binary.LittleEndian.Uint64(priors[8*i:]) ^ byteMasks[bits]
+		b = (b&^signs + byteMasks[bits]&ones) ^ b&signs
+		sum += bitCosts[byte(b)] + bitCosts[byte(b>>8)] + bitCosts[byte(b>>16)] + bitCosts[byte(b>>24)] +
+			bitCosts[byte(b>>32)] + bitCosts[byte(b>>40)] + bitCosts[byte(b>>48)] + bitCosts[b>>56]
+	}
+	out := view[uint32](m, j.Out, 2)
+	out[0], out[1] = uint32(sum), uint32(sum>>32)
+}

@@ -5,13 +5,7 @@
 package cpu
 
 //go:noescape
-func priorsAVX2(prior *int8, first *uint32, second *uint32, words *uint64, columns int, planes int, unit int, period int)
+func priorsAVX2(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
 
 //go:noescape
-func cellsAVX2(out *uint32, first *uint32, second *uint32, words *uint64, columns int, planes int, keep int)
-
-//go:noescape
-func priorsAVX512(prior *int8, first *uint32, second *uint32, words *uint64, columns int, planes int, unit int, period int)
-
-//go:noescape
-func cellsAVX512(out *uint32, first *uint32, second *uint32, words *uint64, columns int, planes int, keep int)
+func priorsAVX512(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)

@@ -4,923 +4,583 @@
 
 #include "textflag.h"
 
-// func priorsAVX2(prior *int8, first *uint32, second *uint32, words *uint64, columns int, planes int, unit int, period int)
+// func priorsAVX2(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
 // Requires: AVX, AVX2
 TEXT ·priorsAVX2(SB), NOSPLIT, $0-64
-	MOVQ         prior+0(FP), AX
-	MOVQ         unit+48(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         period+56(FP), CX
-	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
-	MOVQ         first+8(FP), CX
-	MOVQ         second+16(FP), DX
-	MOVQ         words+24(FP), BX
-	MOVQ         columns+32(FP), SI
-	MOVQ         columns+32(FP), DI
-	MOVQ         planes+40(FP), R8
-	IMUL3Q       $0x08, SI, SI
-	SHLQ         $0x03, DI
-	IMULQ        DI, R8
+	MOVQ         out+0(FP), AX
+	MOVQ         mixtures+8(FP), CX
+	MOVQ         words+16(FP), DX
+	MOVQ         strideBytes+32(FP), BX
+	VMOVDQU      lanes0<>+0(SB), Y0
+	MOVQ         shift+48(FP), SI
+	VMOVQ        SI, X1
+	MOVQ         flatScales+56(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTW X2, Y2
+	MOVQ         columns+24(FP), DI
 
 l1:
-	VPXOR Y2, Y2, Y2
-	MOVQ  R8, R9
+	MOVQ $0x00000004, SI
 
 l2:
-	SUBQ         DI, R9
-	JLT          l3
-	VPBROADCASTB (BX)(R9*1), Y3
-	VPSLLVD      lanes0<>+0(SB), Y3, Y3
-	VPSRAD       $0x1f, Y3, Y3
-	VPADDD       Y2, Y2, Y2
-	VPSUBD       Y3, Y2, Y2
-	JMP          l2
-
-l3:
-	VPSLLVD      Y0, Y2, Y2
-	VMOVDQU      (CX), Y3
-	VPSRAD       $0x04, Y3, Y3
-	VPAND        lanes1<>+0(SB), Y3, Y3
-	VPSLLD       $0x03, Y1, Y4
-	VPSUBD       lanes2<>+0(SB), Y4, Y4
-	VPMINSD      Y4, Y3, Y3
-	VMOVDQU      lanes3<>+0(SB), Y4
-	VPSUBD       Y1, Y4, Y4
-	VMOVDQU      (CX), Y5
-	VPSRLD       $0x0c, Y5, Y5
-	VPSUBD       Y5, Y2, Y5
-	VPSLLVD      Y4, Y5, Y5
-	VPSRAVD      Y4, Y5, Y4
-	VPABSD       Y4, Y4
-	VPERMD       lanes4<>+0(SB), Y3, Y5
-	VPSRAD       $0x03, Y3, Y6
-	VPADDD       lanes5<>+0(SB), Y6, Y6
-	VPMULLD      Y5, Y4, Y4
-	VPSRAVD      Y6, Y4, Y4
-	VPSUBD       lanes6<>+0(SB), Y1, Y7
-	VPSLLVD      Y7, Y5, Y5
-	VPSRAVD      Y6, Y5, Y5
-	VPADDD       Y5, Y5, Y6
-	VMOVDQU      lanes7<>+0(SB), Y7
-	VPSUBD       Y4, Y7, Y7
-	VPMAXSD      lanes8<>+0(SB), Y7, Y7
-	VPMADDWD     Y7, Y7, Y8
-	VPSRAD       $0x02, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPSRAD       $0x11, Y7, Y7
-	VPSLLD       $0x01, Y7, Y7
-	VPADDD       Y4, Y7, Y7
-	VPSUBD       Y4, Y6, Y8
-	VMOVDQU      lanes7<>+0(SB), Y9
-	VPSUBD       Y8, Y9, Y9
-	VPMAXSD      lanes8<>+0(SB), Y9, Y9
-	VPMADDWD     Y9, Y9, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPSRAD       $0x11, Y9, Y9
-	VPSLLD       $0x01, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPMINSD      Y8, Y7, Y9
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VMOVDQU      lanes7<>+0(SB), Y8
-	VPSUBD       Y7, Y8, Y7
-	VPMAXSD      lanes8<>+0(SB), Y7, Y7
-	VPMADDWD     Y7, Y7, Y8
-	VPSRAD       $0x02, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPSRAD       $0x11, Y7, Y7
-	VPSUBD       Y7, Y9, Y7
-	VPADDD       Y4, Y6, Y8
-	VPMINSD      Y8, Y7, Y9
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VMOVDQU      lanes7<>+0(SB), Y8
-	VPSUBD       Y7, Y8, Y7
-	VPMAXSD      lanes8<>+0(SB), Y7, Y7
-	VPMADDWD     Y7, Y7, Y8
-	VPSRAD       $0x02, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPSRAD       $0x11, Y7, Y7
-	VPSUBD       Y7, Y9, Y7
-	VPSUBD       Y4, Y5, Y4
-	VMOVDQU      lanes7<>+0(SB), Y5
-	VPSUBD       Y4, Y5, Y5
-	VPMAXSD      lanes8<>+0(SB), Y5, Y5
-	VPMADDWD     Y5, Y5, Y8
-	VPSRAD       $0x02, Y8, Y8
-	VPMADDWD     Y5, Y8, Y5
-	VPSRAD       $0x11, Y5, Y5
-	VPSLLD       $0x01, Y5, Y5
-	VPADDD       Y4, Y5, Y5
-	VPSUBD       Y4, Y6, Y8
-	VMOVDQU      lanes7<>+0(SB), Y9
-	VPSUBD       Y8, Y9, Y9
-	VPMAXSD      lanes8<>+0(SB), Y9, Y9
-	VPMADDWD     Y9, Y9, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPSRAD       $0x11, Y9, Y9
-	VPSLLD       $0x01, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPMINSD      Y8, Y5, Y9
-	VPSUBD       Y8, Y5, Y5
-	VPABSD       Y5, Y5
-	VMOVDQU      lanes7<>+0(SB), Y8
-	VPSUBD       Y5, Y8, Y5
-	VPMAXSD      lanes8<>+0(SB), Y5, Y5
-	VPMADDWD     Y5, Y5, Y8
-	VPSRAD       $0x02, Y8, Y8
-	VPMADDWD     Y5, Y8, Y5
-	VPSRAD       $0x11, Y5, Y5
-	VPSUBD       Y5, Y9, Y5
-	VPADDD       Y4, Y6, Y4
-	VPMINSD      Y4, Y5, Y6
-	VPSUBD       Y4, Y5, Y4
-	VPABSD       Y4, Y4
-	VMOVDQU      lanes7<>+0(SB), Y5
-	VPSUBD       Y4, Y5, Y4
-	VPMAXSD      lanes8<>+0(SB), Y4, Y4
-	VPMADDWD     Y4, Y4, Y5
-	VPSRAD       $0x02, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPSRAD       $0x11, Y4, Y4
-	VPSUBD       Y4, Y6, Y4
-	VMOVDQU      (DX), Y5
-	VPSRAD       $0x04, Y5, Y5
-	VPAND        lanes1<>+0(SB), Y5, Y5
-	VPSLLD       $0x03, Y1, Y6
-	VPSUBD       lanes2<>+0(SB), Y6, Y6
-	VPMINSD      Y6, Y5, Y5
-	VMOVDQU      lanes3<>+0(SB), Y6
-	VPSUBD       Y1, Y6, Y6
-	VMOVDQU      (DX), Y8
-	VPSRLD       $0x0c, Y8, Y8
-	VPSUBD       Y8, Y2, Y2
-	VPSLLVD      Y6, Y2, Y2
-	VPSRAVD      Y6, Y2, Y2
-	VPABSD       Y2, Y2
-	VPERMD       lanes4<>+0(SB), Y5, Y6
-	VPSRAD       $0x03, Y5, Y8
-	VPADDD       lanes5<>+0(SB), Y8, Y8
-	VPMULLD      Y6, Y2, Y2
-	VPSRAVD      Y8, Y2, Y2
-	VPSUBD       lanes6<>+0(SB), Y1, Y9
-	VPSLLVD      Y9, Y6, Y6
-	VPSRAVD      Y8, Y6, Y6
-	VPADDD       Y6, Y6, Y8
-	VMOVDQU      lanes7<>+0(SB), Y9
-	VPSUBD       Y2, Y9, Y9
-	VPMAXSD      lanes8<>+0(SB), Y9, Y9
-	VPMADDWD     Y9, Y9, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPSRAD       $0x11, Y9, Y9
-	VPSLLD       $0x01, Y9, Y9
-	VPADDD       Y2, Y9, Y9
-	VPSUBD       Y2, Y8, Y10
-	VMOVDQU      lanes7<>+0(SB), Y11
-	VPSUBD       Y10, Y11, Y11
-	VPMAXSD      lanes8<>+0(SB), Y11, Y11
-	VPMADDWD     Y11, Y11, Y12
-	VPSRAD       $0x02, Y12, Y12
-	VPMADDWD     Y11, Y12, Y11
-	VPSRAD       $0x11, Y11, Y11
-	VPSLLD       $0x01, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPMINSD      Y10, Y9, Y11
-	VPSUBD       Y10, Y9, Y9
-	VPABSD       Y9, Y9
-	VMOVDQU      lanes7<>+0(SB), Y10
-	VPSUBD       Y9, Y10, Y9
-	VPMAXSD      lanes8<>+0(SB), Y9, Y9
-	VPMADDWD     Y9, Y9, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPSRAD       $0x11, Y9, Y9
-	VPSUBD       Y9, Y11, Y9
-	VPADDD       Y2, Y8, Y10
-	VPMINSD      Y10, Y9, Y11
-	VPSUBD       Y10, Y9, Y9
-	VPABSD       Y9, Y9
-	VMOVDQU      lanes7<>+0(SB), Y10
-	VPSUBD       Y9, Y10, Y9
-	VPMAXSD      lanes8<>+0(SB), Y9, Y9
-	VPMADDWD     Y9, Y9, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPSRAD       $0x11, Y9, Y9
-	VPSUBD       Y9, Y11, Y9
-	VPSUBD       Y2, Y6, Y2
-	VMOVDQU      lanes7<>+0(SB), Y6
-	VPSUBD       Y2, Y6, Y6
-	VPMAXSD      lanes8<>+0(SB), Y6, Y6
-	VPMADDWD     Y6, Y6, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y6, Y10, Y6
-	VPSRAD       $0x11, Y6, Y6
-	VPSLLD       $0x01, Y6, Y6
-	VPADDD       Y2, Y6, Y6
-	VPSUBD       Y2, Y8, Y10
-	VMOVDQU      lanes7<>+0(SB), Y11
-	VPSUBD       Y10, Y11, Y11
-	VPMAXSD      lanes8<>+0(SB), Y11, Y11
-	VPMADDWD     Y11, Y11, Y12
-	VPSRAD       $0x02, Y12, Y12
-	VPMADDWD     Y11, Y12, Y11
-	VPSRAD       $0x11, Y11, Y11
-	VPSLLD       $0x01, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPMINSD      Y10, Y6, Y11
-	VPSUBD       Y10, Y6, Y6
-	VPABSD       Y6, Y6
-	VMOVDQU      lanes7<>+0(SB), Y10
-	VPSUBD       Y6, Y10, Y6
-	VPMAXSD      lanes8<>+0(SB), Y6, Y6
-	VPMADDWD     Y6, Y6, Y10
-	VPSRAD       $0x02, Y10, Y10
-	VPMADDWD     Y6, Y10, Y6
-	VPSRAD       $0x11, Y6, Y6
-	VPSUBD       Y6, Y11, Y6
-	VPADDD       Y2, Y8, Y2
-	VPMINSD      Y2, Y6, Y8
-	VPSUBD       Y2, Y6, Y2
-	VPABSD       Y2, Y2
-	VMOVDQU      lanes7<>+0(SB), Y6
-	VPSUBD       Y2, Y6, Y2
-	VPMAXSD      lanes8<>+0(SB), Y2, Y2
-	VPMADDWD     Y2, Y2, Y6
-	VPSRAD       $0x02, Y6, Y6
-	VPMADDWD     Y2, Y6, Y2
-	VPSRAD       $0x11, Y2, Y2
-	VPSUBD       Y2, Y8, Y2
-	VMOVDQU      (CX), Y6
-	VPAND        lanes9<>+0(SB), Y6, Y6
-	VPSLLD       $0x04, Y6, Y6
-	VMOVDQU      (DX), Y8
-	VPAND        lanes9<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPSUBD       lanes10<>+0(SB), Y6, Y6
-	VPSLLD       $0x02, Y6, Y6
-	VPSUBD       Y3, Y5, Y3
-	VPMADDWD     lanes11<>+0(SB), Y3, Y3
-	VPSRAD       $0x06, Y3, Y3
-	VPADDD       Y3, Y6, Y3
-	VPADDD       Y3, Y2, Y2
-	VPMINSD      Y2, Y4, Y5
-	VPSUBD       Y2, Y4, Y2
-	VPABSD       Y2, Y2
-	VMOVDQU      lanes7<>+0(SB), Y4
-	VPSUBD       Y2, Y4, Y2
-	VPMAXSD      lanes8<>+0(SB), Y2, Y2
-	VPMADDWD     Y2, Y2, Y4
-	VPSRAD       $0x02, Y4, Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPSRAD       $0x11, Y2, Y2
-	VPSUBD       Y2, Y5, Y2
-	VPADDD       Y3, Y9, Y3
-	VPMINSD      Y3, Y7, Y4
-	VPSUBD       Y3, Y7, Y3
-	VPABSD       Y3, Y3
-	VMOVDQU      lanes7<>+0(SB), Y5
-	VPSUBD       Y3, Y5, Y3
-	VPMAXSD      lanes8<>+0(SB), Y3, Y3
-	VPMADDWD     Y3, Y3, Y5
-	VPSRAD       $0x02, Y5, Y5
-	VPMADDWD     Y3, Y5, Y3
-	VPSRAD       $0x11, Y3, Y3
-	VPSUBD       Y3, Y4, Y3
-	VPSUBD       Y3, Y2, Y2
-	VPADDD       lanes12<>+0(SB), Y2, Y2
-	VPSRAD       $0x03, Y2, Y2
-	VPMAXSD      lanes13<>+0(SB), Y2, Y2
-	VPMINSD      lanes14<>+0(SB), Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X3
-	VPACKSSWB    X3, X3, X3
-	VMOVQ        X3, (AX)
-	ADDQ         $0x08, AX
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x01, BX
-	DECQ         SI
-	JNZ          l1
-	VZEROUPPER
-	RET
-
-DATA lanes0<>+0(SB)/8, $0x0000001e0000001f
-DATA lanes0<>+8(SB)/8, $0x0000001c0000001d
-DATA lanes0<>+16(SB)/8, $0x0000001a0000001b
-DATA lanes0<>+24(SB)/8, $0x0000001800000019
-DATA lanes0<>+32(SB)/8, $0x0000001e0000001f
-DATA lanes0<>+40(SB)/8, $0x0000001c0000001d
-DATA lanes0<>+48(SB)/8, $0x0000001a0000001b
-DATA lanes0<>+56(SB)/8, $0x0000001800000019
-GLOBL lanes0<>(SB), RODATA|NOPTR, $64
-
-DATA lanes1<>+0(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+8(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+16(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+24(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+32(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+40(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+48(SB)/8, $0x000000ff000000ff
-DATA lanes1<>+56(SB)/8, $0x000000ff000000ff
-GLOBL lanes1<>(SB), RODATA|NOPTR, $64
-
-DATA lanes2<>+0(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+8(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+16(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+24(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+32(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+40(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+48(SB)/8, $0x0000000c0000000c
-DATA lanes2<>+56(SB)/8, $0x0000000c0000000c
-GLOBL lanes2<>(SB), RODATA|NOPTR, $64
-
-DATA lanes3<>+0(SB)/8, $0x0000002000000020
-DATA lanes3<>+8(SB)/8, $0x0000002000000020
-DATA lanes3<>+16(SB)/8, $0x0000002000000020
-DATA lanes3<>+24(SB)/8, $0x0000002000000020
-DATA lanes3<>+32(SB)/8, $0x0000002000000020
-DATA lanes3<>+40(SB)/8, $0x0000002000000020
-DATA lanes3<>+48(SB)/8, $0x0000002000000020
-DATA lanes3<>+56(SB)/8, $0x0000002000000020
-GLOBL lanes3<>(SB), RODATA|NOPTR, $64
-
-DATA lanes4<>+0(SB)/8, $0x0000075600000800
-DATA lanes4<>+8(SB)/8, $0x0000062b000006ba
-DATA lanes4<>+16(SB)/8, $0x00000530000005a8
-DATA lanes4<>+24(SB)/8, $0x0000045d000004c2
-DATA lanes4<>+32(SB)/8, $0x0000075600000800
-DATA lanes4<>+40(SB)/8, $0x0000062b000006ba
-DATA lanes4<>+48(SB)/8, $0x00000530000005a8
-DATA lanes4<>+56(SB)/8, $0x0000045d000004c2
-GLOBL lanes4<>(SB), RODATA|NOPTR, $64
-
-DATA lanes5<>+0(SB)/8, $0x0000000500000005
-DATA lanes5<>+8(SB)/8, $0x0000000500000005
-DATA lanes5<>+16(SB)/8, $0x0000000500000005
-DATA lanes5<>+24(SB)/8, $0x0000000500000005
-DATA lanes5<>+32(SB)/8, $0x0000000500000005
-DATA lanes5<>+40(SB)/8, $0x0000000500000005
-DATA lanes5<>+48(SB)/8, $0x0000000500000005
-DATA lanes5<>+56(SB)/8, $0x0000000500000005
-GLOBL lanes5<>(SB), RODATA|NOPTR, $64
-
-DATA lanes6<>+0(SB)/8, $0x0000000100000001
-DATA lanes6<>+8(SB)/8, $0x0000000100000001
-DATA lanes6<>+16(SB)/8, $0x0000000100000001
-DATA lanes6<>+24(SB)/8, $0x0000000100000001
-DATA lanes6<>+32(SB)/8, $0x0000000100000001
-DATA lanes6<>+40(SB)/8, $0x0000000100000001
-DATA lanes6<>+48(SB)/8, $0x0000000100000001
-DATA lanes6<>+56(SB)/8, $0x0000000100000001
-GLOBL lanes6<>(SB), RODATA|NOPTR, $64
-
-DATA lanes7<>+0(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+8(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+16(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+24(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+32(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+40(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+48(SB)/8, $0x0000011d0000011d
-DATA lanes7<>+56(SB)/8, $0x0000011d0000011d
-GLOBL lanes7<>(SB), RODATA|NOPTR, $64
-
-DATA lanes8<>+0(SB)/8, $0x0000000000000000
-DATA lanes8<>+8(SB)/8, $0x0000000000000000
-DATA lanes8<>+16(SB)/8, $0x0000000000000000
-DATA lanes8<>+24(SB)/8, $0x0000000000000000
-DATA lanes8<>+32(SB)/8, $0x0000000000000000
-DATA lanes8<>+40(SB)/8, $0x0000000000000000
-DATA lanes8<>+48(SB)/8, $0x0000000000000000
-DATA lanes8<>+56(SB)/8, $0x0000000000000000
-GLOBL lanes8<>(SB), RODATA|NOPTR, $64
-
-DATA lanes9<>+0(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+8(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+16(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+24(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+32(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+40(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+48(SB)/8, $0x0000000f0000000f
-DATA lanes9<>+56(SB)/8, $0x0000000f0000000f
-GLOBL lanes9<>(SB), RODATA|NOPTR, $64
-
-DATA lanes10<>+0(SB)/8, $0x0000008000000080
-DATA lanes10<>+8(SB)/8, $0x0000008000000080
-DATA lanes10<>+16(SB)/8, $0x0000008000000080
-DATA lanes10<>+24(SB)/8, $0x0000008000000080
-DATA lanes10<>+32(SB)/8, $0x0000008000000080
-DATA lanes10<>+40(SB)/8, $0x0000008000000080
-DATA lanes10<>+48(SB)/8, $0x0000008000000080
-DATA lanes10<>+56(SB)/8, $0x0000008000000080
-GLOBL lanes10<>(SB), RODATA|NOPTR, $64
-
-DATA lanes11<>+0(SB)/8, $0x0000016300000163
-DATA lanes11<>+8(SB)/8, $0x0000016300000163
-DATA lanes11<>+16(SB)/8, $0x0000016300000163
-DATA lanes11<>+24(SB)/8, $0x0000016300000163
-DATA lanes11<>+32(SB)/8, $0x0000016300000163
-DATA lanes11<>+40(SB)/8, $0x0000016300000163
-DATA lanes11<>+48(SB)/8, $0x0000016300000163
-DATA lanes11<>+56(SB)/8, $0x0000016300000163
-GLOBL lanes11<>(SB), RODATA|NOPTR, $64
-
-DATA lanes12<>+0(SB)/8, $0x0000000400000004
-DATA lanes12<>+8(SB)/8, $0x0000000400000004
-DATA lanes12<>+16(SB)/8, $0x0000000400000004
-DATA lanes12<>+24(SB)/8, $0x0000000400000004
-DATA lanes12<>+32(SB)/8, $0x0000000400000004
-DATA lanes12<>+40(SB)/8, $0x0000000400000004
-DATA lanes12<>+48(SB)/8, $0x0000000400000004
-DATA lanes12<>+56(SB)/8, $0x0000000400000004
-GLOBL lanes12<>(SB), RODATA|NOPTR, $64
-
-DATA lanes13<>+0(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+8(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+16(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+24(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+32(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+40(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+48(SB)/8, $0xffffffa0ffffffa0
-DATA lanes13<>+56(SB)/8, $0xffffffa0ffffffa0
-GLOBL lanes13<>(SB), RODATA|NOPTR, $64
-
-DATA lanes14<>+0(SB)/8, $0x0000006000000060
-DATA lanes14<>+8(SB)/8, $0x0000006000000060
-DATA lanes14<>+16(SB)/8, $0x0000006000000060
-DATA lanes14<>+24(SB)/8, $0x0000006000000060
-DATA lanes14<>+32(SB)/8, $0x0000006000000060
-DATA lanes14<>+40(SB)/8, $0x0000006000000060
-DATA lanes14<>+48(SB)/8, $0x0000006000000060
-DATA lanes14<>+56(SB)/8, $0x0000006000000060
-GLOBL lanes14<>(SB), RODATA|NOPTR, $64
-
-// func cellsAVX2(out *uint32, first *uint32, second *uint32, words *uint64, columns int, planes int, keep int)
-// Requires: AVX, AVX2
-TEXT ·cellsAVX2(SB), NOSPLIT, $0-56
-	MOVQ         out+0(FP), AX
-	MOVQ         keep+48(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      lanes15<>+0(SB), Y1
-	MOVQ         planes+40(FP), CX
-	VMOVQ        CX, X2
-	VPBROADCASTD X2, Y2
-	VPSUBD       Y2, Y1, Y1
-	MOVQ         first+8(FP), CX
-	MOVQ         second+16(FP), DX
-	MOVQ         words+24(FP), BX
-	MOVQ         columns+32(FP), SI
-	MOVQ         columns+32(FP), DI
-	MOVQ         planes+40(FP), R8
-	IMUL3Q       $0x08, SI, SI
-	SHLQ         $0x03, DI
-	IMULQ        DI, R8
+	VPXOR Y3, Y3, Y3
+	MOVQ  DX, R8
+	MOVQ  plane+40(FP), R9
+	TESTQ R9, R9
+	JZ    l3
 
 l4:
-	VPXOR Y2, Y2, Y2
-	MOVQ  R8, R9
-
-l5:
-	SUBQ         DI, R9
-	JLT          l6
-	VPBROADCASTB (BX)(R9*1), Y3
-	VPSLLVD      lanes0<>+0(SB), Y3, Y3
-	VPSRAD       $0x1f, Y3, Y3
-	VPADDD       Y2, Y2, Y2
-	VPSUBD       Y3, Y2, Y2
-	JMP          l5
-
-l6:
-	VPSLLVD Y1, Y2, Y2
-	VMOVDQU (CX), Y3
-	VPAND   lanes9<>+0(SB), Y3, Y3
-	VPSLLD  $0x04, Y3, Y3
-	VMOVDQU (DX), Y4
-	VPAND   lanes9<>+0(SB), Y4, Y4
-	VPADDD  Y4, Y3, Y3
-	VPSUBD  lanes10<>+0(SB), Y3, Y3
-	VMOVDQU (DX), Y4
-	VPSRAD  $0x1f, Y3, Y3
-	VPXOR   (CX), Y4, Y4
-	VPAND   Y3, Y4, Y3
-	VPXOR   (CX), Y3, Y3
-	VPSRLD  $0x10, Y3, Y3
-	VPSUBD  Y3, Y2, Y3
-	VPMAXSD lanes16<>+0(SB), Y3, Y3
-	VPMINSD lanes17<>+0(SB), Y3, Y3
-	VPSLLD  $0x10, Y3, Y3
-	VPADDD  Y2, Y3, Y2
-	VPAND   Y0, Y2, Y2
-	VMOVDQU Y2, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x20, CX
-	ADDQ    $0x20, DX
-	ADDQ    $0x01, BX
-	DECQ    SI
-	JNZ     l4
-	VZEROUPPER
-	RET
-
-DATA lanes15<>+0(SB)/8, $0x0000001000000010
-DATA lanes15<>+8(SB)/8, $0x0000001000000010
-DATA lanes15<>+16(SB)/8, $0x0000001000000010
-DATA lanes15<>+24(SB)/8, $0x0000001000000010
-DATA lanes15<>+32(SB)/8, $0x0000001000000010
-DATA lanes15<>+40(SB)/8, $0x0000001000000010
-DATA lanes15<>+48(SB)/8, $0x0000001000000010
-DATA lanes15<>+56(SB)/8, $0x0000001000000010
-GLOBL lanes15<>(SB), RODATA|NOPTR, $64
-
-DATA lanes16<>+0(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+8(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+16(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+24(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+32(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+40(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+48(SB)/8, $0xffff8000ffff8000
-DATA lanes16<>+56(SB)/8, $0xffff8000ffff8000
-GLOBL lanes16<>(SB), RODATA|NOPTR, $64
-
-DATA lanes17<>+0(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+8(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+16(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+24(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+32(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+40(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+48(SB)/8, $0x00007fff00007fff
-DATA lanes17<>+56(SB)/8, $0x00007fff00007fff
-GLOBL lanes17<>(SB), RODATA|NOPTR, $64
-
-// func priorsAVX512(prior *int8, first *uint32, second *uint32, words *uint64, columns int, planes int, unit int, period int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·priorsAVX512(SB), NOSPLIT, $0-64
-	MOVQ         prior+0(FP), AX
-	MOVQ         unit+48(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         period+56(FP), CX
-	VMOVQ        CX, X2
-	VPBROADCASTD X2, Z2
-	MOVQ         first+8(FP), CX
-	MOVQ         second+16(FP), DX
-	MOVQ         words+24(FP), BX
-	MOVQ         columns+32(FP), SI
-	MOVQ         columns+32(FP), DI
-	MOVQ         planes+40(FP), R8
-	IMUL3Q       $0x04, SI, SI
-	SHLQ         $0x03, DI
-	IMULQ        DI, R8
-
-l1:
-	VPXORD Z1, Z1, Z1
-	MOVQ   R8, R9
-
-l2:
-	SUBQ     DI, R9
-	JLT      l3
-	KMOVW    (BX)(R9*1), K1
-	VPMOVM2D K1, Z3
-	VPADDD   Z1, Z1, Z1
-	VPSUBD   Z3, Z1, Z1
-	JMP      l2
+	VPBROADCASTW (R8), Y4
+	VPAND        lanes1<>+0(SB), Y4, Y4
+	VPCMPEQW     lanes1<>+0(SB), Y4, Y4
+	VPAVGW       Y4, Y3, Y3
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          l4
 
 l3:
-	VPSLLVD   Z0, Z1, Z3
-	VMOVDQU64 (CX), Z4
-	VPSRAD    $0x04, Z4, Z4
-	VPANDD    lanes1<>+0(SB), Z4, Z4
-	VPSLLD    $0x03, Z2, Z5
-	VPSUBD    lanes2<>+0(SB), Z5, Z5
-	VPMINSD   Z5, Z4, Z4
-	VMOVDQU64 lanes3<>+0(SB), Z5
-	VPSUBD    Z2, Z5, Z5
-	VMOVDQU64 (CX), Z6
-	VPSRLD    $0x0c, Z6, Z6
-	VPSUBD    Z6, Z3, Z6
-	VPSLLVD   Z5, Z6, Z6
-	VPSRAVD   Z5, Z6, Z5
-	VPABSD    Z5, Z5
-	VPERMD    lanes4<>+0(SB), Z4, Z6
-	VPSRAD    $0x03, Z4, Z7
-	VPADDD    lanes5<>+0(SB), Z7, Z7
-	VPMULLD   Z6, Z5, Z5
-	VPSRAVD   Z7, Z5, Z5
-	VPSUBD    lanes6<>+0(SB), Z2, Z8
-	VPSLLVD   Z8, Z6, Z6
-	VPSRAVD   Z7, Z6, Z6
-	VPADDD    Z6, Z6, Z7
-	VMOVDQU64 lanes7<>+0(SB), Z8
-	VPSUBD    Z5, Z8, Z8
-	VPMAXSD   lanes8<>+0(SB), Z8, Z8
-	VPMADDWD  Z8, Z8, Z9
-	VPSRAD    $0x02, Z9, Z9
-	VPMADDWD  Z8, Z9, Z8
-	VPSRAD    $0x11, Z8, Z8
-	VPSLLD    $0x01, Z8, Z8
-	VPADDD    Z5, Z8, Z8
-	VPSUBD    Z5, Z7, Z9
-	VMOVDQU64 lanes7<>+0(SB), Z10
-	VPSUBD    Z9, Z10, Z10
-	VPMAXSD   lanes8<>+0(SB), Z10, Z10
-	VPMADDWD  Z10, Z10, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPSRAD    $0x11, Z10, Z10
-	VPSLLD    $0x01, Z10, Z10
-	VPADDD    Z9, Z10, Z9
-	VPMINSD   Z9, Z8, Z10
-	VPSUBD    Z9, Z8, Z8
-	VPABSD    Z8, Z8
-	VMOVDQU64 lanes7<>+0(SB), Z9
-	VPSUBD    Z8, Z9, Z8
-	VPMAXSD   lanes8<>+0(SB), Z8, Z8
-	VPMADDWD  Z8, Z8, Z9
-	VPSRAD    $0x02, Z9, Z9
-	VPMADDWD  Z8, Z9, Z8
-	VPSRAD    $0x11, Z8, Z8
-	VPSUBD    Z8, Z10, Z8
-	VPADDD    Z5, Z7, Z9
-	VPMINSD   Z9, Z8, Z10
-	VPSUBD    Z9, Z8, Z8
-	VPABSD    Z8, Z8
-	VMOVDQU64 lanes7<>+0(SB), Z9
-	VPSUBD    Z8, Z9, Z8
-	VPMAXSD   lanes8<>+0(SB), Z8, Z8
-	VPMADDWD  Z8, Z8, Z9
-	VPSRAD    $0x02, Z9, Z9
-	VPMADDWD  Z8, Z9, Z8
-	VPSRAD    $0x11, Z8, Z8
-	VPSUBD    Z8, Z10, Z8
-	VPSUBD    Z5, Z6, Z5
-	VMOVDQU64 lanes7<>+0(SB), Z6
-	VPSUBD    Z5, Z6, Z6
-	VPMAXSD   lanes8<>+0(SB), Z6, Z6
-	VPMADDWD  Z6, Z6, Z9
-	VPSRAD    $0x02, Z9, Z9
-	VPMADDWD  Z6, Z9, Z6
-	VPSRAD    $0x11, Z6, Z6
-	VPSLLD    $0x01, Z6, Z6
-	VPADDD    Z5, Z6, Z6
-	VPSUBD    Z5, Z7, Z9
-	VMOVDQU64 lanes7<>+0(SB), Z10
-	VPSUBD    Z9, Z10, Z10
-	VPMAXSD   lanes8<>+0(SB), Z10, Z10
-	VPMADDWD  Z10, Z10, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPSRAD    $0x11, Z10, Z10
-	VPSLLD    $0x01, Z10, Z10
-	VPADDD    Z9, Z10, Z9
-	VPMINSD   Z9, Z6, Z10
-	VPSUBD    Z9, Z6, Z6
-	VPABSD    Z6, Z6
-	VMOVDQU64 lanes7<>+0(SB), Z9
-	VPSUBD    Z6, Z9, Z6
-	VPMAXSD   lanes8<>+0(SB), Z6, Z6
-	VPMADDWD  Z6, Z6, Z9
-	VPSRAD    $0x02, Z9, Z9
-	VPMADDWD  Z6, Z9, Z6
-	VPSRAD    $0x11, Z6, Z6
-	VPSUBD    Z6, Z10, Z6
-	VPADDD    Z5, Z7, Z5
-	VPMINSD   Z5, Z6, Z7
-	VPSUBD    Z5, Z6, Z5
-	VPABSD    Z5, Z5
-	VMOVDQU64 lanes7<>+0(SB), Z6
-	VPSUBD    Z5, Z6, Z5
-	VPMAXSD   lanes8<>+0(SB), Z5, Z5
-	VPMADDWD  Z5, Z5, Z6
-	VPSRAD    $0x02, Z6, Z6
-	VPMADDWD  Z5, Z6, Z5
-	VPSRAD    $0x11, Z5, Z5
-	VPSUBD    Z5, Z7, Z5
-	VMOVDQU64 (DX), Z6
-	VPSRAD    $0x04, Z6, Z6
-	VPANDD    lanes1<>+0(SB), Z6, Z6
-	VPSLLD    $0x03, Z2, Z7
-	VPSUBD    lanes2<>+0(SB), Z7, Z7
-	VPMINSD   Z7, Z6, Z6
-	VMOVDQU64 lanes3<>+0(SB), Z7
-	VPSUBD    Z2, Z7, Z7
-	VMOVDQU64 (DX), Z9
-	VPSRLD    $0x0c, Z9, Z9
-	VPSUBD    Z9, Z3, Z3
-	VPSLLVD   Z7, Z3, Z3
-	VPSRAVD   Z7, Z3, Z3
-	VPABSD    Z3, Z3
-	VPERMD    lanes4<>+0(SB), Z6, Z7
-	VPSRAD    $0x03, Z6, Z9
-	VPADDD    lanes5<>+0(SB), Z9, Z9
-	VPMULLD   Z7, Z3, Z3
-	VPSRAVD   Z9, Z3, Z3
-	VPSUBD    lanes6<>+0(SB), Z2, Z10
-	VPSLLVD   Z10, Z7, Z7
-	VPSRAVD   Z9, Z7, Z7
-	VPADDD    Z7, Z7, Z9
-	VMOVDQU64 lanes7<>+0(SB), Z10
-	VPSUBD    Z3, Z10, Z10
-	VPMAXSD   lanes8<>+0(SB), Z10, Z10
-	VPMADDWD  Z10, Z10, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPSRAD    $0x11, Z10, Z10
-	VPSLLD    $0x01, Z10, Z10
-	VPADDD    Z3, Z10, Z10
-	VPSUBD    Z3, Z9, Z11
-	VMOVDQU64 lanes7<>+0(SB), Z12
-	VPSUBD    Z11, Z12, Z12
-	VPMAXSD   lanes8<>+0(SB), Z12, Z12
-	VPMADDWD  Z12, Z12, Z13
-	VPSRAD    $0x02, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPSRAD    $0x11, Z12, Z12
-	VPSLLD    $0x01, Z12, Z12
-	VPADDD    Z11, Z12, Z11
-	VPMINSD   Z11, Z10, Z12
-	VPSUBD    Z11, Z10, Z10
-	VPABSD    Z10, Z10
-	VMOVDQU64 lanes7<>+0(SB), Z11
-	VPSUBD    Z10, Z11, Z10
-	VPMAXSD   lanes8<>+0(SB), Z10, Z10
-	VPMADDWD  Z10, Z10, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPSRAD    $0x11, Z10, Z10
-	VPSUBD    Z10, Z12, Z10
-	VPADDD    Z3, Z9, Z11
-	VPMINSD   Z11, Z10, Z12
-	VPSUBD    Z11, Z10, Z10
-	VPABSD    Z10, Z10
-	VMOVDQU64 lanes7<>+0(SB), Z11
-	VPSUBD    Z10, Z11, Z10
-	VPMAXSD   lanes8<>+0(SB), Z10, Z10
-	VPMADDWD  Z10, Z10, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPSRAD    $0x11, Z10, Z10
-	VPSUBD    Z10, Z12, Z10
-	VPSUBD    Z3, Z7, Z3
-	VMOVDQU64 lanes7<>+0(SB), Z7
-	VPSUBD    Z3, Z7, Z7
-	VPMAXSD   lanes8<>+0(SB), Z7, Z7
-	VPMADDWD  Z7, Z7, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z7, Z11, Z7
-	VPSRAD    $0x11, Z7, Z7
-	VPSLLD    $0x01, Z7, Z7
-	VPADDD    Z3, Z7, Z7
-	VPSUBD    Z3, Z9, Z11
-	VMOVDQU64 lanes7<>+0(SB), Z12
-	VPSUBD    Z11, Z12, Z12
-	VPMAXSD   lanes8<>+0(SB), Z12, Z12
-	VPMADDWD  Z12, Z12, Z13
-	VPSRAD    $0x02, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPSRAD    $0x11, Z12, Z12
-	VPSLLD    $0x01, Z12, Z12
-	VPADDD    Z11, Z12, Z11
-	VPMINSD   Z11, Z7, Z12
-	VPSUBD    Z11, Z7, Z7
-	VPABSD    Z7, Z7
-	VMOVDQU64 lanes7<>+0(SB), Z11
-	VPSUBD    Z7, Z11, Z7
-	VPMAXSD   lanes8<>+0(SB), Z7, Z7
-	VPMADDWD  Z7, Z7, Z11
-	VPSRAD    $0x02, Z11, Z11
-	VPMADDWD  Z7, Z11, Z7
-	VPSRAD    $0x11, Z7, Z7
-	VPSUBD    Z7, Z12, Z7
-	VPADDD    Z3, Z9, Z3
-	VPMINSD   Z3, Z7, Z9
-	VPSUBD    Z3, Z7, Z3
-	VPABSD    Z3, Z3
-	VMOVDQU64 lanes7<>+0(SB), Z7
-	VPSUBD    Z3, Z7, Z3
-	VPMAXSD   lanes8<>+0(SB), Z3, Z3
-	VPMADDWD  Z3, Z3, Z7
-	VPSRAD    $0x02, Z7, Z7
-	VPMADDWD  Z3, Z7, Z3
-	VPSRAD    $0x11, Z3, Z3
-	VPSUBD    Z3, Z9, Z3
-	VMOVDQU64 (CX), Z7
-	VPANDD    lanes9<>+0(SB), Z7, Z7
-	VPSLLD    $0x04, Z7, Z7
-	VMOVDQU64 (DX), Z9
-	VPANDD    lanes9<>+0(SB), Z9, Z9
-	VPADDD    Z9, Z7, Z7
-	VPSUBD    lanes10<>+0(SB), Z7, Z7
-	VPSLLD    $0x02, Z7, Z7
-	VPSUBD    Z4, Z6, Z4
-	VPMADDWD  lanes11<>+0(SB), Z4, Z4
-	VPSRAD    $0x06, Z4, Z4
-	VPADDD    Z4, Z7, Z4
-	VPADDD    Z4, Z3, Z3
-	VPMINSD   Z3, Z5, Z6
-	VPSUBD    Z3, Z5, Z3
-	VPABSD    Z3, Z3
-	VMOVDQU64 lanes7<>+0(SB), Z5
-	VPSUBD    Z3, Z5, Z3
-	VPMAXSD   lanes8<>+0(SB), Z3, Z3
-	VPMADDWD  Z3, Z3, Z5
-	VPSRAD    $0x02, Z5, Z5
-	VPMADDWD  Z3, Z5, Z3
-	VPSRAD    $0x11, Z3, Z3
-	VPSUBD    Z3, Z6, Z3
-	VPADDD    Z4, Z10, Z4
-	VPMINSD   Z4, Z8, Z5
-	VPSUBD    Z4, Z8, Z4
-	VPABSD    Z4, Z4
-	VMOVDQU64 lanes7<>+0(SB), Z6
-	VPSUBD    Z4, Z6, Z4
-	VPMAXSD   lanes8<>+0(SB), Z4, Z4
-	VPMADDWD  Z4, Z4, Z6
-	VPSRAD    $0x02, Z6, Z6
-	VPMADDWD  Z4, Z6, Z4
-	VPSRAD    $0x11, Z4, Z4
-	VPSUBD    Z4, Z5, Z4
-	VPSUBD    Z4, Z3, Z3
-	VPADDD    lanes12<>+0(SB), Z3, Z3
-	VPSRAD    $0x03, Z3, Z3
-	VPMAXSD   lanes13<>+0(SB), Z3, Z3
-	VPMINSD   lanes14<>+0(SB), Z3, Z3
-	VPMOVDB   Z3, (AX)
+	VPSRLW    $0x01, Y3, Y3
+	VPSUBUSB  256(CX), Y2, Y4
+	VPMINUB   lanes2<>+0(SB), Y4, Y5
+	VPAND     lanes3<>+0(SB), Y5, Y6
+	VMOVDQU   lanes4<>+0(SB), Y7
+	VPSHUFB   Y6, Y7, Y6
+	VPAND     lanes5<>+0(SB), Y6, Y7
+	VPSRLW    $0x08, Y6, Y6
+	VPSRLW    $0x03, Y5, Y5
+	VPAND     lanes3<>+0(SB), Y5, Y5
+	VMOVDQU   lanes6<>+0(SB), Y8
+	VPSHUFB   Y5, Y8, Y5
+	VPAND     lanes5<>+0(SB), Y5, Y8
+	VPSRLW    $0x08, Y5, Y5
+	VPMULLW   Y7, Y8, Y7
+	VPADDW    Y7, Y7, Y8
+	VMOVDQU   (CX), Y9
+	VPXOR     lanes7<>+0(SB), Y9, Y9
+	VPSLLW    X1, Y9, Y9
+	VPSUBW    Y9, Y3, Y9
+	VPABSW    Y9, Y9
+	VPMULHUW  Y8, Y9, Y9
+	VPSUBUSW  Y9, Y0, Y10
+	VPSLLW    $0x07, Y10, Y11
+	VPMULHUW  Y11, Y11, Y11
+	VPMULHUW  Y10, Y11, Y10
+	VPADDW    Y10, Y9, Y10
+	VPSUBW    Y9, Y8, Y11
+	VPSUBUSW  Y11, Y0, Y12
+	VPSLLW    $0x07, Y12, Y13
+	VPMULHUW  Y13, Y13, Y13
+	VPMULHUW  Y12, Y13, Y12
+	VPADDW    Y12, Y11, Y11
+	VPMINSW   Y11, Y10, Y12
+	VPSUBW    Y11, Y10, Y10
+	VPABSW    Y10, Y10
+	VPSUBUSW  Y10, Y0, Y10
+	VPSLLW    $0x07, Y10, Y11
+	VPMULHUW  Y11, Y11, Y11
+	VPMULHUW  Y10, Y11, Y10
+	VPSRLW    $0x01, Y10, Y10
+	VPSUBW    Y10, Y12, Y10
+	VPADDW    Y9, Y8, Y11
+	VPMINSW   Y11, Y10, Y12
+	VPSUBW    Y11, Y10, Y10
+	VPABSW    Y10, Y10
+	VPSUBUSW  Y10, Y0, Y10
+	VPSLLW    $0x07, Y10, Y11
+	VPMULHUW  Y11, Y11, Y11
+	VPMULHUW  Y10, Y11, Y10
+	VPSRLW    $0x01, Y10, Y10
+	VPSUBW    Y10, Y12, Y10
+	VPSUBW    Y9, Y7, Y7
+	VPSUBUSW  Y7, Y0, Y9
+	VPSLLW    $0x07, Y9, Y11
+	VPMULHUW  Y11, Y11, Y11
+	VPMULHUW  Y9, Y11, Y9
+	VPADDW    Y9, Y7, Y9
+	VPSUBW    Y7, Y8, Y11
+	VPSUBUSW  Y11, Y0, Y12
+	VPSLLW    $0x07, Y12, Y13
+	VPMULHUW  Y13, Y13, Y13
+	VPMULHUW  Y12, Y13, Y12
+	VPADDW    Y12, Y11, Y11
+	VPMINSW   Y11, Y9, Y12
+	VPSUBW    Y11, Y9, Y9
+	VPABSW    Y9, Y9
+	VPSUBUSW  Y9, Y0, Y9
+	VPSLLW    $0x07, Y9, Y11
+	VPMULHUW  Y11, Y11, Y11
+	VPMULHUW  Y9, Y11, Y9
+	VPSRLW    $0x01, Y9, Y9
+	VPSUBW    Y9, Y12, Y9
+	VPADDW    Y7, Y8, Y7
+	VPMINSW   Y7, Y9, Y8
+	VPSUBW    Y7, Y9, Y7
+	VPABSW    Y7, Y7
+	VPSUBUSW  Y7, Y0, Y7
+	VPSLLW    $0x07, Y7, Y9
+	VPMULHUW  Y9, Y9, Y9
+	VPMULHUW  Y7, Y9, Y7
+	VPSRLW    $0x01, Y7, Y7
+	VPSUBW    Y7, Y8, Y7
+	VPMULLW   Y6, Y5, Y5
+	VPADDW    Y5, Y5, Y6
+	VMOVDQU   128(CX), Y8
+	VPXOR     lanes7<>+0(SB), Y8, Y8
+	VPSLLW    X1, Y8, Y8
+	VPSUBW    Y8, Y3, Y3
+	VPABSW    Y3, Y3
+	VPMULHUW  Y6, Y3, Y3
+	VPSUBUSW  Y3, Y0, Y8
+	VPSLLW    $0x07, Y8, Y9
+	VPMULHUW  Y9, Y9, Y9
+	VPMULHUW  Y8, Y9, Y8
+	VPADDW    Y8, Y3, Y8
+	VPSUBW    Y3, Y6, Y9
+	VPSUBUSW  Y9, Y0, Y11
+	VPSLLW    $0x07, Y11, Y12
+	VPMULHUW  Y12, Y12, Y12
+	VPMULHUW  Y11, Y12, Y11
+	VPADDW    Y11, Y9, Y9
+	VPMINSW   Y9, Y8, Y11
+	VPSUBW    Y9, Y8, Y8
+	VPABSW    Y8, Y8
+	VPSUBUSW  Y8, Y0, Y8
+	VPSLLW    $0x07, Y8, Y9
+	VPMULHUW  Y9, Y9, Y9
+	VPMULHUW  Y8, Y9, Y8
+	VPSRLW    $0x01, Y8, Y8
+	VPSUBW    Y8, Y11, Y8
+	VPADDW    Y3, Y6, Y9
+	VPMINSW   Y9, Y8, Y11
+	VPSUBW    Y9, Y8, Y8
+	VPABSW    Y8, Y8
+	VPSUBUSW  Y8, Y0, Y8
+	VPSLLW    $0x07, Y8, Y9
+	VPMULHUW  Y9, Y9, Y9
+	VPMULHUW  Y8, Y9, Y8
+	VPSRLW    $0x01, Y8, Y8
+	VPSUBW    Y8, Y11, Y8
+	VPSUBW    Y3, Y5, Y3
+	VPSUBUSW  Y3, Y0, Y5
+	VPSLLW    $0x07, Y5, Y9
+	VPMULHUW  Y9, Y9, Y9
+	VPMULHUW  Y5, Y9, Y5
+	VPADDW    Y5, Y3, Y5
+	VPSUBW    Y3, Y6, Y9
+	VPSUBUSW  Y9, Y0, Y11
+	VPSLLW    $0x07, Y11, Y12
+	VPMULHUW  Y12, Y12, Y12
+	VPMULHUW  Y11, Y12, Y11
+	VPADDW    Y11, Y9, Y9
+	VPMINSW   Y9, Y5, Y11
+	VPSUBW    Y9, Y5, Y5
+	VPABSW    Y5, Y5
+	VPSUBUSW  Y5, Y0, Y5
+	VPSLLW    $0x07, Y5, Y9
+	VPMULHUW  Y9, Y9, Y9
+	VPMULHUW  Y5, Y9, Y5
+	VPSRLW    $0x01, Y5, Y5
+	VPSUBW    Y5, Y11, Y5
+	VPADDW    Y3, Y6, Y3
+	VPMINSW   Y3, Y5, Y6
+	VPSUBW    Y3, Y5, Y3
+	VPABSW    Y3, Y3
+	VPSUBUSW  Y3, Y0, Y3
+	VPSLLW    $0x07, Y3, Y5
+	VPMULHUW  Y5, Y5, Y5
+	VPMULHUW  Y3, Y5, Y3
+	VPSRLW    $0x01, Y3, Y3
+	VPSUBW    Y3, Y6, Y3
+	VPAND     lanes5<>+0(SB), Y4, Y5
+	VPSRLW    $0x08, Y4, Y4
+	VPSUBW    Y4, Y5, Y4
+	VPSLLW    $0x07, Y4, Y4
+	VPMULHW   lanes8<>+0(SB), Y4, Y4
+	VPADDW    384(CX), Y4, Y4
+	VPADDW    Y4, Y3, Y3
+	VPMINSW   Y3, Y7, Y5
+	VPSUBW    Y3, Y7, Y3
+	VPABSW    Y3, Y3
+	VPSUBUSW  Y3, Y0, Y3
+	VPSLLW    $0x07, Y3, Y6
+	VPMULHUW  Y6, Y6, Y6
+	VPMULHUW  Y3, Y6, Y3
+	VPSRLW    $0x01, Y3, Y3
+	VPSUBW    Y3, Y5, Y3
+	VPADDW    Y4, Y8, Y4
+	VPMINSW   Y4, Y10, Y5
+	VPSUBW    Y4, Y10, Y4
+	VPABSW    Y4, Y4
+	VPSUBUSW  Y4, Y0, Y4
+	VPSLLW    $0x07, Y4, Y6
+	VPMULHUW  Y6, Y6, Y6
+	VPMULHUW  Y4, Y6, Y4
+	VPSRLW    $0x01, Y4, Y4
+	VPSUBW    Y4, Y5, Y4
+	VPSUBW    Y4, Y3, Y3
+	VPADDW    lanes9<>+0(SB), Y3, Y3
+	VPSRAW    $0x03, Y3, Y3
+	VPMAXSW   lanes10<>+0(SB), Y3, Y3
+	VPMINSW   lanes11<>+0(SB), Y3, Y3
+	VPACKSSWB Y3, Y3, Y3
+	VPERMQ    $0x08, Y3, Y3
+	VMOVDQU   X3, (AX)
+	ADDQ      $0x20, CX
 	ADDQ      $0x10, AX
-	ADDQ      $0x40, CX
-	ADDQ      $0x40, DX
-	ADDQ      $0x02, BX
+	ADDQ      $0x02, DX
 	DECQ      SI
+	JNZ       l2
+	ADDQ      $0x00000180, CX
+	DECQ      DI
 	JNZ       l1
 	VZEROUPPER
 	RET
 
-// func cellsAVX512(out *uint32, first *uint32, second *uint32, words *uint64, columns int, planes int, keep int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·cellsAVX512(SB), NOSPLIT, $0-56
+DATA lanes0<>+0(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+8(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+16(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+24(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+32(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+40(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+48(SB)/8, $0x011d011d011d011d
+DATA lanes0<>+56(SB)/8, $0x011d011d011d011d
+GLOBL lanes0<>(SB), RODATA|NOPTR, $64
+
+DATA lanes1<>+0(SB)/8, $0x0008000400020001
+DATA lanes1<>+8(SB)/8, $0x0080004000200010
+DATA lanes1<>+16(SB)/8, $0x0800040002000100
+DATA lanes1<>+24(SB)/8, $0x8000400020001000
+DATA lanes1<>+32(SB)/8, $0x0008000400020001
+DATA lanes1<>+40(SB)/8, $0x0080004000200010
+DATA lanes1<>+48(SB)/8, $0x0800040002000100
+DATA lanes1<>+56(SB)/8, $0x8000400020001000
+GLOBL lanes1<>(SB), RODATA|NOPTR, $64
+
+DATA lanes2<>+0(SB)/8, $0x3737373737373737
+DATA lanes2<>+8(SB)/8, $0x3737373737373737
+DATA lanes2<>+16(SB)/8, $0x3737373737373737
+DATA lanes2<>+24(SB)/8, $0x3737373737373737
+DATA lanes2<>+32(SB)/8, $0x3737373737373737
+DATA lanes2<>+40(SB)/8, $0x3737373737373737
+DATA lanes2<>+48(SB)/8, $0x3737373737373737
+DATA lanes2<>+56(SB)/8, $0x3737373737373737
+GLOBL lanes2<>(SB), RODATA|NOPTR, $64
+
+DATA lanes3<>+0(SB)/8, $0x0707070707070707
+DATA lanes3<>+8(SB)/8, $0x0707070707070707
+DATA lanes3<>+16(SB)/8, $0x0707070707070707
+DATA lanes3<>+24(SB)/8, $0x0707070707070707
+DATA lanes3<>+32(SB)/8, $0x0707070707070707
+DATA lanes3<>+40(SB)/8, $0x0707070707070707
+DATA lanes3<>+48(SB)/8, $0x0707070707070707
+DATA lanes3<>+56(SB)/8, $0x0707070707070707
+GLOBL lanes3<>(SB), RODATA|NOPTR, $64
+
+DATA lanes4<>+0(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+8(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+16(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+24(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+32(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+40(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+48(SB)/8, $0xa6988c80756c635a
+DATA lanes4<>+56(SB)/8, $0xa6988c80756c635a
+GLOBL lanes4<>(SB), RODATA|NOPTR, $64
+
+DATA lanes5<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+8(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+16(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+24(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+32(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+40(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+48(SB)/8, $0x00ff00ff00ff00ff
+DATA lanes5<>+56(SB)/8, $0x00ff00ff00ff00ff
+GLOBL lanes5<>(SB), RODATA|NOPTR, $64
+
+DATA lanes6<>+0(SB)/8, $0x8040201008040201
+DATA lanes6<>+8(SB)/8, $0x8040201008040201
+DATA lanes6<>+16(SB)/8, $0x8040201008040201
+DATA lanes6<>+24(SB)/8, $0x8040201008040201
+DATA lanes6<>+32(SB)/8, $0x8040201008040201
+DATA lanes6<>+40(SB)/8, $0x8040201008040201
+DATA lanes6<>+48(SB)/8, $0x8040201008040201
+DATA lanes6<>+56(SB)/8, $0x8040201008040201
+GLOBL lanes6<>(SB), RODATA|NOPTR, $64
+
+DATA lanes7<>+0(SB)/8, $0x8000800080008000
+DATA lanes7<>+8(SB)/8, $0x8000800080008000
+DATA lanes7<>+16(SB)/8, $0x8000800080008000
+DATA lanes7<>+24(SB)/8, $0x8000800080008000
+DATA lanes7<>+32(SB)/8, $0x8000800080008000
+DATA lanes7<>+40(SB)/8, $0x8000800080008000
+DATA lanes7<>+48(SB)/8, $0x8000800080008000
+DATA lanes7<>+56(SB)/8, $0x8000800080008000
+GLOBL lanes7<>(SB), RODATA|NOPTR, $64
+
+DATA lanes8<>+0(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+8(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+16(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+24(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+32(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+40(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+48(SB)/8, $0x0b180b180b180b18
+DATA lanes8<>+56(SB)/8, $0x0b180b180b180b18
+GLOBL lanes8<>(SB), RODATA|NOPTR, $64
+
+DATA lanes9<>+0(SB)/8, $0x0004000400040004
+DATA lanes9<>+8(SB)/8, $0x0004000400040004
+DATA lanes9<>+16(SB)/8, $0x0004000400040004
+DATA lanes9<>+24(SB)/8, $0x0004000400040004
+DATA lanes9<>+32(SB)/8, $0x0004000400040004
+DATA lanes9<>+40(SB)/8, $0x0004000400040004
+DATA lanes9<>+48(SB)/8, $0x0004000400040004
+DATA lanes9<>+56(SB)/8, $0x0004000400040004
+GLOBL lanes9<>(SB), RODATA|NOPTR, $64
+
+DATA lanes10<>+0(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+8(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+16(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+24(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+32(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+40(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+48(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+56(SB)/8, $0xffa0ffa0ffa0ffa0
+GLOBL lanes10<>(SB), RODATA|NOPTR, $64
+
+DATA lanes11<>+0(SB)/8, $0x0060006000600060
+DATA lanes11<>+8(SB)/8, $0x0060006000600060
+DATA lanes11<>+16(SB)/8, $0x0060006000600060
+DATA lanes11<>+24(SB)/8, $0x0060006000600060
+DATA lanes11<>+32(SB)/8, $0x0060006000600060
+DATA lanes11<>+40(SB)/8, $0x0060006000600060
+DATA lanes11<>+48(SB)/8, $0x0060006000600060
+DATA lanes11<>+56(SB)/8, $0x0060006000600060
+GLOBL lanes11<>(SB), RODATA|NOPTR, $64
+
+// func priorsAVX512(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·priorsAVX512(SB), NOSPLIT, $0-64
 	MOVQ         out+0(FP), AX
-	MOVQ         keep+48(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Z0
-	VMOVDQU64    lanes15<>+0(SB), Z2
-	MOVQ         planes+40(FP), CX
-	VMOVQ        CX, X3
-	VPBROADCASTD X3, Z3
-	VPSUBD       Z3, Z2, Z2
-	MOVQ         first+8(FP), CX
-	MOVQ         second+16(FP), DX
-	MOVQ         words+24(FP), BX
-	MOVQ         columns+32(FP), SI
-	MOVQ         columns+32(FP), DI
-	MOVQ         planes+40(FP), R8
-	IMUL3Q       $0x04, SI, SI
-	SHLQ         $0x03, DI
-	IMULQ        DI, R8
+	MOVQ         mixtures+8(FP), CX
+	MOVQ         words+16(FP), DX
+	MOVQ         strideBytes+32(FP), BX
+	VMOVDQU64    lanes0<>+0(SB), Z0
+	MOVQ         shift+48(FP), SI
+	VMOVQ        SI, X1
+	MOVQ         flatScales+56(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTW X2, Z2
+	MOVQ         columns+24(FP), DI
+
+l1:
+	MOVQ $0x00000002, SI
+
+l2:
+	VPXORD Z3, Z3, Z3
+	MOVQ   DX, R8
+	MOVQ   plane+40(FP), R9
+	TESTQ  R9, R9
+	JZ     l3
 
 l4:
-	VPXORD Z1, Z1, Z1
-	MOVQ   R8, R9
+	KMOVD    (R8), K1
+	VPMOVM2W K1, Z4
+	VPAVGW   Z4, Z3, Z3
+	ADDQ     BX, R8
+	DECQ     R9
+	JNZ      l4
 
-l5:
-	SUBQ     DI, R9
-	JLT      l6
-	KMOVW    (BX)(R9*1), K1
-	VPMOVM2D K1, Z3
-	VPADDD   Z1, Z1, Z1
-	VPSUBD   Z3, Z1, Z1
-	JMP      l5
-
-l6:
-	VPSLLVD   Z2, Z1, Z3
-	VMOVDQU64 (CX), Z4
-	VPANDD    lanes9<>+0(SB), Z4, Z4
-	VPSLLD    $0x04, Z4, Z4
-	VMOVDQU64 (DX), Z5
-	VPANDD    lanes9<>+0(SB), Z5, Z5
-	VPADDD    Z5, Z4, Z4
-	VPSUBD    lanes10<>+0(SB), Z4, Z4
-	VMOVDQU64 (DX), Z5
-	VPSRAD    $0x1f, Z4, Z4
-	VPXORD    (CX), Z5, Z5
-	VPANDD    Z4, Z5, Z4
-	VPXORD    (CX), Z4, Z4
-	VPSRLD    $0x10, Z4, Z4
-	VPSUBD    Z4, Z3, Z4
-	VPMAXSD   lanes16<>+0(SB), Z4, Z4
-	VPMINSD   lanes17<>+0(SB), Z4, Z4
-	VPSLLD    $0x10, Z4, Z4
-	VPADDD    Z3, Z4, Z3
-	VPANDD    Z0, Z3, Z3
-	VMOVDQU64 Z3, (AX)
-	ADDQ      $0x40, AX
+l3:
+	VPSRLW    $0x01, Z3, Z4
+	VPSUBUSB  256(CX), Z2, Z5
+	VPMINUB   lanes2<>+0(SB), Z5, Z6
+	VPANDD    lanes3<>+0(SB), Z6, Z7
+	VMOVDQU64 lanes4<>+0(SB), Z8
+	VPSHUFB   Z7, Z8, Z7
+	VPANDD    lanes5<>+0(SB), Z7, Z8
+	VPSRLW    $0x08, Z7, Z7
+	VPSRLW    $0x03, Z6, Z6
+	VPANDD    lanes3<>+0(SB), Z6, Z6
+	VMOVDQU64 lanes6<>+0(SB), Z9
+	VPSHUFB   Z6, Z9, Z6
+	VPANDD    lanes5<>+0(SB), Z6, Z9
+	VPSRLW    $0x08, Z6, Z6
+	VPMULLW   Z8, Z9, Z8
+	VPADDW    Z8, Z8, Z9
+	VMOVDQU64 (CX), Z10
+	VPXORD    lanes7<>+0(SB), Z10, Z10
+	VPSLLW    X1, Z10, Z10
+	VPSUBW    Z10, Z4, Z10
+	VPABSW    Z10, Z10
+	VPMULHUW  Z9, Z10, Z10
+	VPSUBUSW  Z10, Z0, Z11
+	VPSLLW    $0x07, Z11, Z12
+	VPMULHUW  Z12, Z12, Z12
+	VPMULHUW  Z11, Z12, Z11
+	VPADDW    Z11, Z10, Z11
+	VPSUBW    Z10, Z9, Z12
+	VPSUBUSW  Z12, Z0, Z13
+	VPSLLW    $0x07, Z13, Z14
+	VPMULHUW  Z14, Z14, Z14
+	VPMULHUW  Z13, Z14, Z13
+	VPADDW    Z13, Z12, Z12
+	VPMINSW   Z12, Z11, Z13
+	VPSUBW    Z12, Z11, Z11
+	VPABSW    Z11, Z11
+	VPSUBUSW  Z11, Z0, Z11
+	VPSLLW    $0x07, Z11, Z12
+	VPMULHUW  Z12, Z12, Z12
+	VPMULHUW  Z11, Z12, Z11
+	VPSRLW    $0x01, Z11, Z11
+	VPSUBW    Z11, Z13, Z11
+	VPADDW    Z10, Z9, Z12
+	VPMINSW   Z12, Z11, Z13
+	VPSUBW    Z12, Z11, Z11
+	VPABSW    Z11, Z11
+	VPSUBUSW  Z11, Z0, Z11
+	VPSLLW    $0x07, Z11, Z12
+	VPMULHUW  Z12, Z12, Z12
+	VPMULHUW  Z11, Z12, Z11
+	VPSRLW    $0x01, Z11, Z11
+	VPSUBW    Z11, Z13, Z11
+	VPSUBW    Z10, Z8, Z8
+	VPSUBUSW  Z8, Z0, Z10
+	VPSLLW    $0x07, Z10, Z12
+	VPMULHUW  Z12, Z12, Z12
+	VPMULHUW  Z10, Z12, Z10
+	VPADDW    Z10, Z8, Z10
+	VPSUBW    Z8, Z9, Z12
+	VPSUBUSW  Z12, Z0, Z13
+	VPSLLW    $0x07, Z13, Z14
+	VPMULHUW  Z14, Z14, Z14
+	VPMULHUW  Z13, Z14, Z13
+	VPADDW    Z13, Z12, Z12
+	VPMINSW   Z12, Z10, Z13
+	VPSUBW    Z12, Z10, Z10
+	VPABSW    Z10, Z10
+	VPSUBUSW  Z10, Z0, Z10
+	VPSLLW    $0x07, Z10, Z12
+	VPMULHUW  Z12, Z12, Z12
+	VPMULHUW  Z10, Z12, Z10
+	VPSRLW    $0x01, Z10, Z10
+	VPSUBW    Z10, Z13, Z10
+	VPADDW    Z8, Z9, Z8
+	VPMINSW   Z8, Z10, Z9
+	VPSUBW    Z8, Z10, Z8
+	VPABSW    Z8, Z8
+	VPSUBUSW  Z8, Z0, Z8
+	VPSLLW    $0x07, Z8, Z10
+	VPMULHUW  Z10, Z10, Z10
+	VPMULHUW  Z8, Z10, Z8
+	VPSRLW    $0x01, Z8, Z8
+	VPSUBW    Z8, Z9, Z8
+	VPMULLW   Z7, Z6, Z6
+	VPADDW    Z6, Z6, Z7
+	VMOVDQU64 128(CX), Z9
+	VPXORD    lanes7<>+0(SB), Z9, Z9
+	VPSLLW    X1, Z9, Z9
+	VPSUBW    Z9, Z4, Z4
+	VPABSW    Z4, Z4
+	VPMULHUW  Z7, Z4, Z4
+	VPSUBUSW  Z4, Z0, Z9
+	VPSLLW    $0x07, Z9, Z10
+	VPMULHUW  Z10, Z10, Z10
+	VPMULHUW  Z9, Z10, Z9
+	VPADDW    Z9, Z4, Z9
+	VPSUBW    Z4, Z7, Z10
+	VPSUBUSW  Z10, Z0, Z12
+	VPSLLW    $0x07, Z12, Z13
+	VPMULHUW  Z13, Z13, Z13
+	VPMULHUW  Z12, Z13, Z12
+	VPADDW    Z12, Z10, Z10
+	VPMINSW   Z10, Z9, Z12
+	VPSUBW    Z10, Z9, Z9
+	VPABSW    Z9, Z9
+	VPSUBUSW  Z9, Z0, Z9
+	VPSLLW    $0x07, Z9, Z10
+	VPMULHUW  Z10, Z10, Z10
+	VPMULHUW  Z9, Z10, Z9
+	VPSRLW    $0x01, Z9, Z9
+	VPSUBW    Z9, Z12, Z9
+	VPADDW    Z4, Z7, Z10
+	VPMINSW   Z10, Z9, Z12
+	VPSUBW    Z10, Z9, Z9
+	VPABSW    Z9, Z9
+	VPSUBUSW  Z9, Z0, Z9
+	VPSLLW    $0x07, Z9, Z10
+	VPMULHUW  Z10, Z10, Z10
+	VPMULHUW  Z9, Z10, Z9
+	VPSRLW    $0x01, Z9, Z9
+	VPSUBW    Z9, Z12, Z9
+	VPSUBW    Z4, Z6, Z4
+	VPSUBUSW  Z4, Z0, Z6
+	VPSLLW    $0x07, Z6, Z10
+	VPMULHUW  Z10, Z10, Z10
+	VPMULHUW  Z6, Z10, Z6
+	VPADDW    Z6, Z4, Z6
+	VPSUBW    Z4, Z7, Z10
+	VPSUBUSW  Z10, Z0, Z12
+	VPSLLW    $0x07, Z12, Z13
+	VPMULHUW  Z13, Z13, Z13
+	VPMULHUW  Z12, Z13, Z12
+	VPADDW    Z12, Z10, Z10
+	VPMINSW   Z10, Z6, Z12
+	VPSUBW    Z10, Z6, Z6
+	VPABSW    Z6, Z6
+	VPSUBUSW  Z6, Z0, Z6
+	VPSLLW    $0x07, Z6, Z10
+	VPMULHUW  Z10, Z10, Z10
+	VPMULHUW  Z6, Z10, Z6
+	VPSRLW    $0x01, Z6, Z6
+	VPSUBW    Z6, Z12, Z6
+	VPADDW    Z4, Z7, Z4
+	VPMINSW   Z4, Z6, Z7
+	VPSUBW    Z4, Z6, Z4
+	VPABSW    Z4, Z4
+	VPSUBUSW  Z4, Z0, Z4
+	VPSLLW    $0x07, Z4, Z6
+	VPMULHUW  Z6, Z6, Z6
+	VPMULHUW  Z4, Z6, Z4
+	VPSRLW    $0x01, Z4, Z4
+	VPSUBW    Z4, Z7, Z4
+	VPANDD    lanes5<>+0(SB), Z5, Z6
+	VPSRLW    $0x08, Z5, Z5
+	VPSUBW    Z5, Z6, Z5
+	VPSLLW    $0x07, Z5, Z5
+	VPMULHW   lanes8<>+0(SB), Z5, Z5
+	VPADDW    384(CX), Z5, Z5
+	VPADDW    Z5, Z4, Z4
+	VPMINSW   Z4, Z8, Z6
+	VPSUBW    Z4, Z8, Z4
+	VPABSW    Z4, Z4
+	VPSUBUSW  Z4, Z0, Z4
+	VPSLLW    $0x07, Z4, Z7
+	VPMULHUW  Z7, Z7, Z7
+	VPMULHUW  Z4, Z7, Z4
+	VPSRLW    $0x01, Z4, Z4
+	VPSUBW    Z4, Z6, Z4
+	VPADDW    Z5, Z9, Z5
+	VPMINSW   Z5, Z11, Z6
+	VPSUBW    Z5, Z11, Z5
+	VPABSW    Z5, Z5
+	VPSUBUSW  Z5, Z0, Z5
+	VPSLLW    $0x07, Z5, Z7
+	VPMULHUW  Z7, Z7, Z7
+	VPMULHUW  Z5, Z7, Z5
+	VPSRLW    $0x01, Z5, Z5
+	VPSUBW    Z5, Z6, Z5
+	VPSUBW    Z5, Z4, Z4
+	VPADDW    lanes9<>+0(SB), Z4, Z4
+	VPSRAW    $0x03, Z4, Z4
+	VPMAXSW   lanes10<>+0(SB), Z4, Z4
+	VPMINSW   lanes11<>+0(SB), Z4, Z4
+	VPMOVWB   Z4, (AX)
 	ADDQ      $0x40, CX
-	ADDQ      $0x40, DX
-	ADDQ      $0x02, BX
+	ADDQ      $0x20, AX
+	ADDQ      $0x04, DX
 	DECQ      SI
-	JNZ       l4
+	JNZ       l2
+	ADDQ      $0x00000180, CX
+	DECQ      DI
+	JNZ       l1
 	VZEROUPPER
 	RET

@@ -3,79 +3,125 @@ package cpu
 import (
 	"math"
 
-	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/kernel"
 )
 
-func init() { registerPredict(Plain, predict) }
-
-// registerPredict takes a function that predicts the run's points from to to−1.
-func registerPredict(tier Tier, predict func(m *machine, j *kernel.Predict, from, to int)) {
-	register(tier, func(m *machine, j *kernel.Predict) {
-		runOf(m, &j.Run).inParts(m, func(from, to int) { predict(m, j, from, to) })
-	})
+func init() {
+	registerParts(Plain, predictBands, predict)
+	register(Plain, collect)
 }
 
-// A layer is a view of one of a network's layers.
-type layer struct {
-	kernel.Layer
-	biases  []int32
-	weights []int16
+func predictBands(j *kernel.Predict) int {
+	_, down := j.Grid.Points(j.Lattice)
+	return bands(down, j.Grid.Span(), 2048)
 }
 
-func layersOf(m *machine, j *kernel.Predict) (layers [3]layer) {
-	at := j.Network.At
-	for i, l := range j.Network.Layers(j.Stencil.Features()) {
-		layers[i] = layer{l, view[int32](m, at, l.Outputs), view[int16](m, at.Plus(4*l.Outputs), l.Inputs*l.Outputs)}
-		at += engine.Addr(l.Words())
+// predictRows calls row for each row of a band, with the offset of its first cell, and clears what follows its points.
+func predictRows(m *machine, j *kernel.Predict, part int, row func(mixtures [kernel.MixtureParts][]int16, offset int)) {
+	across, down := j.Grid.Points(j.Lattice)
+	var mixtures [kernel.MixtureParts][]int16
+	for y, end := band(down, predictBands(j), part); y < end; y++ {
+		for i, at := range j.Mixtures {
+			l := latticeOf(m, j.Grid, at, across, down)
+			mixtures[i] = l.row(y)[:across]
+		}
+		row(mixtures, y*j.Grid.Stride())
+		for _, cells := range mixtures {
+			clear(cells[across:j.Grid.Span()])
+		}
 	}
-	return layers
 }
 
-func predict(m *machine, j *kernel.Predict, from, to int) {
-	p, r, layers := predictorOf(m, j), runOf(m, &j.Run), layersOf(m, j)
-	seen, hidden, outputs := make([]int16, layers[2].Inputs), make([]int16, layers[0].Outputs), [kernel.OutputGroup]int16{}
-	features := seen[:layers[0].Inputs]
-	r.rows(&j.Grids[0], j.Lattice, from, to, func(i, y, first, end int) {
-		for x := first; x < end; x++ {
-			f := p.features(features, 2*x+int(j.Lattice&1), 2*y+int(j.Lattice>>1))
-			layers[0].apply(hidden, features, 0)
-			layers[1].apply(seen[len(features):], hidden, 0)
-			layers[2].apply(outputs[:], seen, math.MinInt16)
-			bit := r.bit(i + x - first)
-			r.first[bit], r.second[bit] = f.mixture(&outputs, int(r.Depth))
+func predict(m *machine, j *kernel.Predict, part int) {
+	n := &j.Network
+	cells, weights := view[int16](m, 0, len(m.memory)/2), view[int16](m, j.Weights, n.Weights())
+	var units [kernel.MaxUnits]int16
+	predictRows(m, j, part, func(mixtures [kernel.MixtureParts][]int16, offset int) {
+		for x := range mixtures[0] {
+			f := readFeatures(j, cells, offset+x, units[:], units[n.FirstFeature():])
+			outputs := runNetwork(n, weights, units[:], f)
+			for i, value := range f.mixture(j, units[n.Taps():][:n.Filters()], outputs) {
+				mixtures[i][x] = int16(value)
+			}
 		}
 	})
 }
 
-// apply computes the layer. Its sums wrap at 32 bits.
-func (l layer) apply(out, in []int16, floor int) {
-	for first := 0; first < l.Outputs; first += kernel.OutputGroup {
-		// Separate variables stay in registers, which an array would not.
-		b, weights := (*[kernel.OutputGroup]int32)(l.biases[first:]), l.weights[first*l.Inputs:]
-		s0, s1, s2, s3, s4, s5, s6, s7 := b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]
-		for i, input := range in[:l.Inputs] {
-			v, w := int32(input), (*[2*kernel.OutputGroup - 1]int16)(weights[i&^1*kernel.OutputGroup+i&1:])
-			s0, s1, s2, s3 = s0+v*int32(w[0]), s1+v*int32(w[2]), s2+v*int32(w[4]), s3+v*int32(w[6])
-			s4, s5, s6, s7 = s4+v*int32(w[8]), s5+v*int32(w[10]), s6+v*int32(w[12]), s7+v*int32(w[14])
+// runNetwork fills the units that follow from the taps and the features, and returns the last layer's.
+func runNetwork(n *kernel.Network, weights, units []int16, f frame) (outputs []int16) {
+	var sums [kernel.MaxUnits]int32
+	multiply(sums[:], n.Layers[0], weights, units)
+	responses, magnitudes := units[n.Taps():], units[n.Taps()+n.Filters():]
+	for i, sum := range sums[:n.Filters()] {
+		response := (saturate16(int(sum)>>(f.contrast>>6+kernel.WeightBits-kernel.UnitBits))*int(kernel.Reciprocals[f.contrast>>3&7]) + 1<<14) >> 15
+		responses[i], magnitudes[i] = int16(response), int16(abs(response))
+	}
+	end := n.FirstFeature() + n.Features()
+	for number := int32(1); number < n.LayerCount; number++ {
+		l, floor := n.Layers[number], 0
+		if weights = weights[n.Layers[number-1].Weights():]; number == n.LayerCount-1 {
+			floor = math.MinInt16
 		}
-		sums := [...]int32{s0, s1, s2, s3, s4, s5, s6, s7}
-		for o, sum := range sums {
-			out[first+o] = int16(max(saturate16(int(sum>>kernel.WeightBits)), floor))
+		multiply(sums[:], l, weights, units[end-int(l.Inputs):])
+		outputs, end = units[end:][:l.Outputs], end+int(l.Outputs)
+		for i := range outputs {
+			outputs[i] = int16(max(saturate16(int(sums[i])>>kernel.WeightBits), floor))
 		}
+	}
+	return outputs
+}
+
+// multiply gives a layer's sums, which wrap.
+func multiply(sums []int32, l kernel.Layer, weights, inputs []int16) {
+	for first := 0; first < int(l.Outputs); first += kernel.OutputGroup {
+		var s0, s1, s2, s3, s4, s5, s6, s7 int32
+		for i := 0; i < int(l.Inputs); i += 2 {
+			a, b, w := int32(inputs[i]), int32(inputs[i+1]), (*[2 * kernel.OutputGroup]int16)(weights)
+			s0, s1 = s0+a*int32(w[0])+b*int32(w[1]), s1+a*int32(w[2])+b*int32(w[3])
+			s2, s3 = s2+a*int32(w[4])+b*int32(w[5]), s3+a*int32(w[6])+b*int32(w[7])
+			s4, s5 = s4+a*int32(w[8])+b*int32(w[9]), s5+a*int32(w[10])+b*int32(w[11])
+			s6, s7 = s6+a*int32(w[12])+b*int32(w[13]), s7+a*int32(w[14])+b*int32(w[15])
+			weights = weights[len(w):]
+		}
+		*(*[kernel.OutputGroup]int32)(sums[first:]) = [...]int32{s0, s1, s2, s3, s4, s5, s6, s7}
 	}
 }
 
-// mixture turns the network's outputs into a distribution.
-func (f frame) mixture(outputs *[kernel.OutputGroup]int16, depth int) (first, second kernel.Component) {
-	eighths := f.logScale >> 3
-	component := func(offset, logScale, odds int) kernel.Component {
-		mean := f.mean<<(kernel.MeanBits-16) + offset*(17+eighths&7*2)<<8>>(18-eighths>>3)
-		logScale = eighths + 8*(kernel.MeanBits-16) + (logScale+64)>>7
-		// No scale is under a sixteenth of a step between samples.
-		return kernel.Component(min(max(mean, 0), 1<<kernel.MeanBits-1)<<12 | min(max(logScale, 8*(16-depth)), 255)<<4 | odds)
+// mixture turns the network's responses and outputs into a point's two components.
+func (f frame) mixture(j *kernel.Predict, responses, outputs []int16) (parts [kernel.MixtureParts]int) {
+	gated := func(gates []int16) int {
+		sum := int32(0) // it wraps
+		for i, gate := range gates {
+			sum += int32(gate) * int32(responses[i])
+		}
+		return int(sum >> kernel.UnitBits)
 	}
-	odds, offset := saturate8((int(outputs[kernel.OutputOdds])+32)>>6)+128, int(outputs[kernel.OutputMean])
-	return component(offset, int(outputs[kernel.OutputLogScale]), odds>>4),
-		component(offset+int(outputs[kernel.OutputMeanDelta]), int(outputs[kernel.OutputLogScale+1]), odds&15)
+	mean := func(offset int) int {
+		halves := saturate16(offset) * (17 + 2*(f.contrast>>3&7)) >> (13 - f.contrast>>6)
+		return min(max(f.base+(halves+1)>>1, -kernel.SampleBias), int(j.Top))
+	}
+	gates, rest := outputs[:len(responses)], outputs[len(responses):]
+	scale := func(component int) int {
+		return min(max(f.contrast>>3+kernel.ScaleBias+(int(rest[kernel.OutputScale+component])+64)>>7, 8*(16-int(j.Depth))), kernel.MaxScale)
+	}
+	offset := gated(gates)
+	parts[kernel.MixtureMean] = mean(offset)
+	parts[kernel.MixtureSecondMean] = mean(offset + int(rest[kernel.OutputOffset]) + gated(rest[kernel.OutputGates:]))
+	parts[kernel.MixtureScales] = scale(0) | scale(1)<<8
+	parts[kernel.MixtureOdds] = min(max(int(rest[kernel.OutputOdds])>>4, -kernel.MaxOdds), kernel.MaxOdds)
+	return parts
+}
+
+func collect(m *machine, j *kernel.Collect) {
+	p := &j.Predict
+	size, samples := p.Network.ExampleSize(), planeLattice(m, p.Grid, j.Samples, p.Lattice)
+	cells, examples := view[int16](m, 0, len(m.memory)/2), view[int16](m, j.Examples, j.Count()*size)
+	clear(examples)
+	for point := int(j.First); len(examples) > 0; point, examples = point+int(j.Spacing), examples[size:] {
+		x, y := point%samples.across, point/samples.across
+		f := readFeatures(p, cells, y*samples.stride+x, examples, examples[p.Network.Taps():])
+		tail := examples[p.Network.Taps()+p.Network.Features():]
+		tail[kernel.ExampleBase], tail[kernel.ExampleContrast], tail[kernel.ExampleSample] = int16(f.base), int16(f.contrast), samples.row(y)[x]
+		tail[kernel.ExampleTop], tail[kernel.ExampleDepth] = int16(p.Top), int16(p.Depth)
+	}
 }

@@ -5,49 +5,31 @@
 package cpu
 
 //go:noescape
-func readCellsAVX2(rows *[32]int32, cells *uint32, offsets *int32, taps int, shift int, mask int)
+func readSeriesAVX2(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
 
 //go:noescape
-func locateAVX2(where *[2][2][32]int32, apart *[32]int32, blocks *[5][32]int32, rowSamples int)
+func finishFeaturesAVX2(features *int16, frame *int16, constants *int32, pairs int)
 
 //go:noescape
-func readReferenceAVX2(rows *[32]int32, reference *uint16, offsets *int32, taps int, where *[2][32]int32, last int)
+func filterLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)
 
 //go:noescape
-func centreAVX2(rows *[32]int32, taps int, mean *[32]int32, own int, against *[32]int32, activity *[32]int32, weighted *[32]int32, weight int, step int)
+func denseLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)
 
 //go:noescape
-func framesAVX2(weighted *[32]int32, activities *[32]int32, series int, step int)
+func mixturesAVX2(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)
 
 //go:noescape
-func normaliseAVX2(out *[32]int32, rows *[32]int32, logScale *[32]int32, scaled int, others int)
+func readSeriesAVX512(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
 
 //go:noescape
-func denseAVX2(out *[32]int32, in *[32]int32, biases *int32, weights *int16, pairs int, groups int, floor int)
+func finishFeaturesAVX512(features *int16, frame *int16, constants *int32, pairs int)
 
 //go:noescape
-func mixturesAVX2(out *[2][32]int32, outputs *[32]int32, mean *[32]int32, logScale *[32]int32, narrowest int)
+func filterLayerAVX512(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)
 
 //go:noescape
-func readCellsAVX512(rows *[32]int32, cells *uint32, offsets *int32, taps int, shift int, mask int)
+func denseLayerAVX512(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)
 
 //go:noescape
-func locateAVX512(where *[2][2][32]int32, apart *[32]int32, blocks *[5][32]int32, rowSamples int)
-
-//go:noescape
-func readReferenceAVX512(rows *[32]int32, reference *uint16, offsets *int32, taps int, where *[2][32]int32, last int)
-
-//go:noescape
-func centreAVX512(rows *[32]int32, taps int, mean *[32]int32, own int, against *[32]int32, activity *[32]int32, weighted *[32]int32, weight int, step int)
-
-//go:noescape
-func framesAVX512(weighted *[32]int32, activities *[32]int32, series int, step int)
-
-//go:noescape
-func normaliseAVX512(out *[32]int32, rows *[32]int32, logScale *[32]int32, scaled int, others int)
-
-//go:noescape
-func denseAVX512(out *[32]int32, in *[32]int32, biases *int32, weights *int16, pairs int, groups int, floor int)
-
-//go:noescape
-func mixturesAVX512(out *[2][32]int32, outputs *[32]int32, mean *[32]int32, logScale *[32]int32, narrowest int)
+func mixturesAVX512(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)

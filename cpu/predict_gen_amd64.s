@@ -4,2790 +4,1690 @@
 
 #include "textflag.h"
 
-// func readCellsAVX2(rows *[32]int32, cells *uint32, offsets *int32, taps int, shift int, mask int)
+// func readSeriesAVX2(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
 // Requires: AVX, AVX2
-TEXT ·readCellsAVX2(SB), NOSPLIT, $0-48
-	MOVQ         rows+0(FP), AX
-	MOVQ         cells+8(FP), CX
-	MOVQ         offsets+16(FP), DX
-	MOVQ         taps+24(FP), BX
-	MOVQ         shift+32(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         mask+40(FP), SI
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Y1
-
-l1:
-	MOVLQZX (DX), SI
-	VMOVDQU (CX)(SI*4), Y2
-	VPSRAVD Y0, Y2, Y2
-	VPAND   Y1, Y2, Y2
-	VMOVDQU Y2, (AX)
-	VMOVDQU 32(CX)(SI*4), Y2
-	VPSRAVD Y0, Y2, Y2
-	VPAND   Y1, Y2, Y2
-	VMOVDQU Y2, 32(AX)
-	VMOVDQU 64(CX)(SI*4), Y2
-	VPSRAVD Y0, Y2, Y2
-	VPAND   Y1, Y2, Y2
-	VMOVDQU Y2, 64(AX)
-	VMOVDQU 96(CX)(SI*4), Y2
-	VPSRAVD Y0, Y2, Y2
-	VPAND   Y1, Y2, Y2
-	VMOVDQU Y2, 96(AX)
-	ADDQ    $0x04, DX
-	ADDQ    $0x00000080, AX
-	DECQ    BX
-	JNZ     l1
-	VZEROUPPER
-	RET
-
-// func locateAVX2(where *[2][2][32]int32, apart *[32]int32, blocks *[5][32]int32, rowSamples int)
-// Requires: AVX, AVX2
-TEXT ·locateAVX2(SB), NOSPLIT, $0-32
-	MOVQ         where+0(FP), AX
-	MOVQ         apart+8(FP), CX
-	MOVQ         blocks+16(FP), DX
-	MOVQ         rowSamples+24(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      (DX), Y1
-	VPXOR        Y2, Y2, Y2
-	VMOVDQU      lanes0<>+0(SB), Y3
-	VMOVDQU      128(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y6
-	VPSRAD       $0x18, Y6, Y6
-	VPSLLD       $0x18, Y1, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSUBD       Y7, Y6, Y6
-	VPABSD       Y6, Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPSUBD       Y5, Y2, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPXOR        Y1, Y4, Y7
-	VPAND        Y6, Y7, Y6
-	VPXOR        Y1, Y6, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      256(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      384(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes3<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      Y2, (CX)
-	VPSRAD       $0x04, Y3, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VPSLLD       $0x18, Y1, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VPMULLD      Y0, Y2, Y2
-	VPSRAD       $0x0a, Y1, Y3
-	VPADDD       Y3, Y2, Y2
-	VPADDD       512(DX), Y2, Y2
-	VMOVDQU      Y2, (AX)
-	VPSRAD       $0x08, Y1, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 128(AX)
-	VPSLLD       $0x18, Y6, Y1
-	VPSRAD       $0x18, Y1, Y1
-	VPMULLD      Y0, Y1, Y1
-	VPSRAD       $0x0a, Y6, Y2
-	VPADDD       Y2, Y1, Y1
-	VPADDD       512(DX), Y1, Y1
-	VMOVDQU      Y1, 256(AX)
-	VPSRAD       $0x08, Y6, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 384(AX)
-	VMOVDQU      32(DX), Y1
-	VPXOR        Y2, Y2, Y2
-	VMOVDQU      lanes0<>+0(SB), Y3
-	VMOVDQU      160(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y6
-	VPSRAD       $0x18, Y6, Y6
-	VPSLLD       $0x18, Y1, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSUBD       Y7, Y6, Y6
-	VPABSD       Y6, Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPSUBD       Y5, Y2, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPXOR        Y1, Y4, Y7
-	VPAND        Y6, Y7, Y6
-	VPXOR        Y1, Y6, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      288(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      416(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes3<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      Y2, 32(CX)
-	VPSRAD       $0x04, Y3, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VPSLLD       $0x18, Y1, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VPMULLD      Y0, Y2, Y2
-	VPSRAD       $0x0a, Y1, Y3
-	VPADDD       Y3, Y2, Y2
-	VPADDD       544(DX), Y2, Y2
-	VMOVDQU      Y2, 32(AX)
-	VPSRAD       $0x08, Y1, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 160(AX)
-	VPSLLD       $0x18, Y6, Y1
-	VPSRAD       $0x18, Y1, Y1
-	VPMULLD      Y0, Y1, Y1
-	VPSRAD       $0x0a, Y6, Y2
-	VPADDD       Y2, Y1, Y1
-	VPADDD       544(DX), Y1, Y1
-	VMOVDQU      Y1, 288(AX)
-	VPSRAD       $0x08, Y6, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 416(AX)
-	VMOVDQU      64(DX), Y1
-	VPXOR        Y2, Y2, Y2
-	VMOVDQU      lanes0<>+0(SB), Y3
-	VMOVDQU      192(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y6
-	VPSRAD       $0x18, Y6, Y6
-	VPSLLD       $0x18, Y1, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSUBD       Y7, Y6, Y6
-	VPABSD       Y6, Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPSUBD       Y5, Y2, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPXOR        Y1, Y4, Y7
-	VPAND        Y6, Y7, Y6
-	VPXOR        Y1, Y6, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      320(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      448(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes3<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      Y2, 64(CX)
-	VPSRAD       $0x04, Y3, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VPSLLD       $0x18, Y1, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VPMULLD      Y0, Y2, Y2
-	VPSRAD       $0x0a, Y1, Y3
-	VPADDD       Y3, Y2, Y2
-	VPADDD       576(DX), Y2, Y2
-	VMOVDQU      Y2, 64(AX)
-	VPSRAD       $0x08, Y1, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 192(AX)
-	VPSLLD       $0x18, Y6, Y1
-	VPSRAD       $0x18, Y1, Y1
-	VPMULLD      Y0, Y1, Y1
-	VPSRAD       $0x0a, Y6, Y2
-	VPADDD       Y2, Y1, Y1
-	VPADDD       576(DX), Y1, Y1
-	VMOVDQU      Y1, 320(AX)
-	VPSRAD       $0x08, Y6, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 448(AX)
-	VMOVDQU      96(DX), Y1
-	VPXOR        Y2, Y2, Y2
-	VMOVDQU      lanes0<>+0(SB), Y3
-	VMOVDQU      224(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y6
-	VPSRAD       $0x18, Y6, Y6
-	VPSLLD       $0x18, Y1, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSUBD       Y7, Y6, Y6
-	VPABSD       Y6, Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPSUBD       Y5, Y2, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPXOR        Y1, Y4, Y7
-	VPAND        Y6, Y7, Y6
-	VPXOR        Y1, Y6, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      352(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes1<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      480(DX), Y4
-	VPSRAD       $0x08, Y4, Y5
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y5, Y5
-	VPABSD       Y5, Y5
-	VPSLLD       $0x18, Y4, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x18, Y1, Y8
-	VPSRAD       $0x18, Y8, Y8
-	VPSUBD       Y8, Y7, Y7
-	VPABSD       Y7, Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPSUBD       Y5, Y2, Y7
-	VPSRAD       $0x1f, Y7, Y7
-	VPXOR        Y6, Y4, Y8
-	VPAND        Y7, Y8, Y7
-	VPXOR        Y6, Y7, Y6
-	VPMAXSD      Y5, Y2, Y2
-	VPSRAD       $0x08, Y4, Y4
-	VPSRAD       $0x08, Y1, Y7
-	VPSUBD       Y7, Y4, Y4
-	VPMULLD      lanes3<>+0(SB), Y4, Y4
-	VPSUBD       lanes2<>+0(SB), Y5, Y5
-	VPSRAD       $0x1f, Y5, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVDQU      Y2, 96(CX)
-	VPSRAD       $0x04, Y3, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VPSLLD       $0x18, Y1, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VPMULLD      Y0, Y2, Y2
-	VPSRAD       $0x0a, Y1, Y3
-	VPADDD       Y3, Y2, Y2
-	VPADDD       608(DX), Y2, Y2
-	VMOVDQU      Y2, 96(AX)
-	VPSRAD       $0x08, Y1, Y1
-	VPAND        lanes1<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y2
-	VPSUBD       Y1, Y2, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 224(AX)
-	VPSLLD       $0x18, Y6, Y1
-	VPSRAD       $0x18, Y1, Y1
-	VPMULLD      Y0, Y1, Y0
-	VPSRAD       $0x0a, Y6, Y1
-	VPADDD       Y1, Y0, Y0
-	VPADDD       608(DX), Y0, Y0
-	VMOVDQU      Y0, 352(AX)
-	VPSRAD       $0x08, Y6, Y0
-	VPAND        lanes1<>+0(SB), Y0, Y0
-	VPSLLD       $0x10, Y0, Y1
-	VPSUBD       Y0, Y1, Y0
-	VPADDD       lanes4<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 480(AX)
-	VZEROUPPER
-	RET
-
-DATA lanes0<>+0(SB)/8, $0x0000000800000008
-DATA lanes0<>+8(SB)/8, $0x0000000800000008
-DATA lanes0<>+16(SB)/8, $0x0000000800000008
-DATA lanes0<>+24(SB)/8, $0x0000000800000008
-DATA lanes0<>+32(SB)/8, $0x0000000800000008
-DATA lanes0<>+40(SB)/8, $0x0000000800000008
-DATA lanes0<>+48(SB)/8, $0x0000000800000008
-DATA lanes0<>+56(SB)/8, $0x0000000800000008
-GLOBL lanes0<>(SB), RODATA|NOPTR, $64
-
-DATA lanes1<>+0(SB)/8, $0x0000000300000003
-DATA lanes1<>+8(SB)/8, $0x0000000300000003
-DATA lanes1<>+16(SB)/8, $0x0000000300000003
-DATA lanes1<>+24(SB)/8, $0x0000000300000003
-DATA lanes1<>+32(SB)/8, $0x0000000300000003
-DATA lanes1<>+40(SB)/8, $0x0000000300000003
-DATA lanes1<>+48(SB)/8, $0x0000000300000003
-DATA lanes1<>+56(SB)/8, $0x0000000300000003
-GLOBL lanes1<>(SB), RODATA|NOPTR, $64
-
-DATA lanes2<>+0(SB)/8, $0x0000001000000010
-DATA lanes2<>+8(SB)/8, $0x0000001000000010
-DATA lanes2<>+16(SB)/8, $0x0000001000000010
-DATA lanes2<>+24(SB)/8, $0x0000001000000010
-DATA lanes2<>+32(SB)/8, $0x0000001000000010
-DATA lanes2<>+40(SB)/8, $0x0000001000000010
-DATA lanes2<>+48(SB)/8, $0x0000001000000010
-DATA lanes2<>+56(SB)/8, $0x0000001000000010
-GLOBL lanes2<>(SB), RODATA|NOPTR, $64
-
-DATA lanes3<>+0(SB)/8, $0x0000000100000001
-DATA lanes3<>+8(SB)/8, $0x0000000100000001
-DATA lanes3<>+16(SB)/8, $0x0000000100000001
-DATA lanes3<>+24(SB)/8, $0x0000000100000001
-DATA lanes3<>+32(SB)/8, $0x0000000100000001
-DATA lanes3<>+40(SB)/8, $0x0000000100000001
-DATA lanes3<>+48(SB)/8, $0x0000000100000001
-DATA lanes3<>+56(SB)/8, $0x0000000100000001
-GLOBL lanes3<>(SB), RODATA|NOPTR, $64
-
-DATA lanes4<>+0(SB)/8, $0x0000000400000004
-DATA lanes4<>+8(SB)/8, $0x0000000400000004
-DATA lanes4<>+16(SB)/8, $0x0000000400000004
-DATA lanes4<>+24(SB)/8, $0x0000000400000004
-DATA lanes4<>+32(SB)/8, $0x0000000400000004
-DATA lanes4<>+40(SB)/8, $0x0000000400000004
-DATA lanes4<>+48(SB)/8, $0x0000000400000004
-DATA lanes4<>+56(SB)/8, $0x0000000400000004
-GLOBL lanes4<>(SB), RODATA|NOPTR, $64
-
-// func readReferenceAVX2(rows *[32]int32, reference *uint16, offsets *int32, taps int, where *[2][32]int32, last int)
-// Requires: AVX, AVX2
-TEXT ·readReferenceAVX2(SB), NOSPLIT, $0-48
-	MOVQ         reference+8(FP), AX
-	MOVQ         offsets+16(FP), CX
-	MOVQ         where+32(FP), DX
-	MOVQ         last+40(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	VPXOR        Y1, Y1, Y1
-	MOVQ         rows+0(FP), BX
-	MOVQ         taps+24(FP), SI
-
-l2:
-	VPBROADCASTD (CX), Y2
-	VPADDD       (DX), Y2, Y3
-	VPMAXSD      Y1, Y3, Y3
-	VPMINSD      Y0, Y3, Y3
-	VMOVDQU      Y3, (BX)
-	VPADDD       32(DX), Y2, Y3
-	VPMAXSD      Y1, Y3, Y3
-	VPMINSD      Y0, Y3, Y3
-	VMOVDQU      Y3, 32(BX)
-	VPADDD       64(DX), Y2, Y3
-	VPMAXSD      Y1, Y3, Y3
-	VPMINSD      Y0, Y3, Y3
-	VMOVDQU      Y3, 64(BX)
-	VPADDD       96(DX), Y2, Y2
-	VPMAXSD      Y1, Y2, Y2
-	VPMINSD      Y0, Y2, Y2
-	VMOVDQU      Y2, 96(BX)
-	ADDQ         $0x04, CX
-	ADDQ         $0x00000080, BX
-	DECQ         SI
-	JNZ          l2
-	MOVQ         rows+0(FP), CX
-	MOVQ         taps+24(FP), BX
-
-l3:
-	MOVL (CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, (CX)
-	MOVL 4(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 4(CX)
-	MOVL 8(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 8(CX)
-	MOVL 12(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 12(CX)
-	MOVL 16(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 16(CX)
-	MOVL 20(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 20(CX)
-	MOVL 24(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 24(CX)
-	MOVL 28(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 28(CX)
-	MOVL 32(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 32(CX)
-	MOVL 36(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 36(CX)
-	MOVL 40(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 40(CX)
-	MOVL 44(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 44(CX)
-	MOVL 48(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 48(CX)
-	MOVL 52(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 52(CX)
-	MOVL 56(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 56(CX)
-	MOVL 60(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 60(CX)
-	MOVL 64(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 64(CX)
-	MOVL 68(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 68(CX)
-	MOVL 72(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 72(CX)
-	MOVL 76(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 76(CX)
-	MOVL 80(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 80(CX)
-	MOVL 84(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 84(CX)
-	MOVL 88(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 88(CX)
-	MOVL 92(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 92(CX)
-	MOVL 96(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 96(CX)
-	MOVL 100(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 100(CX)
-	MOVL 104(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 104(CX)
-	MOVL 108(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 108(CX)
-	MOVL 112(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 112(CX)
-	MOVL 116(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 116(CX)
-	MOVL 120(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 120(CX)
-	MOVL 124(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 124(CX)
-	ADDQ $0x00000080, CX
-	DECQ BX
-	JNZ  l3
-	MOVQ rows+0(FP), AX
-	MOVQ taps+24(FP), CX
-
-l4:
-	VMOVDQU  (AX), Y0
-	VPMADDWD 128(DX), Y0, Y0
-	VPSRAD   $0x01, Y0, Y0
-	VMOVDQU  Y0, (AX)
-	VMOVDQU  32(AX), Y0
-	VPMADDWD 160(DX), Y0, Y0
-	VPSRAD   $0x01, Y0, Y0
-	VMOVDQU  Y0, 32(AX)
-	VMOVDQU  64(AX), Y0
-	VPMADDWD 192(DX), Y0, Y0
-	VPSRAD   $0x01, Y0, Y0
-	VMOVDQU  Y0, 64(AX)
-	VMOVDQU  96(AX), Y0
-	VPMADDWD 224(DX), Y0, Y0
-	VPSRAD   $0x01, Y0, Y0
-	VMOVDQU  Y0, 96(AX)
-	ADDQ     $0x00000080, AX
-	DECQ     CX
-	JNZ      l4
-	VZEROUPPER
-	RET
-
-// func centreAVX2(rows *[32]int32, taps int, mean *[32]int32, own int, against *[32]int32, activity *[32]int32, weighted *[32]int32, weight int, step int)
-// Requires: AVX, AVX2
-TEXT ·centreAVX2(SB), NOSPLIT, $0-72
-	MOVQ    rows+0(FP), AX
-	MOVQ    taps+8(FP), CX
-	MOVQ    mean+16(FP), DX
-	MOVQ    against+32(FP), BX
-	MOVQ    own+24(FP), SI
-	CMPQ    SI, $0x00
-	JEQ     l5
-	VMOVDQU (AX), Y0
-	VPADDD  128(AX), Y0, Y0
-	VPADDD  256(AX), Y0, Y0
-	VPADDD  384(AX), Y0, Y0
-	VPSRAD  $0x02, Y0, Y0
-	VMOVDQU Y0, (DX)
-	VMOVDQU 32(AX), Y0
-	VPADDD  160(AX), Y0, Y0
-	VPADDD  288(AX), Y0, Y0
-	VPADDD  416(AX), Y0, Y0
-	VPSRAD  $0x02, Y0, Y0
-	VMOVDQU Y0, 32(DX)
-	VMOVDQU 64(AX), Y0
-	VPADDD  192(AX), Y0, Y0
-	VPADDD  320(AX), Y0, Y0
-	VPADDD  448(AX), Y0, Y0
-	VPSRAD  $0x02, Y0, Y0
-	VMOVDQU Y0, 64(DX)
-	VMOVDQU 96(AX), Y0
-	VPADDD  224(AX), Y0, Y0
-	VPADDD  352(AX), Y0, Y0
-	VPADDD  480(AX), Y0, Y0
-	VPSRAD  $0x02, Y0, Y0
-	VMOVDQU Y0, 96(DX)
-
-l5:
+TEXT ·readSeriesAVX2(SB), NOSPLIT, $0-48
+	MOVQ  units+0(FP), AX
+	MOVQ  frame+8(FP), CX
+	MOVQ  cells+16(FP), DX
+	MOVQ  taps+24(FP), BX
+	MOVQ  series+32(FP), SI
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
-	TESTQ BX, BX
-	JEQ   l6
+	LEAQ  128(CX), DI
+	MOVQ  count+40(FP), R8
 
-l8:
-	VMOVDQU (AX), Y4
-	VPSUBD  (DX), Y4, Y4
-	VMOVDQU (BX), Y5
-	VPSUBD  Y4, Y5, Y4
-	VMOVDQU Y4, (AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y0, Y0
-	VMOVDQU 32(AX), Y4
-	VPSUBD  32(DX), Y4, Y4
-	VMOVDQU 32(BX), Y5
-	VPSUBD  Y4, Y5, Y4
-	VMOVDQU Y4, 32(AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y1, Y1
-	VMOVDQU 64(AX), Y4
-	VPSUBD  64(DX), Y4, Y4
-	VMOVDQU 64(BX), Y5
-	VPSUBD  Y4, Y5, Y4
-	VMOVDQU Y4, 64(AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y2, Y2
-	VMOVDQU 96(AX), Y4
-	VPSUBD  96(DX), Y4, Y4
-	VMOVDQU 96(BX), Y5
-	VPSUBD  Y4, Y5, Y4
-	VMOVDQU Y4, 96(AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y3, Y3
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, BX
-	DECQ    CX
-	JNZ     l8
-	JMP     l7
+l1:
+	VPXOR   Y3, Y3, Y3
+	CMPL    4(SI), $0x00
+	JNE     l2
+	CMPL    8(SI), $0x01
+	JEQ     l4
+	JGT     l5
+	MOVLQSX (BX), R9
+	VMOVDQU (DX)(R9*2), Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	MOVLQSX 8(BX), R9
+	VMOVDQU (DX)(R9*2), Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	VPAVGW  Y0, Y4, Y0
+	MOVLQSX 16(BX), R9
+	VMOVDQU (DX)(R9*2), Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	MOVLQSX 24(BX), R9
+	VMOVDQU (DX)(R9*2), Y5
+	VPXOR   lanes0<>+0(SB), Y5, Y5
+	VPAVGW  Y4, Y5, Y4
+	VPAVGW  Y0, Y4, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	JMP     l4
+
+l5:
+	VPXOR Y0, Y0, Y0
+
+l4:
+	MOVLQSX (SI), R9
+	SHRQ    $0x01, R9
 
 l6:
-l9:
-	VMOVDQU (AX), Y4
-	VPSUBD  (DX), Y4, Y4
-	VMOVDQU Y4, (AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y0, Y0
-	VMOVDQU 32(AX), Y4
-	VPSUBD  32(DX), Y4, Y4
-	VMOVDQU Y4, 32(AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y1, Y1
-	VMOVDQU 64(AX), Y4
-	VPSUBD  64(DX), Y4, Y4
-	VMOVDQU Y4, 64(AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y2, Y2
-	VMOVDQU 96(AX), Y4
-	VPSUBD  96(DX), Y4, Y4
-	VMOVDQU Y4, 96(AX)
-	VPABSD  Y4, Y4
-	VPADDD  Y4, Y3, Y3
-	ADDQ    $0x00000080, AX
-	DECQ    CX
-	JNZ     l9
+	MOVLQSX    (BX), R10
+	VMOVDQU    (DX)(R10*2), Y4
+	VPSUBSW    Y0, Y4, Y4
+	MOVLQSX    8(BX), R10
+	VMOVDQU    (DX)(R10*2), Y5
+	VPSUBSW    Y0, Y5, Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y7
+	VMOVDQU    Y6, (AX)
+	VMOVDQU    Y7, 32(AX)
+	VPABSW     Y4, Y4
+	VPABSW     Y5, Y5
+	VPAVGW     Y4, Y5, Y4
+	VPADDUSW   Y4, Y3, Y3
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x10, BX
+	DECQ       R9
+	JNZ        l6
+	JMP        l3
+
+l2:
+	CMPL    8(SI), $0x01
+	JEQ     l7
+	JGT     l8
+	MOVLQSX (BX), R9
+	VMOVDQU (DX)(R9*2), Y0
+	VPSRAW  $0x01, Y0, Y0
+	MOVLQSX 4(BX), R9
+	VMOVDQU (DX)(R9*2), Y4
+	VPSRAW  $0x01, Y4, Y4
+	VPSUBW  Y4, Y0, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	MOVLQSX 8(BX), R9
+	VMOVDQU (DX)(R9*2), Y4
+	VPSRAW  $0x01, Y4, Y4
+	MOVLQSX 12(BX), R9
+	VMOVDQU (DX)(R9*2), Y5
+	VPSRAW  $0x01, Y5, Y5
+	VPSUBW  Y5, Y4, Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	VPAVGW  Y0, Y4, Y0
+	MOVLQSX 16(BX), R9
+	VMOVDQU (DX)(R9*2), Y4
+	VPSRAW  $0x01, Y4, Y4
+	MOVLQSX 20(BX), R9
+	VMOVDQU (DX)(R9*2), Y5
+	VPSRAW  $0x01, Y5, Y5
+	VPSUBW  Y5, Y4, Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	MOVLQSX 24(BX), R9
+	VMOVDQU (DX)(R9*2), Y5
+	VPSRAW  $0x01, Y5, Y5
+	MOVLQSX 28(BX), R9
+	VMOVDQU (DX)(R9*2), Y6
+	VPSRAW  $0x01, Y6, Y6
+	VPSUBW  Y6, Y5, Y5
+	VPXOR   lanes0<>+0(SB), Y5, Y5
+	VPAVGW  Y4, Y5, Y4
+	VPAVGW  Y0, Y4, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	JMP     l7
+
+l8:
+	VPXOR Y0, Y0, Y0
 
 l7:
-	MOVQ         activity+40(FP), AX
-	MOVQ         weighted+48(FP), CX
-	MOVQ         weight+56(FP), DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         step+64(FP), DX
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VPADDD       Y5, Y0, Y6
-	VCVTDQ2PS    Y6, Y6
-	VPSRAD       $0x11, Y6, Y6
-	VPSUBD       lanes5<>+0(SB), Y6, Y6
-	VMOVDQU      Y6, (AX)
-	VPMULLD      Y4, Y0, Y0
-	VPADDD       (CX), Y0, Y0
-	VMOVDQU      Y0, (CX)
-	VPADDD       Y5, Y1, Y0
-	VCVTDQ2PS    Y0, Y0
-	VPSRAD       $0x11, Y0, Y0
-	VPSUBD       lanes5<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 32(AX)
-	VPMULLD      Y4, Y1, Y0
-	VPADDD       32(CX), Y0, Y0
-	VMOVDQU      Y0, 32(CX)
-	VPADDD       Y5, Y2, Y0
-	VCVTDQ2PS    Y0, Y0
-	VPSRAD       $0x11, Y0, Y0
-	VPSUBD       lanes5<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 64(AX)
-	VPMULLD      Y4, Y2, Y0
-	VPADDD       64(CX), Y0, Y0
-	VMOVDQU      Y0, 64(CX)
-	VPADDD       Y5, Y3, Y0
-	VCVTDQ2PS    Y0, Y0
-	VPSRAD       $0x11, Y0, Y0
-	VPSUBD       lanes5<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 96(AX)
-	VPMULLD      Y4, Y3, Y0
-	VPADDD       96(CX), Y0, Y0
-	VMOVDQU      Y0, 96(CX)
+	MOVLQSX (SI), R9
+	SHRQ    $0x01, R9
+
+l9:
+	MOVLQSX    (BX), R10
+	VMOVDQU    (DX)(R10*2), Y4
+	VPSRAW     $0x01, Y4, Y4
+	MOVLQSX    4(BX), R10
+	VMOVDQU    (DX)(R10*2), Y5
+	VPSRAW     $0x01, Y5, Y5
+	VPSUBW     Y5, Y4, Y4
+	VPSUBSW    Y0, Y4, Y4
+	MOVLQSX    8(BX), R10
+	VMOVDQU    (DX)(R10*2), Y5
+	VPSRAW     $0x01, Y5, Y5
+	MOVLQSX    12(BX), R10
+	VMOVDQU    (DX)(R10*2), Y6
+	VPSRAW     $0x01, Y6, Y6
+	VPSUBW     Y6, Y5, Y5
+	VPSUBSW    Y0, Y5, Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y7
+	VMOVDQU    Y6, (AX)
+	VMOVDQU    Y7, 32(AX)
+	VPABSW     Y4, Y4
+	VPABSW     Y5, Y5
+	VPADDUSW   Y4, Y5, Y4
+	VPADDUSW   Y4, Y3, Y3
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x10, BX
+	DECQ       R9
+	JNZ        l9
+
+l3:
+	VPBROADCASTD 12(SI), Y4
+	VPUNPCKLWD   lanes1<>+0(SB), Y3, Y5
+	VPUNPCKHWD   lanes1<>+0(SB), Y3, Y3
+	VMOVDQU      Y5, (DI)
+	VPMULLD      Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVDQU      Y3, 32(DI)
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      Y0, 64(DI)
+	ADDQ         $0x00000060, DI
+	ADDQ         $0x10, SI
+	DECQ         R8
+	JNZ          l1
+	VMOVDQU      Y1, (CX)
+	VMOVDQU      Y2, 32(CX)
 	VZEROUPPER
 	RET
 
-DATA lanes5<>+0(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+8(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+16(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+24(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+32(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+40(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+48(SB)/8, $0x00001fc000001fc0
-DATA lanes5<>+56(SB)/8, $0x00001fc000001fc0
-GLOBL lanes5<>(SB), RODATA|NOPTR, $64
+DATA lanes0<>+0(SB)/8, $0x8000800080008000
+DATA lanes0<>+8(SB)/8, $0x8000800080008000
+DATA lanes0<>+16(SB)/8, $0x8000800080008000
+DATA lanes0<>+24(SB)/8, $0x8000800080008000
+DATA lanes0<>+32(SB)/8, $0x8000800080008000
+DATA lanes0<>+40(SB)/8, $0x8000800080008000
+DATA lanes0<>+48(SB)/8, $0x8000800080008000
+DATA lanes0<>+56(SB)/8, $0x8000800080008000
+GLOBL lanes0<>(SB), RODATA|NOPTR, $64
 
-// func framesAVX2(weighted *[32]int32, activities *[32]int32, series int, step int)
+DATA lanes1<>+0(SB)/8, $0x0000000000000000
+DATA lanes1<>+8(SB)/8, $0x0000000000000000
+DATA lanes1<>+16(SB)/8, $0x0000000000000000
+DATA lanes1<>+24(SB)/8, $0x0000000000000000
+DATA lanes1<>+32(SB)/8, $0x0000000000000000
+DATA lanes1<>+40(SB)/8, $0x0000000000000000
+DATA lanes1<>+48(SB)/8, $0x0000000000000000
+DATA lanes1<>+56(SB)/8, $0x0000000000000000
+GLOBL lanes1<>(SB), RODATA|NOPTR, $64
+
+// func finishFeaturesAVX2(features *int16, frame *int16, constants *int32, pairs int)
 // Requires: AVX, AVX2
-TEXT ·framesAVX2(SB), NOSPLIT, $0-32
-	MOVQ         weighted+0(FP), AX
-	MOVQ         activities+8(FP), CX
-	MOVQ         series+16(FP), DX
-	MOVQ         step+24(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      (AX), Y1
+TEXT ·finishFeaturesAVX2(SB), NOSPLIT, $0-32
+	MOVQ         features+0(FP), AX
+	MOVQ         frame+8(FP), CX
+	MOVQ         constants+16(FP), DX
+	VMOVDQU      (CX), Y0
+	VPSRAD       $0x06, Y0, Y0
+	VPBROADCASTD (DX), Y1
+	VPADDD       Y1, Y0, Y0
+	VPMINSD      lanes2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSRAD       $0x11, Y0, Y0
+	VPSUBD       lanes3<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (CX)
+	VMOVDQU      32(CX), Y1
 	VPSRAD       $0x06, Y1, Y1
-	VPSRAD       $0x01, Y0, Y2
+	VPBROADCASTD (DX), Y2
 	VPADDD       Y2, Y1, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VPMINSD      lanes6<>+0(SB), Y1, Y1
+	VPMINSD      lanes2<>+0(SB), Y1, Y1
 	VCVTDQ2PS    Y1, Y1
 	VPSRAD       $0x11, Y1, Y1
-	VPSUBD       lanes5<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, (AX)
-	VMOVDQU      32(AX), Y1
-	VPSRAD       $0x06, Y1, Y1
-	VPSRAD       $0x01, Y0, Y2
-	VPADDD       Y2, Y1, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VPMINSD      lanes6<>+0(SB), Y1, Y1
-	VCVTDQ2PS    Y1, Y1
-	VPSRAD       $0x11, Y1, Y1
-	VPSUBD       lanes5<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 32(AX)
-	VMOVDQU      64(AX), Y1
-	VPSRAD       $0x06, Y1, Y1
-	VPSRAD       $0x01, Y0, Y2
-	VPADDD       Y2, Y1, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VPMINSD      lanes6<>+0(SB), Y1, Y1
-	VCVTDQ2PS    Y1, Y1
-	VPSRAD       $0x11, Y1, Y1
-	VPSUBD       lanes5<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 64(AX)
-	VMOVDQU      96(AX), Y1
-	VPSRAD       $0x06, Y1, Y1
-	VPSRAD       $0x01, Y0, Y2
-	VPADDD       Y2, Y1, Y1
-	VPADDD       lanes4<>+0(SB), Y1, Y1
-	VPMINSD      lanes6<>+0(SB), Y1, Y1
-	VCVTDQ2PS    Y1, Y1
-	VPSRAD       $0x11, Y1, Y1
-	VPSUBD       lanes5<>+0(SB), Y1, Y1
-	VMOVDQU      Y1, 96(AX)
+	VPSUBD       lanes3<>+0(SB), Y1, Y1
+	VMOVDQU      Y1, 32(CX)
+	VPBROADCASTD 4(DX), Y2
+	LEAQ         128(CX), BX
+	VMOVDQU      64(BX), Y3
+	MOVQ         pairs+24(FP), SI
 
 l10:
-	VMOVDQU   (CX), Y1
-	VPSUBD    (AX), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VMOVDQU   Y1, (CX)
-	VMOVDQU   32(CX), Y1
-	VPSUBD    32(AX), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VMOVDQU   Y1, 32(CX)
-	VMOVDQU   64(CX), Y1
-	VPSUBD    64(AX), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VMOVDQU   Y1, 64(CX)
-	VMOVDQU   96(CX), Y1
-	VPSUBD    96(AX), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VMOVDQU   Y1, 96(CX)
-	ADDQ      $0x00000080, CX
-	DECQ      DX
-	JNZ       l10
-	VMOVDQU   (AX), Y1
-	VCVTDQ2PS Y0, Y2
-	VPSRAD    $0x11, Y2, Y2
-	VPSUBD    lanes5<>+0(SB), Y2, Y2
-	VPSUBD    Y2, Y1, Y1
-	VPSLLD    $0x02, Y1, Y1
-	VPSUBD    lanes7<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, (CX)
-	VMOVDQU   128(CX), Y1
-	VPSRAD    $0x05, Y1, Y1
-	VPSUBD    lanes7<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 128(CX)
-	VMOVDQU   256(CX), Y1
-	VPADDD    lanes2<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VPSRAD    $0x11, Y1, Y1
-	VPSUBD    lanes5<>+0(SB), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VPSUBD    lanes8<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 256(CX)
-	VMOVDQU   384(CX), Y1
-	VPADDD    lanes3<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VPSRAD    $0x11, Y1, Y1
-	VPSUBD    lanes5<>+0(SB), Y1, Y1
-	VPSLLD    $0x02, Y1, Y1
-	VMOVDQU   Y1, 384(CX)
-	VMOVDQU   32(AX), Y1
-	VCVTDQ2PS Y0, Y2
-	VPSRAD    $0x11, Y2, Y2
-	VPSUBD    lanes5<>+0(SB), Y2, Y2
-	VPSUBD    Y2, Y1, Y1
-	VPSLLD    $0x02, Y1, Y1
-	VPSUBD    lanes7<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 32(CX)
-	VMOVDQU   160(CX), Y1
-	VPSRAD    $0x05, Y1, Y1
-	VPSUBD    lanes7<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 160(CX)
-	VMOVDQU   288(CX), Y1
-	VPADDD    lanes2<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VPSRAD    $0x11, Y1, Y1
-	VPSUBD    lanes5<>+0(SB), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VPSUBD    lanes8<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 288(CX)
-	VMOVDQU   416(CX), Y1
-	VPADDD    lanes3<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VPSRAD    $0x11, Y1, Y1
-	VPSUBD    lanes5<>+0(SB), Y1, Y1
-	VPSLLD    $0x02, Y1, Y1
-	VMOVDQU   Y1, 416(CX)
-	VMOVDQU   64(AX), Y1
-	VCVTDQ2PS Y0, Y2
-	VPSRAD    $0x11, Y2, Y2
-	VPSUBD    lanes5<>+0(SB), Y2, Y2
-	VPSUBD    Y2, Y1, Y1
-	VPSLLD    $0x02, Y1, Y1
-	VPSUBD    lanes7<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 64(CX)
-	VMOVDQU   192(CX), Y1
-	VPSRAD    $0x05, Y1, Y1
-	VPSUBD    lanes7<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 192(CX)
-	VMOVDQU   320(CX), Y1
-	VPADDD    lanes2<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VPSRAD    $0x11, Y1, Y1
-	VPSUBD    lanes5<>+0(SB), Y1, Y1
-	VPSLLD    $0x03, Y1, Y1
-	VPSUBD    lanes8<>+0(SB), Y1, Y1
-	VMOVDQU   Y1, 320(CX)
-	VMOVDQU   448(CX), Y1
-	VPADDD    lanes3<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VPSRAD    $0x11, Y1, Y1
-	VPSUBD    lanes5<>+0(SB), Y1, Y1
-	VPSLLD    $0x02, Y1, Y1
-	VMOVDQU   Y1, 448(CX)
-	VMOVDQU   96(AX), Y1
-	VCVTDQ2PS Y0, Y0
-	VPSRAD    $0x11, Y0, Y0
-	VPSUBD    lanes5<>+0(SB), Y0, Y0
-	VPSUBD    Y0, Y1, Y0
-	VPSLLD    $0x02, Y0, Y0
-	VPSUBD    lanes7<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, 96(CX)
-	VMOVDQU   224(CX), Y0
-	VPSRAD    $0x05, Y0, Y0
-	VPSUBD    lanes7<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, 224(CX)
-	VMOVDQU   352(CX), Y0
-	VPADDD    lanes2<>+0(SB), Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	VPSRAD    $0x11, Y0, Y0
-	VPSUBD    lanes5<>+0(SB), Y0, Y0
-	VPSLLD    $0x03, Y0, Y0
-	VPSUBD    lanes8<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, 352(CX)
-	VMOVDQU   480(CX), Y0
-	VPADDD    lanes3<>+0(SB), Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	VPSRAD    $0x11, Y0, Y0
-	VPSUBD    lanes5<>+0(SB), Y0, Y0
-	VPSLLD    $0x02, Y0, Y0
-	VMOVDQU   Y0, 480(CX)
+	VPADDD       (BX), Y2, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRAD       $0x11, Y4, Y4
+	VPSUBD       lanes3<>+0(SB), Y4, Y4
+	VPSUBD       Y0, Y4, Y4
+	VPADDD       96(BX), Y2, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRAD       $0x11, Y5, Y5
+	VPSUBD       lanes3<>+0(SB), Y5, Y5
+	VPSUBD       Y0, Y5, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSLLW       $0x03, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	VPADDD       32(BX), Y2, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRAD       $0x11, Y4, Y4
+	VPSUBD       lanes3<>+0(SB), Y4, Y4
+	VPSUBD       Y1, Y4, Y4
+	VPADDD       128(BX), Y2, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRAD       $0x11, Y5, Y5
+	VPSUBD       lanes3<>+0(SB), Y5, Y5
+	VPSUBD       Y1, Y5, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSLLW       $0x03, Y4, Y4
+	VMOVDQU      Y4, 32(AX)
+	ADDQ         $0x000000c0, BX
+	ADDQ         $0x00000040, AX
+	DECQ         SI
+	JNZ          l10
+	VPUNPCKLWD   Y3, Y3, Y2
+	VPUNPCKHWD   Y3, Y3, Y3
+	VPSRAD       $0x10, Y2, Y2
+	VMOVDQU      Y2, 64(CX)
+	VPBROADCASTD 16(DX), Y4
+	VPSUBD       Y2, Y4, Y4
+	VPMAXSD      lanes1<>+0(SB), Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPADDD       Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRAD       $0x11, Y4, Y4
+	VPSUBD       lanes3<>+0(SB), Y4, Y4
+	VPSUBD       Y0, Y4, Y4
+	VPSUBD       lanes5<>+0(SB), Y4, Y4
+	VPMINSD      lanes1<>+0(SB), Y4, Y4
+	VPSLLD       $0x03, Y4, Y4
+	VPSLLD       $0x02, Y0, Y0
+	VPBROADCASTD 12(DX), Y5
+	VPSUBD       Y5, Y0, Y0
+	VPACKSSDW    Y4, Y0, Y0
+	VPSHUFB      lanes4<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (AX)
+	VPSRAD       $0x05, Y2, Y0
+	VPBROADCASTD 24(DX), Y2
+	VPACKSSDW    Y2, Y0, Y0
+	VPSHUFB      lanes4<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 64(AX)
+	VPBROADCASTD 28(DX), Y0
+	VMOVDQU      Y0, 128(AX)
+	VPSRAD       $0x10, Y3, Y0
+	VMOVDQU      Y0, 96(CX)
+	VPBROADCASTD 16(DX), Y2
+	VPSUBD       Y0, Y2, Y2
+	VPMAXSD      lanes1<>+0(SB), Y2, Y2
+	VPBROADCASTD 8(DX), Y3
+	VPADDD       Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSRAD       $0x11, Y2, Y2
+	VPSUBD       lanes3<>+0(SB), Y2, Y2
+	VPSUBD       Y1, Y2, Y2
+	VPSUBD       lanes5<>+0(SB), Y2, Y2
+	VPMINSD      lanes1<>+0(SB), Y2, Y2
+	VPSLLD       $0x03, Y2, Y2
+	VPSLLD       $0x02, Y1, Y1
+	VPBROADCASTD 12(DX), Y3
+	VPSUBD       Y3, Y1, Y1
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VMOVDQU      Y1, 32(AX)
+	VPSRAD       $0x05, Y0, Y0
+	VPBROADCASTD 24(DX), Y1
+	VPACKSSDW    Y1, Y0, Y0
+	VPSHUFB      lanes4<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 96(AX)
+	VPBROADCASTD 28(DX), Y0
+	VMOVDQU      Y0, 160(AX)
 	VZEROUPPER
 	RET
 
-DATA lanes6<>+0(SB)/8, $0x0004000000040000
-DATA lanes6<>+8(SB)/8, $0x0004000000040000
-DATA lanes6<>+16(SB)/8, $0x0004000000040000
-DATA lanes6<>+24(SB)/8, $0x0004000000040000
-DATA lanes6<>+32(SB)/8, $0x0004000000040000
-DATA lanes6<>+40(SB)/8, $0x0004000000040000
-DATA lanes6<>+48(SB)/8, $0x0004000000040000
-DATA lanes6<>+56(SB)/8, $0x0004000000040000
-GLOBL lanes6<>(SB), RODATA|NOPTR, $64
+DATA lanes2<>+0(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+8(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+16(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+24(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+32(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+40(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+48(SB)/8, $0x00003fff00003fff
+DATA lanes2<>+56(SB)/8, $0x00003fff00003fff
+GLOBL lanes2<>(SB), RODATA|NOPTR, $64
 
-DATA lanes7<>+0(SB)/8, $0x0000040000000400
-DATA lanes7<>+8(SB)/8, $0x0000040000000400
-DATA lanes7<>+16(SB)/8, $0x0000040000000400
-DATA lanes7<>+24(SB)/8, $0x0000040000000400
-DATA lanes7<>+32(SB)/8, $0x0000040000000400
-DATA lanes7<>+40(SB)/8, $0x0000040000000400
-DATA lanes7<>+48(SB)/8, $0x0000040000000400
-DATA lanes7<>+56(SB)/8, $0x0000040000000400
-GLOBL lanes7<>(SB), RODATA|NOPTR, $64
+DATA lanes3<>+0(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+8(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+16(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+24(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+32(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+40(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+48(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+56(SB)/8, $0x00001fc000001fc0
+GLOBL lanes3<>(SB), RODATA|NOPTR, $64
 
-DATA lanes8<>+0(SB)/8, $0x0000100000001000
-DATA lanes8<>+8(SB)/8, $0x0000100000001000
-DATA lanes8<>+16(SB)/8, $0x0000100000001000
-DATA lanes8<>+24(SB)/8, $0x0000100000001000
-DATA lanes8<>+32(SB)/8, $0x0000100000001000
-DATA lanes8<>+40(SB)/8, $0x0000100000001000
-DATA lanes8<>+48(SB)/8, $0x0000100000001000
-DATA lanes8<>+56(SB)/8, $0x0000100000001000
-GLOBL lanes8<>(SB), RODATA|NOPTR, $64
+DATA lanes4<>+0(SB)/8, $0x0b0a030209080100
+DATA lanes4<>+8(SB)/8, $0x0f0e07060d0c0504
+DATA lanes4<>+16(SB)/8, $0x0b0a030209080100
+DATA lanes4<>+24(SB)/8, $0x0f0e07060d0c0504
+DATA lanes4<>+32(SB)/8, $0x0b0a030209080100
+DATA lanes4<>+40(SB)/8, $0x0f0e07060d0c0504
+DATA lanes4<>+48(SB)/8, $0x0b0a030209080100
+DATA lanes4<>+56(SB)/8, $0x0f0e07060d0c0504
+GLOBL lanes4<>(SB), RODATA|NOPTR, $64
 
-// func normaliseAVX2(out *[32]int32, rows *[32]int32, logScale *[32]int32, scaled int, others int)
+DATA lanes5<>+0(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+8(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+16(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+24(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+32(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+40(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+48(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+56(SB)/8, $0x000000c0000000c0
+GLOBL lanes5<>(SB), RODATA|NOPTR, $64
+
+// func filterLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)
 // Requires: AVX, AVX2
-TEXT ·normaliseAVX2(SB), NOSPLIT, $0-40
+TEXT ·filterLayerAVX2(SB), NOSPLIT, $0-56
+	MOVQ    frame+40(FP), AX
+	MOVQ    magnitudes+48(FP), CX
+	VMOVDQU (AX), Y0
+	VPSRAD  $0x06, Y0, Y1
+	VPADDD  lanes6<>+0(SB), Y1, Y1
+	VPSRAD  $0x03, Y0, Y0
+	VPERMD  lanes7<>+0(SB), Y0, Y0
+	VMOVDQU 32(AX), Y2
+	VPSRAD  $0x06, Y2, Y3
+	VPADDD  lanes6<>+0(SB), Y3, Y3
+	VPSRAD  $0x03, Y2, Y2
+	VPERMD  lanes7<>+0(SB), Y2, Y2
 	MOVQ    out+0(FP), AX
-	MOVQ    rows+8(FP), CX
-	MOVQ    logScale+16(FP), DX
-	VMOVDQU (DX), Y0
-	VPSRAD  $0x03, Y0, Y0
-	VPERMD  lanes9<>+0(SB), Y0, Y1
-	VPSRAD  $0x03, Y0, Y0
-	VPADDD  lanes10<>+0(SB), Y0, Y0
-	VMOVDQU 32(DX), Y2
-	VPSRAD  $0x03, Y2, Y2
-	VPERMD  lanes9<>+0(SB), Y2, Y3
-	VPSRAD  $0x03, Y2, Y2
-	VPADDD  lanes10<>+0(SB), Y2, Y2
-	VMOVDQU 64(DX), Y4
-	VPSRAD  $0x03, Y4, Y4
-	VPERMD  lanes9<>+0(SB), Y4, Y5
-	VPSRAD  $0x03, Y4, Y4
-	VPADDD  lanes10<>+0(SB), Y4, Y4
-	VMOVDQU 96(DX), Y6
-	VPSRAD  $0x03, Y6, Y6
-	VPERMD  lanes9<>+0(SB), Y6, Y7
-	VPSRAD  $0x03, Y6, Y6
-	VPADDD  lanes10<>+0(SB), Y6, Y6
-	MOVQ    scaled+24(FP), DX
+	MOVQ    in+8(FP), DX
+	MOVQ    weights+16(FP), BX
+	MOVQ    groups+32(FP), SI
 
 l11:
-	VPMULLD   (CX), Y1, Y8
-	VPSRAVD   Y0, Y8, Y8
-	VPMULLD   128(CX), Y1, Y9
-	VPSRAVD   Y0, Y9, Y9
-	VPACKSSDW Y9, Y8, Y8
-	VPSHUFB   lanes11<>+0(SB), Y8, Y8
-	VMOVDQU   Y8, (AX)
-	VPMULLD   32(CX), Y3, Y8
-	VPSRAVD   Y2, Y8, Y8
-	VPMULLD   160(CX), Y3, Y9
-	VPSRAVD   Y2, Y9, Y9
-	VPACKSSDW Y9, Y8, Y8
-	VPSHUFB   lanes11<>+0(SB), Y8, Y8
-	VMOVDQU   Y8, 32(AX)
-	VPMULLD   64(CX), Y5, Y8
-	VPSRAVD   Y4, Y8, Y8
-	VPMULLD   192(CX), Y5, Y9
-	VPSRAVD   Y4, Y9, Y9
-	VPACKSSDW Y9, Y8, Y8
-	VPSHUFB   lanes11<>+0(SB), Y8, Y8
-	VMOVDQU   Y8, 64(AX)
-	VPMULLD   96(CX), Y7, Y8
-	VPSRAVD   Y6, Y8, Y8
-	VPMULLD   224(CX), Y7, Y9
-	VPSRAVD   Y6, Y9, Y9
-	VPACKSSDW Y9, Y8, Y8
-	VPSHUFB   lanes11<>+0(SB), Y8, Y8
-	VMOVDQU   Y8, 96(AX)
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000080, AX
-	DECQ      DX
-	JNZ       l11
-	MOVQ      others+32(FP), DX
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	VPXOR Y9, Y9, Y9
+	VPXOR Y10, Y10, Y10
+	VPXOR Y11, Y11, Y11
+	MOVQ  DX, DI
+	MOVQ  BX, R8
+	MOVQ  pairs+24(FP), R9
 
 l12:
-	VMOVDQU   (CX), Y0
-	VMOVDQU   128(CX), Y1
-	VPACKSSDW Y1, Y0, Y0
-	VPSHUFB   lanes11<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, (AX)
-	VMOVDQU   32(CX), Y0
-	VMOVDQU   160(CX), Y1
-	VPACKSSDW Y1, Y0, Y0
-	VPSHUFB   lanes11<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, 32(AX)
-	VMOVDQU   64(CX), Y0
-	VMOVDQU   192(CX), Y1
-	VPACKSSDW Y1, Y0, Y0
-	VPSHUFB   lanes11<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, 64(AX)
-	VMOVDQU   96(CX), Y0
-	VMOVDQU   224(CX), Y1
-	VPACKSSDW Y1, Y0, Y0
-	VPSHUFB   lanes11<>+0(SB), Y0, Y0
-	VMOVDQU   Y0, 96(AX)
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000080, AX
-	DECQ      DX
-	JNZ       l12
-	VZEROUPPER
-	RET
-
-DATA lanes9<>+0(SB)/8, $0x00000d7900000f0f
-DATA lanes9<>+8(SB)/8, $0x00000b2100000c31
-DATA lanes9<>+16(SB)/8, $0x0000097b00000a3d
-DATA lanes9<>+24(SB)/8, $0x00000842000008d4
-DATA lanes9<>+32(SB)/8, $0x00000d7900000f0f
-DATA lanes9<>+40(SB)/8, $0x00000b2100000c31
-DATA lanes9<>+48(SB)/8, $0x0000097b00000a3d
-DATA lanes9<>+56(SB)/8, $0x00000842000008d4
-GLOBL lanes9<>(SB), RODATA|NOPTR, $64
-
-DATA lanes10<>+0(SB)/8, $0x0000000200000002
-DATA lanes10<>+8(SB)/8, $0x0000000200000002
-DATA lanes10<>+16(SB)/8, $0x0000000200000002
-DATA lanes10<>+24(SB)/8, $0x0000000200000002
-DATA lanes10<>+32(SB)/8, $0x0000000200000002
-DATA lanes10<>+40(SB)/8, $0x0000000200000002
-DATA lanes10<>+48(SB)/8, $0x0000000200000002
-DATA lanes10<>+56(SB)/8, $0x0000000200000002
-GLOBL lanes10<>(SB), RODATA|NOPTR, $64
-
-DATA lanes11<>+0(SB)/8, $0x0b0a030209080100
-DATA lanes11<>+8(SB)/8, $0x0f0e07060d0c0504
-DATA lanes11<>+16(SB)/8, $0x0b0a030209080100
-DATA lanes11<>+24(SB)/8, $0x0f0e07060d0c0504
-DATA lanes11<>+32(SB)/8, $0x0b0a030209080100
-DATA lanes11<>+40(SB)/8, $0x0f0e07060d0c0504
-DATA lanes11<>+48(SB)/8, $0x0b0a030209080100
-DATA lanes11<>+56(SB)/8, $0x0f0e07060d0c0504
-GLOBL lanes11<>(SB), RODATA|NOPTR, $64
-
-// func denseAVX2(out *[32]int32, in *[32]int32, biases *int32, weights *int16, pairs int, groups int, floor int)
-// Requires: AVX, AVX2
-TEXT ·denseAVX2(SB), NOSPLIT, $0-56
-	MOVQ out+0(FP), AX
-	MOVQ in+8(FP), CX
-	MOVQ biases+16(FP), DX
-	MOVQ weights+24(FP), BX
-	MOVQ pairs+32(FP), SI
-	MOVQ groups+40(FP), DI
+	VMOVDQU      (DI), Y12
+	VMOVDQU      32(DI), Y13
+	VPBROADCASTD (R8), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y14, Y13, Y14
+	VPADDD       Y14, Y5, Y5
+	VPBROADCASTD 4(R8), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y14, Y13, Y14
+	VPADDD       Y14, Y7, Y7
+	VPBROADCASTD 8(R8), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y14, Y13, Y14
+	VPADDD       Y14, Y9, Y9
+	VPBROADCASTD 12(R8), Y14
+	VPMADDWD     Y14, Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y14, Y13, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x20, R8
+	DECQ         R9
+	JNZ          l12
+	VPSRAVD      Y1, Y4, Y4
+	VPSRAVD      Y1, Y6, Y6
+	VPACKSSDW    Y6, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y0, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, (AX)(CX*1)
+	VPSRAVD      Y3, Y5, Y4
+	VPSRAVD      Y3, Y7, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y2, Y4, Y4
+	VMOVDQU      Y4, 32(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 32(AX)(CX*1)
+	VPSRAVD      Y1, Y8, Y4
+	VPSRAVD      Y1, Y10, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y0, Y4, Y4
+	VMOVDQU      Y4, 64(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 64(AX)(CX*1)
+	VPSRAVD      Y3, Y9, Y4
+	VPSRAVD      Y3, Y11, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y2, Y4, Y4
+	VMOVDQU      Y4, 96(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 96(AX)(CX*1)
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VPXOR        Y8, Y8, Y8
+	VPXOR        Y9, Y9, Y9
+	VPXOR        Y10, Y10, Y10
+	VPXOR        Y11, Y11, Y11
+	MOVQ         DX, DI
+	MOVQ         pairs+24(FP), R8
 
 l13:
-	VPBROADCASTD (DX), Y0
-	VMOVDQU      Y0, Y1
-	VPBROADCASTD 4(DX), Y2
-	VMOVDQU      Y2, Y3
-	VPBROADCASTD 8(DX), Y4
-	VMOVDQU      Y4, Y5
-	VPBROADCASTD 12(DX), Y6
-	VMOVDQU      Y6, Y7
-	MOVQ         CX, R9
-	MOVQ         SI, R10
-	MOVQ         BX, R8
-
-l14:
-	VMOVDQU      (R9), Y8
-	VMOVDQU      32(R9), Y9
-	VPBROADCASTD (R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD 4(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 8(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 12(R8), Y10
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000080, R9
-	ADDQ         $0x20, R8
-	DECQ         R10
-	JNZ          l14
-	MOVQ         floor+48(FP), R8
-	VMOVQ        R8, X8
-	VPBROADCASTD X8, Y8
-	VPSRAD       $0x0c, Y0, Y0
-	VPSRAD       $0x0c, Y2, Y2
-	VPACKSSDW    Y2, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, (AX)
-	VPSRAD       $0x0c, Y1, Y0
-	VPSRAD       $0x0c, Y3, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 32(AX)
-	VPSRAD       $0x0c, Y4, Y0
-	VPSRAD       $0x0c, Y6, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 128(AX)
-	VPSRAD       $0x0c, Y5, Y0
-	VPSRAD       $0x0c, Y7, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 160(AX)
-	VPBROADCASTD (DX), Y0
-	VMOVDQU      Y0, Y1
-	VPBROADCASTD 4(DX), Y2
-	VMOVDQU      Y2, Y3
-	VPBROADCASTD 8(DX), Y4
-	VMOVDQU      Y4, Y5
-	VPBROADCASTD 12(DX), Y6
-	VMOVDQU      Y6, Y7
-	MOVQ         CX, R9
-	MOVQ         SI, R10
-	MOVQ         BX, R8
-
-l15:
-	VMOVDQU      64(R9), Y8
-	VMOVDQU      96(R9), Y9
-	VPBROADCASTD (R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD 4(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 8(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 12(R8), Y10
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000080, R9
-	ADDQ         $0x20, R8
-	DECQ         R10
-	JNZ          l15
-	MOVQ         floor+48(FP), R8
-	VMOVQ        R8, X8
-	VPBROADCASTD X8, Y8
-	VPSRAD       $0x0c, Y0, Y0
-	VPSRAD       $0x0c, Y2, Y2
-	VPACKSSDW    Y2, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 64(AX)
-	VPSRAD       $0x0c, Y1, Y0
-	VPSRAD       $0x0c, Y3, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 96(AX)
-	VPSRAD       $0x0c, Y4, Y0
-	VPSRAD       $0x0c, Y6, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 192(AX)
-	VPSRAD       $0x0c, Y5, Y0
-	VPSRAD       $0x0c, Y7, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 224(AX)
-	VPBROADCASTD 16(DX), Y0
-	VMOVDQU      Y0, Y1
-	VPBROADCASTD 20(DX), Y2
-	VMOVDQU      Y2, Y3
-	VPBROADCASTD 24(DX), Y4
-	VMOVDQU      Y4, Y5
-	VPBROADCASTD 28(DX), Y6
-	VMOVDQU      Y6, Y7
-	MOVQ         CX, R9
-	MOVQ         SI, R10
-	MOVQ         BX, R8
-
-l16:
-	VMOVDQU      (R9), Y8
-	VMOVDQU      32(R9), Y9
-	VPBROADCASTD 16(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD 20(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 24(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 28(R8), Y10
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000080, R9
-	ADDQ         $0x20, R8
-	DECQ         R10
-	JNZ          l16
-	MOVQ         floor+48(FP), R8
-	VMOVQ        R8, X8
-	VPBROADCASTD X8, Y8
-	VPSRAD       $0x0c, Y0, Y0
-	VPSRAD       $0x0c, Y2, Y2
-	VPACKSSDW    Y2, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 256(AX)
-	VPSRAD       $0x0c, Y1, Y0
-	VPSRAD       $0x0c, Y3, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 288(AX)
-	VPSRAD       $0x0c, Y4, Y0
-	VPSRAD       $0x0c, Y6, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 384(AX)
-	VPSRAD       $0x0c, Y5, Y0
-	VPSRAD       $0x0c, Y7, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 416(AX)
-	VPBROADCASTD 16(DX), Y0
-	VMOVDQU      Y0, Y1
-	VPBROADCASTD 20(DX), Y2
-	VMOVDQU      Y2, Y3
-	VPBROADCASTD 24(DX), Y4
-	VMOVDQU      Y4, Y5
-	VPBROADCASTD 28(DX), Y6
-	VMOVDQU      Y6, Y7
-	MOVQ         CX, R9
-	MOVQ         SI, R10
-	MOVQ         BX, R8
-
-l17:
-	VMOVDQU      64(R9), Y8
-	VMOVDQU      96(R9), Y9
-	VPBROADCASTD 16(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD 20(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 24(R8), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 28(R8), Y10
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000080, R9
-	ADDQ         $0x20, R8
-	DECQ         R10
-	JNZ          l17
-	MOVQ         floor+48(FP), BX
-	VMOVQ        BX, X8
-	VPBROADCASTD X8, Y8
-	VPSRAD       $0x0c, Y0, Y0
-	VPSRAD       $0x0c, Y2, Y2
-	VPACKSSDW    Y2, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 320(AX)
-	VPSRAD       $0x0c, Y1, Y0
-	VPSRAD       $0x0c, Y3, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 352(AX)
-	VPSRAD       $0x0c, Y4, Y0
-	VPSRAD       $0x0c, Y6, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 448(AX)
-	VPSRAD       $0x0c, Y5, Y0
-	VPSRAD       $0x0c, Y7, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes11<>+0(SB), Y0, Y0
-	VPMAXSW      Y8, Y0, Y0
-	VMOVDQU      Y0, 480(AX)
-	MOVQ         R8, BX
-	ADDQ         $0x20, DX
-	ADDQ         $0x00000200, AX
-	DECQ         DI
+	VMOVDQU      (DI), Y12
+	VMOVDQU      32(DI), Y13
+	VPBROADCASTD 16(BX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y14, Y13, Y14
+	VPADDD       Y14, Y5, Y5
+	VPBROADCASTD 20(BX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y14, Y13, Y14
+	VPADDD       Y14, Y7, Y7
+	VPBROADCASTD 24(BX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y14, Y13, Y14
+	VPADDD       Y14, Y9, Y9
+	VPBROADCASTD 28(BX), Y14
+	VPMADDWD     Y14, Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y14, Y13, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x20, BX
+	DECQ         R8
 	JNZ          l13
+	VPSRAVD      Y1, Y4, Y4
+	VPSRAVD      Y1, Y6, Y6
+	VPACKSSDW    Y6, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y0, Y4, Y4
+	VMOVDQU      Y4, 128(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 128(AX)(CX*1)
+	VPSRAVD      Y3, Y5, Y4
+	VPSRAVD      Y3, Y7, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y2, Y4, Y4
+	VMOVDQU      Y4, 160(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 160(AX)(CX*1)
+	VPSRAVD      Y1, Y8, Y4
+	VPSRAVD      Y1, Y10, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y0, Y4, Y4
+	VMOVDQU      Y4, 192(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 192(AX)(CX*1)
+	VPSRAVD      Y3, Y9, Y4
+	VPSRAVD      Y3, Y11, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPMULHRSW    Y2, Y4, Y4
+	VMOVDQU      Y4, 224(AX)
+	VPABSW       Y4, Y4
+	VMOVDQU      Y4, 224(AX)(CX*1)
+	ADDQ         $0x00000100, AX
+	DECQ         SI
+	JNZ          l11
 	VZEROUPPER
 	RET
 
-// func mixturesAVX2(out *[2][32]int32, outputs *[32]int32, mean *[32]int32, logScale *[32]int32, narrowest int)
+DATA lanes6<>+0(SB)/8, $0x0000000200000002
+DATA lanes6<>+8(SB)/8, $0x0000000200000002
+DATA lanes6<>+16(SB)/8, $0x0000000200000002
+DATA lanes6<>+24(SB)/8, $0x0000000200000002
+DATA lanes6<>+32(SB)/8, $0x0000000200000002
+DATA lanes6<>+40(SB)/8, $0x0000000200000002
+DATA lanes6<>+48(SB)/8, $0x0000000200000002
+DATA lanes6<>+56(SB)/8, $0x0000000200000002
+GLOBL lanes6<>(SB), RODATA|NOPTR, $64
+
+DATA lanes7<>+0(SB)/8, $0x6bca6bca78787878
+DATA lanes7<>+8(SB)/8, $0x590b590b61866186
+DATA lanes7<>+16(SB)/8, $0x4bda4bda51ec51ec
+DATA lanes7<>+24(SB)/8, $0x42114211469f469f
+DATA lanes7<>+32(SB)/8, $0x6bca6bca78787878
+DATA lanes7<>+40(SB)/8, $0x590b590b61866186
+DATA lanes7<>+48(SB)/8, $0x4bda4bda51ec51ec
+DATA lanes7<>+56(SB)/8, $0x42114211469f469f
+GLOBL lanes7<>(SB), RODATA|NOPTR, $64
+
+// func denseLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)
 // Requires: AVX, AVX2
-TEXT ·mixturesAVX2(SB), NOSPLIT, $0-40
+TEXT ·denseLayerAVX2(SB), NOSPLIT, $0-48
+	MOVQ         floor+40(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTW X0, Y0
 	MOVQ         out+0(FP), AX
-	MOVQ         outputs+8(FP), CX
-	MOVQ         mean+16(FP), DX
-	MOVQ         logScale+24(FP), BX
-	MOVQ         narrowest+32(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      (BX), Y1
-	VPSRAD       $0x03, Y1, Y1
-	VPAND        lanes12<>+0(SB), Y1, Y2
-	VPSLLD       $0x01, Y2, Y2
-	VPADDD       lanes13<>+0(SB), Y2, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VMOVDQU      lanes14<>+0(SB), Y3
-	VPSRAD       $0x03, Y1, Y4
-	VPSUBD       Y4, Y3, Y3
-	VMOVDQU      256(CX), Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes15<>+0(SB), Y4, Y4
-	VPSRAD       $0x06, Y4, Y4
-	VPMAXSD      lanes16<>+0(SB), Y4, Y4
-	VPMINSD      lanes17<>+0(SB), Y4, Y4
-	VMOVDQU      (CX), Y5
-	VPSLLD       $0x10, Y5, Y5
-	VPSRAD       $0x10, Y5, Y5
-	VPSRAD       $0x04, Y4, Y6
-	VMOVDQU      (DX), Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPMULLD      Y2, Y5, Y8
-	VPSRAVD      Y3, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVDQU      128(CX), Y8
-	VPSLLD       $0x10, Y8, Y8
-	VPSRAD       $0x10, Y8, Y8
-	VPADDD       lanes18<>+0(SB), Y8, Y8
-	VPSRAD       $0x07, Y8, Y8
-	VPADDD       Y8, Y1, Y8
-	VPMAXSD      Y0, Y8, Y8
-	VPMINSD      lanes17<>+0(SB), Y8, Y8
-	VPMAXSD      lanes16<>+0(SB), Y7, Y7
-	VPMINSD      lanes19<>+0(SB), Y7, Y7
-	VPSLLD       $0x0c, Y7, Y7
-	VPSLLD       $0x04, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VMOVDQU      Y6, (AX)
-	VMOVDQU      (CX), Y6
-	VPSLLD       $0x00, Y6, Y6
-	VPSRAD       $0x10, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPAND        lanes20<>+0(SB), Y4, Y4
-	VMOVDQU      (DX), Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPMULLD      Y2, Y5, Y2
-	VPSRAVD      Y3, Y2, Y2
-	VPADDD       Y2, Y6, Y2
-	VMOVDQU      128(CX), Y3
-	VPSLLD       $0x00, Y3, Y3
-	VPSRAD       $0x10, Y3, Y3
-	VPADDD       lanes18<>+0(SB), Y3, Y3
-	VPSRAD       $0x07, Y3, Y3
-	VPADDD       Y3, Y1, Y1
-	VPMAXSD      Y0, Y1, Y1
-	VPMINSD      lanes17<>+0(SB), Y1, Y1
-	VPMAXSD      lanes16<>+0(SB), Y2, Y2
-	VPMINSD      lanes19<>+0(SB), Y2, Y2
-	VPSLLD       $0x0c, Y2, Y2
-	VPSLLD       $0x04, Y1, Y1
-	VPADDD       Y1, Y2, Y1
-	VPADDD       Y4, Y1, Y1
+	MOVQ         in+8(FP), CX
+	MOVQ         weights+16(FP), DX
+	MOVQ         groups+32(FP), BX
+
+l14:
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	MOVQ  CX, SI
+	MOVQ  DX, DI
+	MOVQ  pairs+24(FP), R8
+
+l15:
+	VMOVDQU      (SI), Y9
+	VMOVDQU      32(SI), Y10
+	VPBROADCASTD (DI), Y11
+	VPMADDWD     Y11, Y9, Y12
+	VPADDD       Y12, Y1, Y1
+	VPMADDWD     Y11, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPBROADCASTD 4(DI), Y11
+	VPMADDWD     Y11, Y9, Y12
+	VPADDD       Y12, Y3, Y3
+	VPMADDWD     Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPBROADCASTD 8(DI), Y11
+	VPMADDWD     Y11, Y9, Y12
+	VPADDD       Y12, Y5, Y5
+	VPMADDWD     Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPBROADCASTD 12(DI), Y11
+	VPMADDWD     Y11, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VPMADDWD     Y11, Y10, Y9
+	VPADDD       Y9, Y8, Y8
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          l15
+	VPSRAD       $0x0c, Y1, Y1
+	VPSRAD       $0x0c, Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
+	VMOVDQU      Y1, (AX)
+	VPSRAD       $0x0c, Y2, Y1
+	VPSRAD       $0x0c, Y4, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
+	VMOVDQU      Y1, 32(AX)
+	VPSRAD       $0x0c, Y5, Y1
+	VPSRAD       $0x0c, Y7, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
+	VMOVDQU      Y1, 64(AX)
+	VPSRAD       $0x0c, Y6, Y1
+	VPSRAD       $0x0c, Y8, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
+	VMOVDQU      Y1, 96(AX)
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VPXOR        Y8, Y8, Y8
+	MOVQ         CX, SI
+	MOVQ         pairs+24(FP), DI
+
+l16:
+	VMOVDQU      (SI), Y9
+	VMOVDQU      32(SI), Y10
+	VPBROADCASTD 16(DX), Y11
+	VPMADDWD     Y11, Y9, Y12
+	VPADDD       Y12, Y1, Y1
+	VPMADDWD     Y11, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPBROADCASTD 20(DX), Y11
+	VPMADDWD     Y11, Y9, Y12
+	VPADDD       Y12, Y3, Y3
+	VPMADDWD     Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPBROADCASTD 24(DX), Y11
+	VPMADDWD     Y11, Y9, Y12
+	VPADDD       Y12, Y5, Y5
+	VPMADDWD     Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPBROADCASTD 28(DX), Y11
+	VPMADDWD     Y11, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VPMADDWD     Y11, Y10, Y9
+	VPADDD       Y9, Y8, Y8
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x20, DX
+	DECQ         DI
+	JNZ          l16
+	VPSRAD       $0x0c, Y1, Y1
+	VPSRAD       $0x0c, Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 128(AX)
-	VMOVDQU      32(BX), Y1
-	VPSRAD       $0x03, Y1, Y1
-	VPAND        lanes12<>+0(SB), Y1, Y2
-	VPSLLD       $0x01, Y2, Y2
-	VPADDD       lanes13<>+0(SB), Y2, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VMOVDQU      lanes14<>+0(SB), Y3
-	VPSRAD       $0x03, Y1, Y4
-	VPSUBD       Y4, Y3, Y3
-	VMOVDQU      288(CX), Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes15<>+0(SB), Y4, Y4
-	VPSRAD       $0x06, Y4, Y4
-	VPMAXSD      lanes16<>+0(SB), Y4, Y4
-	VPMINSD      lanes17<>+0(SB), Y4, Y4
-	VMOVDQU      32(CX), Y5
-	VPSLLD       $0x10, Y5, Y5
-	VPSRAD       $0x10, Y5, Y5
-	VPSRAD       $0x04, Y4, Y6
-	VMOVDQU      32(DX), Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPMULLD      Y2, Y5, Y8
-	VPSRAVD      Y3, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVDQU      160(CX), Y8
-	VPSLLD       $0x10, Y8, Y8
-	VPSRAD       $0x10, Y8, Y8
-	VPADDD       lanes18<>+0(SB), Y8, Y8
-	VPSRAD       $0x07, Y8, Y8
-	VPADDD       Y8, Y1, Y8
-	VPMAXSD      Y0, Y8, Y8
-	VPMINSD      lanes17<>+0(SB), Y8, Y8
-	VPMAXSD      lanes16<>+0(SB), Y7, Y7
-	VPMINSD      lanes19<>+0(SB), Y7, Y7
-	VPSLLD       $0x0c, Y7, Y7
-	VPSLLD       $0x04, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VMOVDQU      Y6, 32(AX)
-	VMOVDQU      32(CX), Y6
-	VPSLLD       $0x00, Y6, Y6
-	VPSRAD       $0x10, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPAND        lanes20<>+0(SB), Y4, Y4
-	VMOVDQU      32(DX), Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPMULLD      Y2, Y5, Y2
-	VPSRAVD      Y3, Y2, Y2
-	VPADDD       Y2, Y6, Y2
-	VMOVDQU      160(CX), Y3
-	VPSLLD       $0x00, Y3, Y3
-	VPSRAD       $0x10, Y3, Y3
-	VPADDD       lanes18<>+0(SB), Y3, Y3
-	VPSRAD       $0x07, Y3, Y3
-	VPADDD       Y3, Y1, Y1
-	VPMAXSD      Y0, Y1, Y1
-	VPMINSD      lanes17<>+0(SB), Y1, Y1
-	VPMAXSD      lanes16<>+0(SB), Y2, Y2
-	VPMINSD      lanes19<>+0(SB), Y2, Y2
-	VPSLLD       $0x0c, Y2, Y2
-	VPSLLD       $0x04, Y1, Y1
-	VPADDD       Y1, Y2, Y1
-	VPADDD       Y4, Y1, Y1
+	VPSRAD       $0x0c, Y2, Y1
+	VPSRAD       $0x0c, Y4, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 160(AX)
-	VMOVDQU      64(BX), Y1
-	VPSRAD       $0x03, Y1, Y1
-	VPAND        lanes12<>+0(SB), Y1, Y2
-	VPSLLD       $0x01, Y2, Y2
-	VPADDD       lanes13<>+0(SB), Y2, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VMOVDQU      lanes14<>+0(SB), Y3
-	VPSRAD       $0x03, Y1, Y4
-	VPSUBD       Y4, Y3, Y3
-	VMOVDQU      320(CX), Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes15<>+0(SB), Y4, Y4
-	VPSRAD       $0x06, Y4, Y4
-	VPMAXSD      lanes16<>+0(SB), Y4, Y4
-	VPMINSD      lanes17<>+0(SB), Y4, Y4
-	VMOVDQU      64(CX), Y5
-	VPSLLD       $0x10, Y5, Y5
-	VPSRAD       $0x10, Y5, Y5
-	VPSRAD       $0x04, Y4, Y6
-	VMOVDQU      64(DX), Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPMULLD      Y2, Y5, Y8
-	VPSRAVD      Y3, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVDQU      192(CX), Y8
-	VPSLLD       $0x10, Y8, Y8
-	VPSRAD       $0x10, Y8, Y8
-	VPADDD       lanes18<>+0(SB), Y8, Y8
-	VPSRAD       $0x07, Y8, Y8
-	VPADDD       Y8, Y1, Y8
-	VPMAXSD      Y0, Y8, Y8
-	VPMINSD      lanes17<>+0(SB), Y8, Y8
-	VPMAXSD      lanes16<>+0(SB), Y7, Y7
-	VPMINSD      lanes19<>+0(SB), Y7, Y7
-	VPSLLD       $0x0c, Y7, Y7
-	VPSLLD       $0x04, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VMOVDQU      Y6, 64(AX)
+	VPSRAD       $0x0c, Y5, Y1
+	VPSRAD       $0x0c, Y7, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
+	VMOVDQU      Y1, 192(AX)
+	VPSRAD       $0x0c, Y6, Y1
+	VPSRAD       $0x0c, Y8, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPMAXSW      Y0, Y1, Y1
+	VMOVDQU      Y1, 224(AX)
+	ADDQ         $0x00000100, AX
+	DECQ         BX
+	JNZ          l14
+	VZEROUPPER
+	RET
+
+// func mixturesAVX2(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)
+// Requires: AVX, AVX2
+TEXT ·mixturesAVX2(SB), NOSPLIT, $0-56
+	MOVQ  responses+16(FP), AX
+	MOVQ  outputs+24(FP), CX
+	MOVQ  frame+40(FP), DX
+	MOVQ  constants+48(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  AX, SI
+	MOVQ  pairs+32(FP), DI
+
+l17:
+	VMOVDQU      (SI), Y2
+	VPMADDWD     (CX), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVDQU      32(SI), Y2
+	VPMADDWD     32(CX), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, CX
+	DECQ         DI
+	JNZ          l17
+	VMOVDQU      (DX), Y2
+	VPSRAD       $0x03, Y2, Y3
+	VPSRAD       $0x0a, Y0, Y0
+	VPXOR        Y4, Y4, Y4
+	VMOVDQU      (AX), Y5
+	VPMADDWD     128(CX), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      64(AX), Y5
+	VPMADDWD     192(CX), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPAND        lanes8<>+0(SB), Y3, Y5
+	VPSLLD       $0x01, Y5, Y5
+	VPADDD       lanes9<>+0(SB), Y5, Y5
+	VPMAXSD      lanes10<>+0(SB), Y0, Y6
+	VPMINSD      lanes11<>+0(SB), Y6, Y6
+	VPMADDWD     Y5, Y6, Y5
+	VMOVDQU      lanes12<>+0(SB), Y6
+	VPSRAD       $0x06, Y2, Y7
+	VPSUBD       Y7, Y6, Y6
+	VPSRAVD      Y6, Y5, Y5
+	VPADDD       lanes13<>+0(SB), Y5, Y5
+	VPSRAD       $0x01, Y5, Y5
+	VPADDD       64(DX), Y5, Y5
+	VPBROADCASTD 16(BX), Y6
+	VPMINSD      Y6, Y5, Y5
 	VMOVDQU      64(CX), Y6
 	VPSLLD       $0x00, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPAND        lanes20<>+0(SB), Y4, Y4
-	VMOVDQU      64(DX), Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPMULLD      Y2, Y5, Y2
-	VPSRAVD      Y3, Y2, Y2
-	VPADDD       Y2, Y6, Y2
-	VMOVDQU      192(CX), Y3
-	VPSLLD       $0x00, Y3, Y3
+	VPADDD       Y6, Y0, Y0
+	VPSRAD       $0x0a, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VPAND        lanes8<>+0(SB), Y3, Y4
+	VPSLLD       $0x01, Y4, Y4
+	VPADDD       lanes9<>+0(SB), Y4, Y4
+	VPMAXSD      lanes10<>+0(SB), Y0, Y0
+	VPMINSD      lanes11<>+0(SB), Y0, Y0
+	VPMADDWD     Y4, Y0, Y0
+	VMOVDQU      lanes12<>+0(SB), Y4
+	VPSRAD       $0x06, Y2, Y2
+	VPSUBD       Y2, Y4, Y2
+	VPSRAVD      Y2, Y0, Y0
+	VPADDD       lanes13<>+0(SB), Y0, Y0
+	VPSRAD       $0x01, Y0, Y0
+	VPADDD       64(DX), Y0, Y0
+	VPBROADCASTD 16(BX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VMOVDQU      (CX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPADDD       lanes14<>+0(SB), Y2, Y2
+	VPSRAD       $0x07, Y2, Y2
+	VPADDD       Y3, Y2, Y2
+	VPBROADCASTD 20(BX), Y4
+	VPMAXSD      Y4, Y2, Y2
+	VPMINSD      lanes15<>+0(SB), Y2, Y2
+	VMOVDQU      (CX), Y4
+	VPSLLD       $0x00, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPADDD       lanes14<>+0(SB), Y4, Y4
+	VPSRAD       $0x07, Y4, Y4
+	VPADDD       Y3, Y4, Y3
+	VPBROADCASTD 20(BX), Y4
+	VPMAXSD      Y4, Y3, Y3
+	VPMINSD      lanes15<>+0(SB), Y3, Y3
+	VPSLLD       $0x18, Y3, Y3
 	VPSRAD       $0x10, Y3, Y3
-	VPADDD       lanes18<>+0(SB), Y3, Y3
-	VPSRAD       $0x07, Y3, Y3
-	VPADDD       Y3, Y1, Y1
-	VPMAXSD      Y0, Y1, Y1
-	VPMINSD      lanes17<>+0(SB), Y1, Y1
-	VPMAXSD      lanes16<>+0(SB), Y2, Y2
-	VPMINSD      lanes19<>+0(SB), Y2, Y2
-	VPSLLD       $0x0c, Y2, Y2
-	VPSLLD       $0x04, Y1, Y1
-	VPADDD       Y1, Y2, Y1
-	VPADDD       Y4, Y1, Y1
-	VMOVDQU      Y1, 192(AX)
-	VMOVDQU      96(BX), Y1
-	VPSRAD       $0x03, Y1, Y1
-	VPAND        lanes12<>+0(SB), Y1, Y2
-	VPSLLD       $0x01, Y2, Y2
-	VPADDD       lanes13<>+0(SB), Y2, Y2
-	VPSLLD       $0x08, Y2, Y2
-	VMOVDQU      lanes14<>+0(SB), Y3
-	VPSRAD       $0x03, Y1, Y4
-	VPSUBD       Y4, Y3, Y3
-	VMOVDQU      352(CX), Y4
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      64(CX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VPSRAD       $0x04, Y3, Y3
+	VPMAXSD      lanes16<>+0(SB), Y3, Y3
+	VPMINSD      lanes17<>+0(SB), Y3, Y3
+	VMOVDQU      32(DX), Y4
+	VPSRAD       $0x03, Y4, Y6
+	VPSRAD       $0x0a, Y1, Y1
+	VPXOR        Y7, Y7, Y7
+	VMOVDQU      32(AX), Y8
+	VPMADDWD     160(CX), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVDQU      96(AX), Y8
+	VPMADDWD     224(CX), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPAND        lanes8<>+0(SB), Y6, Y8
+	VPSLLD       $0x01, Y8, Y8
+	VPADDD       lanes9<>+0(SB), Y8, Y8
+	VPMAXSD      lanes10<>+0(SB), Y1, Y9
+	VPMINSD      lanes11<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y9, Y8
+	VMOVDQU      lanes12<>+0(SB), Y9
+	VPSRAD       $0x06, Y4, Y10
+	VPSUBD       Y10, Y9, Y9
+	VPSRAVD      Y9, Y8, Y8
+	VPADDD       lanes13<>+0(SB), Y8, Y8
+	VPSRAD       $0x01, Y8, Y8
+	VPADDD       96(DX), Y8, Y8
+	VPBROADCASTD 16(BX), Y9
+	VPMINSD      Y9, Y8, Y8
+	VMOVDQU      96(CX), Y9
+	VPSLLD       $0x00, Y9, Y9
+	VPSRAD       $0x10, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPSRAD       $0x0a, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPAND        lanes8<>+0(SB), Y6, Y7
+	VPSLLD       $0x01, Y7, Y7
+	VPADDD       lanes9<>+0(SB), Y7, Y7
+	VPMAXSD      lanes10<>+0(SB), Y1, Y1
+	VPMINSD      lanes11<>+0(SB), Y1, Y1
+	VPMADDWD     Y7, Y1, Y1
+	VMOVDQU      lanes12<>+0(SB), Y7
+	VPSRAD       $0x06, Y4, Y4
+	VPSUBD       Y4, Y7, Y4
+	VPSRAVD      Y4, Y1, Y1
+	VPADDD       lanes13<>+0(SB), Y1, Y1
+	VPSRAD       $0x01, Y1, Y1
+	VPADDD       96(DX), Y1, Y1
+	VPBROADCASTD 16(BX), Y4
+	VPMINSD      Y4, Y1, Y1
+	VMOVDQU      32(CX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes15<>+0(SB), Y4, Y4
-	VPSRAD       $0x06, Y4, Y4
-	VPMAXSD      lanes16<>+0(SB), Y4, Y4
-	VPMINSD      lanes17<>+0(SB), Y4, Y4
-	VMOVDQU      96(CX), Y5
-	VPSLLD       $0x10, Y5, Y5
-	VPSRAD       $0x10, Y5, Y5
-	VPSRAD       $0x04, Y4, Y6
-	VMOVDQU      96(DX), Y7
-	VPSLLD       $0x04, Y7, Y7
-	VPMULLD      Y2, Y5, Y8
-	VPSRAVD      Y3, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVDQU      224(CX), Y8
-	VPSLLD       $0x10, Y8, Y8
-	VPSRAD       $0x10, Y8, Y8
-	VPADDD       lanes18<>+0(SB), Y8, Y8
-	VPSRAD       $0x07, Y8, Y8
-	VPADDD       Y8, Y1, Y8
-	VPMAXSD      Y0, Y8, Y8
-	VPMINSD      lanes17<>+0(SB), Y8, Y8
-	VPMAXSD      lanes16<>+0(SB), Y7, Y7
-	VPMINSD      lanes19<>+0(SB), Y7, Y7
-	VPSLLD       $0x0c, Y7, Y7
-	VPSLLD       $0x04, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPADDD       lanes14<>+0(SB), Y4, Y4
+	VPSRAD       $0x07, Y4, Y4
+	VPADDD       Y6, Y4, Y4
+	VPBROADCASTD 20(BX), Y7
+	VPMAXSD      Y7, Y4, Y4
+	VPMINSD      lanes15<>+0(SB), Y4, Y4
+	VMOVDQU      32(CX), Y7
+	VPSLLD       $0x00, Y7, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VPADDD       lanes14<>+0(SB), Y7, Y7
+	VPSRAD       $0x07, Y7, Y7
 	VPADDD       Y6, Y7, Y6
-	VMOVDQU      Y6, 96(AX)
-	VMOVDQU      96(CX), Y6
-	VPSLLD       $0x00, Y6, Y6
+	VPBROADCASTD 20(BX), Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMINSD      lanes15<>+0(SB), Y6, Y6
+	VPSLLD       $0x18, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPAND        lanes20<>+0(SB), Y4, Y4
-	VMOVDQU      96(DX), Y6
-	VPSLLD       $0x04, Y6, Y6
-	VPMULLD      Y2, Y5, Y2
-	VPSRAVD      Y3, Y2, Y2
-	VPADDD       Y2, Y6, Y2
-	VMOVDQU      224(CX), Y3
-	VPSLLD       $0x00, Y3, Y3
-	VPSRAD       $0x10, Y3, Y3
-	VPADDD       lanes18<>+0(SB), Y3, Y3
-	VPSRAD       $0x07, Y3, Y3
-	VPADDD       Y3, Y1, Y1
-	VPMAXSD      Y0, Y1, Y0
-	VPMINSD      lanes17<>+0(SB), Y0, Y0
-	VPMAXSD      lanes16<>+0(SB), Y2, Y1
-	VPMINSD      lanes19<>+0(SB), Y1, Y1
-	VPSLLD       $0x0c, Y1, Y1
-	VPSLLD       $0x04, Y0, Y0
-	VPADDD       Y0, Y1, Y0
-	VPADDD       Y4, Y0, Y0
-	VMOVDQU      Y0, 224(AX)
+	VPOR         Y4, Y6, Y4
+	VMOVDQU      96(CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VPSRAD       $0x04, Y6, Y6
+	VPMAXSD      lanes16<>+0(SB), Y6, Y6
+	VPMINSD      lanes17<>+0(SB), Y6, Y6
+	MOVQ         rows+0(FP), AX
+	MOVQ         offset+8(FP), CX
+	VPACKSSDW    Y8, Y5, Y5
+	MOVQ         (AX), DX
+	VMOVDQU      Y5, (DX)(CX*1)
+	VPACKSSDW    Y1, Y0, Y0
+	MOVQ         8(AX), DX
+	VMOVDQU      Y0, (DX)(CX*1)
+	VPACKSSDW    Y4, Y2, Y0
+	MOVQ         16(AX), DX
+	VMOVDQU      Y0, (DX)(CX*1)
+	VPACKSSDW    Y6, Y3, Y0
+	MOVQ         24(AX), AX
+	VMOVDQU      Y0, (AX)(CX*1)
 	VZEROUPPER
 	RET
 
-DATA lanes12<>+0(SB)/8, $0x0000000700000007
-DATA lanes12<>+8(SB)/8, $0x0000000700000007
-DATA lanes12<>+16(SB)/8, $0x0000000700000007
-DATA lanes12<>+24(SB)/8, $0x0000000700000007
-DATA lanes12<>+32(SB)/8, $0x0000000700000007
-DATA lanes12<>+40(SB)/8, $0x0000000700000007
-DATA lanes12<>+48(SB)/8, $0x0000000700000007
-DATA lanes12<>+56(SB)/8, $0x0000000700000007
+DATA lanes8<>+0(SB)/8, $0x0000000700000007
+DATA lanes8<>+8(SB)/8, $0x0000000700000007
+DATA lanes8<>+16(SB)/8, $0x0000000700000007
+DATA lanes8<>+24(SB)/8, $0x0000000700000007
+DATA lanes8<>+32(SB)/8, $0x0000000700000007
+DATA lanes8<>+40(SB)/8, $0x0000000700000007
+DATA lanes8<>+48(SB)/8, $0x0000000700000007
+DATA lanes8<>+56(SB)/8, $0x0000000700000007
+GLOBL lanes8<>(SB), RODATA|NOPTR, $64
+
+DATA lanes9<>+0(SB)/8, $0x0000001100000011
+DATA lanes9<>+8(SB)/8, $0x0000001100000011
+DATA lanes9<>+16(SB)/8, $0x0000001100000011
+DATA lanes9<>+24(SB)/8, $0x0000001100000011
+DATA lanes9<>+32(SB)/8, $0x0000001100000011
+DATA lanes9<>+40(SB)/8, $0x0000001100000011
+DATA lanes9<>+48(SB)/8, $0x0000001100000011
+DATA lanes9<>+56(SB)/8, $0x0000001100000011
+GLOBL lanes9<>(SB), RODATA|NOPTR, $64
+
+DATA lanes10<>+0(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+8(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+16(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+24(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+32(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+40(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+48(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+56(SB)/8, $0xffff8000ffff8000
+GLOBL lanes10<>(SB), RODATA|NOPTR, $64
+
+DATA lanes11<>+0(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+8(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+16(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+24(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+32(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+40(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+48(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+56(SB)/8, $0x00007fff00007fff
+GLOBL lanes11<>(SB), RODATA|NOPTR, $64
+
+DATA lanes12<>+0(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+8(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+16(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+24(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+32(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+40(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+48(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+56(SB)/8, $0x0000000d0000000d
 GLOBL lanes12<>(SB), RODATA|NOPTR, $64
 
-DATA lanes13<>+0(SB)/8, $0x0000001100000011
-DATA lanes13<>+8(SB)/8, $0x0000001100000011
-DATA lanes13<>+16(SB)/8, $0x0000001100000011
-DATA lanes13<>+24(SB)/8, $0x0000001100000011
-DATA lanes13<>+32(SB)/8, $0x0000001100000011
-DATA lanes13<>+40(SB)/8, $0x0000001100000011
-DATA lanes13<>+48(SB)/8, $0x0000001100000011
-DATA lanes13<>+56(SB)/8, $0x0000001100000011
+DATA lanes13<>+0(SB)/8, $0x0000000100000001
+DATA lanes13<>+8(SB)/8, $0x0000000100000001
+DATA lanes13<>+16(SB)/8, $0x0000000100000001
+DATA lanes13<>+24(SB)/8, $0x0000000100000001
+DATA lanes13<>+32(SB)/8, $0x0000000100000001
+DATA lanes13<>+40(SB)/8, $0x0000000100000001
+DATA lanes13<>+48(SB)/8, $0x0000000100000001
+DATA lanes13<>+56(SB)/8, $0x0000000100000001
 GLOBL lanes13<>(SB), RODATA|NOPTR, $64
 
-DATA lanes14<>+0(SB)/8, $0x0000001200000012
-DATA lanes14<>+8(SB)/8, $0x0000001200000012
-DATA lanes14<>+16(SB)/8, $0x0000001200000012
-DATA lanes14<>+24(SB)/8, $0x0000001200000012
-DATA lanes14<>+32(SB)/8, $0x0000001200000012
-DATA lanes14<>+40(SB)/8, $0x0000001200000012
-DATA lanes14<>+48(SB)/8, $0x0000001200000012
-DATA lanes14<>+56(SB)/8, $0x0000001200000012
+DATA lanes14<>+0(SB)/8, $0x0000104000001040
+DATA lanes14<>+8(SB)/8, $0x0000104000001040
+DATA lanes14<>+16(SB)/8, $0x0000104000001040
+DATA lanes14<>+24(SB)/8, $0x0000104000001040
+DATA lanes14<>+32(SB)/8, $0x0000104000001040
+DATA lanes14<>+40(SB)/8, $0x0000104000001040
+DATA lanes14<>+48(SB)/8, $0x0000104000001040
+DATA lanes14<>+56(SB)/8, $0x0000104000001040
 GLOBL lanes14<>(SB), RODATA|NOPTR, $64
 
-DATA lanes15<>+0(SB)/8, $0x0000202000002020
-DATA lanes15<>+8(SB)/8, $0x0000202000002020
-DATA lanes15<>+16(SB)/8, $0x0000202000002020
-DATA lanes15<>+24(SB)/8, $0x0000202000002020
-DATA lanes15<>+32(SB)/8, $0x0000202000002020
-DATA lanes15<>+40(SB)/8, $0x0000202000002020
-DATA lanes15<>+48(SB)/8, $0x0000202000002020
-DATA lanes15<>+56(SB)/8, $0x0000202000002020
+DATA lanes15<>+0(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+8(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+16(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+24(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+32(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+40(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+48(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+56(SB)/8, $0x000000a0000000a0
 GLOBL lanes15<>(SB), RODATA|NOPTR, $64
 
-DATA lanes16<>+0(SB)/8, $0x0000000000000000
-DATA lanes16<>+8(SB)/8, $0x0000000000000000
-DATA lanes16<>+16(SB)/8, $0x0000000000000000
-DATA lanes16<>+24(SB)/8, $0x0000000000000000
-DATA lanes16<>+32(SB)/8, $0x0000000000000000
-DATA lanes16<>+40(SB)/8, $0x0000000000000000
-DATA lanes16<>+48(SB)/8, $0x0000000000000000
-DATA lanes16<>+56(SB)/8, $0x0000000000000000
+DATA lanes16<>+0(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+8(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+16(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+24(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+32(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+40(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+48(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+56(SB)/8, $0xfffffd80fffffd80
 GLOBL lanes16<>(SB), RODATA|NOPTR, $64
 
-DATA lanes17<>+0(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+8(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+16(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+24(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+32(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+40(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+48(SB)/8, $0x000000ff000000ff
-DATA lanes17<>+56(SB)/8, $0x000000ff000000ff
+DATA lanes17<>+0(SB)/8, $0x0000028000000280
+DATA lanes17<>+8(SB)/8, $0x0000028000000280
+DATA lanes17<>+16(SB)/8, $0x0000028000000280
+DATA lanes17<>+24(SB)/8, $0x0000028000000280
+DATA lanes17<>+32(SB)/8, $0x0000028000000280
+DATA lanes17<>+40(SB)/8, $0x0000028000000280
+DATA lanes17<>+48(SB)/8, $0x0000028000000280
+DATA lanes17<>+56(SB)/8, $0x0000028000000280
 GLOBL lanes17<>(SB), RODATA|NOPTR, $64
 
-DATA lanes18<>+0(SB)/8, $0x0000104000001040
-DATA lanes18<>+8(SB)/8, $0x0000104000001040
-DATA lanes18<>+16(SB)/8, $0x0000104000001040
-DATA lanes18<>+24(SB)/8, $0x0000104000001040
-DATA lanes18<>+32(SB)/8, $0x0000104000001040
-DATA lanes18<>+40(SB)/8, $0x0000104000001040
-DATA lanes18<>+48(SB)/8, $0x0000104000001040
-DATA lanes18<>+56(SB)/8, $0x0000104000001040
-GLOBL lanes18<>(SB), RODATA|NOPTR, $64
-
-DATA lanes19<>+0(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+8(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+16(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+24(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+32(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+40(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+48(SB)/8, $0x000fffff000fffff
-DATA lanes19<>+56(SB)/8, $0x000fffff000fffff
-GLOBL lanes19<>(SB), RODATA|NOPTR, $64
-
-DATA lanes20<>+0(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+8(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+16(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+24(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+32(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+40(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+48(SB)/8, $0x0000000f0000000f
-DATA lanes20<>+56(SB)/8, $0x0000000f0000000f
-GLOBL lanes20<>(SB), RODATA|NOPTR, $64
-
-// func readCellsAVX512(rows *[32]int32, cells *uint32, offsets *int32, taps int, shift int, mask int)
-// Requires: AVX, AVX512F
-TEXT ·readCellsAVX512(SB), NOSPLIT, $0-48
-	MOVQ         rows+0(FP), AX
-	MOVQ         cells+8(FP), CX
-	MOVQ         offsets+16(FP), DX
-	MOVQ         taps+24(FP), BX
-	MOVQ         shift+32(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         mask+40(FP), SI
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Z1
-
-l1:
-	MOVLQZX   (DX), SI
-	VMOVDQU64 (CX)(SI*4), Z2
-	VPSRAVD   Z0, Z2, Z2
-	VPANDD    Z1, Z2, Z2
-	VMOVDQU64 Z2, (AX)
-	VMOVDQU64 64(CX)(SI*4), Z2
-	VPSRAVD   Z0, Z2, Z2
-	VPANDD    Z1, Z2, Z2
-	VMOVDQU64 Z2, 64(AX)
-	ADDQ      $0x04, DX
-	ADDQ      $0x00000080, AX
-	DECQ      BX
-	JNZ       l1
-	VZEROUPPER
-	RET
-
-// func locateAVX512(where *[2][2][32]int32, apart *[32]int32, blocks *[5][32]int32, rowSamples int)
-// Requires: AVX, AVX512F
-TEXT ·locateAVX512(SB), NOSPLIT, $0-32
-	MOVQ         where+0(FP), AX
-	MOVQ         apart+8(FP), CX
-	MOVQ         blocks+16(FP), DX
-	MOVQ         rowSamples+24(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Z0
-	VMOVDQU64    (DX), Z3
-	VPXORD       Z1, Z1, Z1
-	VMOVDQU64    lanes0<>+0(SB), Z4
-	VMOVDQU64    128(DX), Z5
-	VPSRAD       $0x08, Z5, Z6
-	VPSRAD       $0x08, Z3, Z7
-	VPSUBD       Z7, Z6, Z6
-	VPABSD       Z6, Z6
-	VPSLLD       $0x18, Z5, Z7
-	VPSRAD       $0x18, Z7, Z7
-	VPSLLD       $0x18, Z3, Z8
-	VPSRAD       $0x18, Z8, Z8
-	VPSUBD       Z8, Z7, Z7
-	VPABSD       Z7, Z7
-	VPSLLD       $0x04, Z7, Z7
-	VPADDD       Z7, Z6, Z6
-	VPSUBD       Z6, Z1, Z7
-	VPSRAD       $0x1f, Z7, Z7
-	VPXORD       Z3, Z5, Z8
-	VPANDD       Z7, Z8, Z7
-	VPXORD       Z3, Z7, Z7
-	VPMAXSD      Z6, Z1, Z1
-	VPSRAD       $0x08, Z5, Z5
-	VPSRAD       $0x08, Z3, Z8
-	VPSUBD       Z8, Z5, Z5
-	VPMULLD      lanes1<>+0(SB), Z5, Z5
-	VPSUBD       lanes2<>+0(SB), Z6, Z6
-	VPSRAD       $0x1f, Z6, Z6
-	VPANDD       Z6, Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	VMOVDQU64    256(DX), Z5
-	VPSRAD       $0x08, Z5, Z6
-	VPSRAD       $0x08, Z3, Z8
-	VPSUBD       Z8, Z6, Z6
-	VPABSD       Z6, Z6
-	VPSLLD       $0x18, Z5, Z8
-	VPSRAD       $0x18, Z8, Z8
-	VPSLLD       $0x18, Z3, Z9
-	VPSRAD       $0x18, Z9, Z9
-	VPSUBD       Z9, Z8, Z8
-	VPABSD       Z8, Z8
-	VPSLLD       $0x04, Z8, Z8
-	VPADDD       Z8, Z6, Z6
-	VPSUBD       Z6, Z1, Z8
-	VPSRAD       $0x1f, Z8, Z8
-	VPXORD       Z7, Z5, Z9
-	VPANDD       Z8, Z9, Z8
-	VPXORD       Z7, Z8, Z7
-	VPMAXSD      Z6, Z1, Z1
-	VPSRAD       $0x08, Z5, Z5
-	VPSRAD       $0x08, Z3, Z8
-	VPSUBD       Z8, Z5, Z5
-	VPMULLD      lanes1<>+0(SB), Z5, Z5
-	VPSUBD       lanes2<>+0(SB), Z6, Z6
-	VPSRAD       $0x1f, Z6, Z6
-	VPANDD       Z6, Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	VMOVDQU64    384(DX), Z5
-	VPSRAD       $0x08, Z5, Z6
-	VPSRAD       $0x08, Z3, Z8
-	VPSUBD       Z8, Z6, Z6
-	VPABSD       Z6, Z6
-	VPSLLD       $0x18, Z5, Z8
-	VPSRAD       $0x18, Z8, Z8
-	VPSLLD       $0x18, Z3, Z9
-	VPSRAD       $0x18, Z9, Z9
-	VPSUBD       Z9, Z8, Z8
-	VPABSD       Z8, Z8
-	VPSLLD       $0x04, Z8, Z8
-	VPADDD       Z8, Z6, Z6
-	VPSUBD       Z6, Z1, Z8
-	VPSRAD       $0x1f, Z8, Z8
-	VPXORD       Z7, Z5, Z9
-	VPANDD       Z8, Z9, Z8
-	VPXORD       Z7, Z8, Z7
-	VPMAXSD      Z6, Z1, Z1
-	VPSRAD       $0x08, Z5, Z5
-	VPSRAD       $0x08, Z3, Z8
-	VPSUBD       Z8, Z5, Z5
-	VPMULLD      lanes3<>+0(SB), Z5, Z5
-	VPSUBD       lanes2<>+0(SB), Z6, Z6
-	VPSRAD       $0x1f, Z6, Z6
-	VPANDD       Z6, Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	VMOVDQU64    Z1, (CX)
-	VPSRAD       $0x04, Z4, Z1
-	VPSLLD       $0x08, Z1, Z1
-	VPADDD       Z1, Z3, Z1
-	VPSLLD       $0x18, Z1, Z3
-	VPSRAD       $0x18, Z3, Z3
-	VPMULLD      Z0, Z3, Z3
-	VPSRAD       $0x0a, Z1, Z4
-	VPADDD       Z4, Z3, Z3
-	VPADDD       512(DX), Z3, Z3
-	VMOVDQU64    Z3, (AX)
-	VPSRAD       $0x08, Z1, Z1
-	VPANDD       lanes1<>+0(SB), Z1, Z1
-	VPSLLD       $0x10, Z1, Z3
-	VPSUBD       Z1, Z3, Z1
-	VPADDD       lanes4<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, 128(AX)
-	VPSLLD       $0x18, Z7, Z1
-	VPSRAD       $0x18, Z1, Z1
-	VPMULLD      Z0, Z1, Z1
-	VPSRAD       $0x0a, Z7, Z3
-	VPADDD       Z3, Z1, Z1
-	VPADDD       512(DX), Z1, Z1
-	VMOVDQU64    Z1, 256(AX)
-	VPSRAD       $0x08, Z7, Z1
-	VPANDD       lanes1<>+0(SB), Z1, Z1
-	VPSLLD       $0x10, Z1, Z3
-	VPSUBD       Z1, Z3, Z1
-	VPADDD       lanes4<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, 384(AX)
-	VMOVDQU64    64(DX), Z1
-	VPXORD       Z2, Z2, Z2
-	VMOVDQU64    lanes0<>+0(SB), Z3
-	VMOVDQU64    192(DX), Z4
-	VPSRAD       $0x08, Z4, Z5
-	VPSRAD       $0x08, Z1, Z6
-	VPSUBD       Z6, Z5, Z5
-	VPABSD       Z5, Z5
-	VPSLLD       $0x18, Z4, Z6
-	VPSRAD       $0x18, Z6, Z6
-	VPSLLD       $0x18, Z1, Z7
-	VPSRAD       $0x18, Z7, Z7
-	VPSUBD       Z7, Z6, Z6
-	VPABSD       Z6, Z6
-	VPSLLD       $0x04, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	VPSUBD       Z5, Z2, Z6
-	VPSRAD       $0x1f, Z6, Z6
-	VPXORD       Z1, Z4, Z7
-	VPANDD       Z6, Z7, Z6
-	VPXORD       Z1, Z6, Z6
-	VPMAXSD      Z5, Z2, Z2
-	VPSRAD       $0x08, Z4, Z4
-	VPSRAD       $0x08, Z1, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPMULLD      lanes1<>+0(SB), Z4, Z4
-	VPSUBD       lanes2<>+0(SB), Z5, Z5
-	VPSRAD       $0x1f, Z5, Z5
-	VPANDD       Z5, Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	VMOVDQU64    320(DX), Z4
-	VPSRAD       $0x08, Z4, Z5
-	VPSRAD       $0x08, Z1, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPABSD       Z5, Z5
-	VPSLLD       $0x18, Z4, Z7
-	VPSRAD       $0x18, Z7, Z7
-	VPSLLD       $0x18, Z1, Z8
-	VPSRAD       $0x18, Z8, Z8
-	VPSUBD       Z8, Z7, Z7
-	VPABSD       Z7, Z7
-	VPSLLD       $0x04, Z7, Z7
-	VPADDD       Z7, Z5, Z5
-	VPSUBD       Z5, Z2, Z7
-	VPSRAD       $0x1f, Z7, Z7
-	VPXORD       Z6, Z4, Z8
-	VPANDD       Z7, Z8, Z7
-	VPXORD       Z6, Z7, Z6
-	VPMAXSD      Z5, Z2, Z2
-	VPSRAD       $0x08, Z4, Z4
-	VPSRAD       $0x08, Z1, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPMULLD      lanes1<>+0(SB), Z4, Z4
-	VPSUBD       lanes2<>+0(SB), Z5, Z5
-	VPSRAD       $0x1f, Z5, Z5
-	VPANDD       Z5, Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	VMOVDQU64    448(DX), Z4
-	VPSRAD       $0x08, Z4, Z5
-	VPSRAD       $0x08, Z1, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPABSD       Z5, Z5
-	VPSLLD       $0x18, Z4, Z7
-	VPSRAD       $0x18, Z7, Z7
-	VPSLLD       $0x18, Z1, Z8
-	VPSRAD       $0x18, Z8, Z8
-	VPSUBD       Z8, Z7, Z7
-	VPABSD       Z7, Z7
-	VPSLLD       $0x04, Z7, Z7
-	VPADDD       Z7, Z5, Z5
-	VPSUBD       Z5, Z2, Z7
-	VPSRAD       $0x1f, Z7, Z7
-	VPXORD       Z6, Z4, Z8
-	VPANDD       Z7, Z8, Z7
-	VPXORD       Z6, Z7, Z6
-	VPMAXSD      Z5, Z2, Z2
-	VPSRAD       $0x08, Z4, Z4
-	VPSRAD       $0x08, Z1, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPMULLD      lanes3<>+0(SB), Z4, Z4
-	VPSUBD       lanes2<>+0(SB), Z5, Z5
-	VPSRAD       $0x1f, Z5, Z5
-	VPANDD       Z5, Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	VMOVDQU64    Z2, 64(CX)
-	VPSRAD       $0x04, Z3, Z2
-	VPSLLD       $0x08, Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VPSLLD       $0x18, Z1, Z2
-	VPSRAD       $0x18, Z2, Z2
-	VPMULLD      Z0, Z2, Z2
-	VPSRAD       $0x0a, Z1, Z3
-	VPADDD       Z3, Z2, Z2
-	VPADDD       576(DX), Z2, Z2
-	VMOVDQU64    Z2, 64(AX)
-	VPSRAD       $0x08, Z1, Z1
-	VPANDD       lanes1<>+0(SB), Z1, Z1
-	VPSLLD       $0x10, Z1, Z2
-	VPSUBD       Z1, Z2, Z1
-	VPADDD       lanes4<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, 192(AX)
-	VPSLLD       $0x18, Z6, Z1
-	VPSRAD       $0x18, Z1, Z1
-	VPMULLD      Z0, Z1, Z0
-	VPSRAD       $0x0a, Z6, Z1
-	VPADDD       Z1, Z0, Z0
-	VPADDD       576(DX), Z0, Z0
-	VMOVDQU64    Z0, 320(AX)
-	VPSRAD       $0x08, Z6, Z0
-	VPANDD       lanes1<>+0(SB), Z0, Z0
-	VPSLLD       $0x10, Z0, Z1
-	VPSUBD       Z0, Z1, Z0
-	VPADDD       lanes4<>+0(SB), Z0, Z0
-	VMOVDQU64    Z0, 448(AX)
-	VZEROUPPER
-	RET
-
-// func readReferenceAVX512(rows *[32]int32, reference *uint16, offsets *int32, taps int, where *[2][32]int32, last int)
+// func readSeriesAVX512(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·readReferenceAVX512(SB), NOSPLIT, $0-48
-	MOVQ         reference+8(FP), AX
-	MOVQ         offsets+16(FP), CX
-	MOVQ         where+32(FP), DX
-	MOVQ         last+40(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Z0
-	VPXORD       Z1, Z1, Z1
-	MOVQ         rows+0(FP), BX
-	MOVQ         taps+24(FP), SI
-
-l2:
-	VPBROADCASTD (CX), Z2
-	VPADDD       (DX), Z2, Z3
-	VPMAXSD      Z1, Z3, Z3
-	VPMINSD      Z0, Z3, Z3
-	VMOVDQU64    Z3, (BX)
-	VPADDD       64(DX), Z2, Z2
-	VPMAXSD      Z1, Z2, Z2
-	VPMINSD      Z0, Z2, Z2
-	VMOVDQU64    Z2, 64(BX)
-	ADDQ         $0x04, CX
-	ADDQ         $0x00000080, BX
-	DECQ         SI
-	JNZ          l2
-	MOVQ         rows+0(FP), CX
-	MOVQ         taps+24(FP), BX
-
-l3:
-	MOVL (CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, (CX)
-	MOVL 4(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 4(CX)
-	MOVL 8(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 8(CX)
-	MOVL 12(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 12(CX)
-	MOVL 16(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 16(CX)
-	MOVL 20(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 20(CX)
-	MOVL 24(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 24(CX)
-	MOVL 28(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 28(CX)
-	MOVL 32(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 32(CX)
-	MOVL 36(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 36(CX)
-	MOVL 40(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 40(CX)
-	MOVL 44(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 44(CX)
-	MOVL 48(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 48(CX)
-	MOVL 52(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 52(CX)
-	MOVL 56(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 56(CX)
-	MOVL 60(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 60(CX)
-	MOVL 64(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 64(CX)
-	MOVL 68(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 68(CX)
-	MOVL 72(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 72(CX)
-	MOVL 76(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 76(CX)
-	MOVL 80(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 80(CX)
-	MOVL 84(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 84(CX)
-	MOVL 88(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 88(CX)
-	MOVL 92(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 92(CX)
-	MOVL 96(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 96(CX)
-	MOVL 100(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 100(CX)
-	MOVL 104(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 104(CX)
-	MOVL 108(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 108(CX)
-	MOVL 112(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 112(CX)
-	MOVL 116(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 116(CX)
-	MOVL 120(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 120(CX)
-	MOVL 124(CX), SI
-	MOVL (AX)(SI*2), SI
-	MOVL SI, 124(CX)
-	ADDQ $0x00000080, CX
-	DECQ BX
-	JNZ  l3
-	MOVQ rows+0(FP), AX
-	MOVQ taps+24(FP), CX
-
-l4:
-	VMOVDQU64 (AX), Z0
-	VPMADDWD  128(DX), Z0, Z0
-	VPSRAD    $0x01, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	VMOVDQU64 64(AX), Z0
-	VPMADDWD  192(DX), Z0, Z0
-	VPSRAD    $0x01, Z0, Z0
-	VMOVDQU64 Z0, 64(AX)
-	ADDQ      $0x00000080, AX
-	DECQ      CX
-	JNZ       l4
-	VZEROUPPER
-	RET
-
-// func centreAVX512(rows *[32]int32, taps int, mean *[32]int32, own int, against *[32]int32, activity *[32]int32, weighted *[32]int32, weight int, step int)
-// Requires: AVX, AVX512F
-TEXT ·centreAVX512(SB), NOSPLIT, $0-72
-	MOVQ      rows+0(FP), AX
-	MOVQ      taps+8(FP), CX
-	MOVQ      mean+16(FP), DX
-	MOVQ      against+32(FP), BX
-	MOVQ      own+24(FP), SI
-	CMPQ      SI, $0x00
-	JEQ       l5
-	VMOVDQU64 (AX), Z0
-	VPADDD    128(AX), Z0, Z0
-	VPADDD    256(AX), Z0, Z0
-	VPADDD    384(AX), Z0, Z0
-	VPSRAD    $0x02, Z0, Z0
-	VMOVDQU64 Z0, (DX)
-	VMOVDQU64 64(AX), Z0
-	VPADDD    192(AX), Z0, Z0
-	VPADDD    320(AX), Z0, Z0
-	VPADDD    448(AX), Z0, Z0
-	VPSRAD    $0x02, Z0, Z0
-	VMOVDQU64 Z0, 64(DX)
-
-l5:
+TEXT ·readSeriesAVX512(SB), NOSPLIT, $0-48
+	MOVQ   units+0(FP), AX
+	MOVQ   frame+8(FP), CX
+	MOVQ   cells+16(FP), DX
+	MOVQ   taps+24(FP), BX
+	MOVQ   series+32(FP), SI
+	VPXORD Z0, Z0, Z0
 	VPXORD Z1, Z1, Z1
 	VPXORD Z2, Z2, Z2
-	TESTQ  BX, BX
-	JEQ    l6
+	LEAQ   256(CX), DI
+	MOVQ   count+40(FP), R8
 
-l8:
-	VMOVDQU64 (AX), Z0
-	VPSUBD    (DX), Z0, Z0
-	VMOVDQU64 (BX), Z3
-	VPSUBD    Z0, Z3, Z0
-	VMOVDQU64 Z0, (AX)
-	VPABSD    Z0, Z0
-	VPADDD    Z0, Z1, Z1
-	VMOVDQU64 64(AX), Z0
-	VPSUBD    64(DX), Z0, Z0
-	VMOVDQU64 64(BX), Z3
-	VPSUBD    Z0, Z3, Z0
-	VMOVDQU64 Z0, 64(AX)
-	VPABSD    Z0, Z0
-	VPADDD    Z0, Z2, Z2
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000080, BX
-	DECQ      CX
-	JNZ       l8
-	JMP       l7
+l1:
+	VPXORD    Z3, Z3, Z3
+	CMPL      4(SI), $0x00
+	JNE       l2
+	CMPL      8(SI), $0x01
+	JEQ       l4
+	JGT       l5
+	MOVLQSX   (BX), R9
+	VMOVDQU64 (DX)(R9*2), Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	MOVLQSX   8(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	VPAVGW    Z0, Z4, Z0
+	MOVLQSX   16(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	MOVLQSX   24(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z5
+	VPXORD    lanes0<>+0(SB), Z5, Z5
+	VPAVGW    Z4, Z5, Z4
+	VPAVGW    Z0, Z4, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	JMP       l4
+
+l5:
+	VPXORD Z0, Z0, Z0
+
+l4:
+	MOVLQSX (SI), R9
+	SHRQ    $0x01, R9
 
 l6:
-l9:
-	VMOVDQU64 (AX), Z0
-	VPSUBD    (DX), Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	VPABSD    Z0, Z0
-	VPADDD    Z0, Z1, Z1
-	VMOVDQU64 64(AX), Z0
-	VPSUBD    64(DX), Z0, Z0
-	VMOVDQU64 Z0, 64(AX)
-	VPABSD    Z0, Z0
-	VPADDD    Z0, Z2, Z2
-	ADDQ      $0x00000080, AX
-	DECQ      CX
-	JNZ       l9
+	MOVLQSX    (BX), R10
+	VMOVDQU64  (DX)(R10*2), Z4
+	VPSUBSW    Z0, Z4, Z4
+	MOVLQSX    8(BX), R10
+	VMOVDQU64  (DX)(R10*2), Z5
+	VPSUBSW    Z0, Z5, Z5
+	VPUNPCKLWD Z5, Z4, Z6
+	VPUNPCKHWD Z5, Z4, Z7
+	VMOVDQU64  Z6, (AX)
+	VMOVDQU64  Z7, 64(AX)
+	VPABSW     Z4, Z4
+	VPABSW     Z5, Z5
+	VPAVGW     Z4, Z5, Z4
+	VPADDUSW   Z4, Z3, Z3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x10, BX
+	DECQ       R9
+	JNZ        l6
+	JMP        l3
+
+l2:
+	CMPL      8(SI), $0x01
+	JEQ       l7
+	JGT       l8
+	MOVLQSX   (BX), R9
+	VMOVDQU64 (DX)(R9*2), Z0
+	VPSRAW    $0x01, Z0, Z0
+	MOVLQSX   4(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z4
+	VPSRAW    $0x01, Z4, Z4
+	VPSUBW    Z4, Z0, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	MOVLQSX   8(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z4
+	VPSRAW    $0x01, Z4, Z4
+	MOVLQSX   12(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z5
+	VPSRAW    $0x01, Z5, Z5
+	VPSUBW    Z5, Z4, Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	VPAVGW    Z0, Z4, Z0
+	MOVLQSX   16(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z4
+	VPSRAW    $0x01, Z4, Z4
+	MOVLQSX   20(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z5
+	VPSRAW    $0x01, Z5, Z5
+	VPSUBW    Z5, Z4, Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	MOVLQSX   24(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z5
+	VPSRAW    $0x01, Z5, Z5
+	MOVLQSX   28(BX), R9
+	VMOVDQU64 (DX)(R9*2), Z6
+	VPSRAW    $0x01, Z6, Z6
+	VPSUBW    Z6, Z5, Z5
+	VPXORD    lanes0<>+0(SB), Z5, Z5
+	VPAVGW    Z4, Z5, Z4
+	VPAVGW    Z0, Z4, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	JMP       l7
+
+l8:
+	VPXORD Z0, Z0, Z0
 
 l7:
-	MOVQ         activity+40(FP), AX
-	MOVQ         weighted+48(FP), CX
-	MOVQ         weight+56(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         step+64(FP), DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Z3
-	VPADDD       Z3, Z1, Z4
-	VCVTDQ2PS    Z4, Z4
-	VPSRAD       $0x11, Z4, Z4
-	VPSUBD       lanes5<>+0(SB), Z4, Z4
-	VMOVDQU64    Z4, (AX)
-	VPMULLD      Z0, Z1, Z1
-	VPADDD       (CX), Z1, Z1
+	MOVLQSX (SI), R9
+	SHRQ    $0x01, R9
+
+l9:
+	MOVLQSX    (BX), R10
+	VMOVDQU64  (DX)(R10*2), Z4
+	VPSRAW     $0x01, Z4, Z4
+	MOVLQSX    4(BX), R10
+	VMOVDQU64  (DX)(R10*2), Z5
+	VPSRAW     $0x01, Z5, Z5
+	VPSUBW     Z5, Z4, Z4
+	VPSUBSW    Z0, Z4, Z4
+	MOVLQSX    8(BX), R10
+	VMOVDQU64  (DX)(R10*2), Z5
+	VPSRAW     $0x01, Z5, Z5
+	MOVLQSX    12(BX), R10
+	VMOVDQU64  (DX)(R10*2), Z6
+	VPSRAW     $0x01, Z6, Z6
+	VPSUBW     Z6, Z5, Z5
+	VPSUBSW    Z0, Z5, Z5
+	VPUNPCKLWD Z5, Z4, Z6
+	VPUNPCKHWD Z5, Z4, Z7
+	VMOVDQU64  Z6, (AX)
+	VMOVDQU64  Z7, 64(AX)
+	VPABSW     Z4, Z4
+	VPABSW     Z5, Z5
+	VPADDUSW   Z4, Z5, Z4
+	VPADDUSW   Z4, Z3, Z3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x10, BX
+	DECQ       R9
+	JNZ        l9
+
+l3:
+	VPBROADCASTD 12(SI), Z4
+	VPUNPCKLWD   lanes1<>+0(SB), Z3, Z5
+	VPUNPCKHWD   lanes1<>+0(SB), Z3, Z6
+	VMOVDQU64    Z5, (DI)
+	VPMULLD      Z4, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVDQU64    Z6, 64(DI)
+	VPMULLD      Z4, Z6, Z4
+	VPADDD       Z4, Z2, Z2
+	VMOVDQU64    Z0, 128(DI)
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x10, SI
+	DECQ         R8
+	JNZ          l1
 	VMOVDQU64    Z1, (CX)
-	VPADDD       Z3, Z2, Z1
-	VCVTDQ2PS    Z1, Z1
-	VPSRAD       $0x11, Z1, Z1
-	VPSUBD       lanes5<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, 64(AX)
-	VPMULLD      Z0, Z2, Z0
-	VPADDD       64(CX), Z0, Z0
-	VMOVDQU64    Z0, 64(CX)
+	VMOVDQU64    Z2, 64(CX)
 	VZEROUPPER
 	RET
 
-// func framesAVX512(weighted *[32]int32, activities *[32]int32, series int, step int)
-// Requires: AVX, AVX512F
-TEXT ·framesAVX512(SB), NOSPLIT, $0-32
-	MOVQ         weighted+0(FP), AX
-	MOVQ         activities+8(FP), CX
-	MOVQ         series+16(FP), DX
-	MOVQ         step+24(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Z0
-	VMOVDQU64    (AX), Z1
+// func finishFeaturesAVX512(features *int16, frame *int16, constants *int32, pairs int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·finishFeaturesAVX512(SB), NOSPLIT, $0-32
+	MOVQ         features+0(FP), AX
+	MOVQ         frame+8(FP), CX
+	MOVQ         constants+16(FP), DX
+	VMOVDQU64    (CX), Z0
+	VPSRAD       $0x06, Z0, Z0
+	VPBROADCASTD (DX), Z1
+	VPADDD       Z1, Z0, Z0
+	VPMINSD      lanes2<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSRAD       $0x11, Z0, Z0
+	VPSUBD       lanes3<>+0(SB), Z0, Z0
+	VMOVDQU64    Z0, (CX)
+	VMOVDQU64    64(CX), Z1
 	VPSRAD       $0x06, Z1, Z1
-	VPSRAD       $0x01, Z0, Z2
+	VPBROADCASTD (DX), Z2
 	VPADDD       Z2, Z1, Z1
-	VPADDD       lanes4<>+0(SB), Z1, Z1
-	VPMINSD      lanes6<>+0(SB), Z1, Z1
+	VPMINSD      lanes2<>+0(SB), Z1, Z1
 	VCVTDQ2PS    Z1, Z1
 	VPSRAD       $0x11, Z1, Z1
-	VPSUBD       lanes5<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, (AX)
-	VMOVDQU64    64(AX), Z1
-	VPSRAD       $0x06, Z1, Z1
-	VPSRAD       $0x01, Z0, Z2
-	VPADDD       Z2, Z1, Z1
-	VPADDD       lanes4<>+0(SB), Z1, Z1
-	VPMINSD      lanes6<>+0(SB), Z1, Z1
-	VCVTDQ2PS    Z1, Z1
-	VPSRAD       $0x11, Z1, Z1
-	VPSUBD       lanes5<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, 64(AX)
+	VPSUBD       lanes3<>+0(SB), Z1, Z1
+	VMOVDQU64    Z1, 64(CX)
+	VPBROADCASTD 4(DX), Z2
+	LEAQ         256(CX), BX
+	VMOVDQU64    128(BX), Z3
+	MOVQ         pairs+24(FP), SI
 
 l10:
-	VMOVDQU64 (CX), Z1
-	VPSUBD    (AX), Z1, Z1
-	VPSLLD    $0x03, Z1, Z1
-	VMOVDQU64 Z1, (CX)
-	VMOVDQU64 64(CX), Z1
-	VPSUBD    64(AX), Z1, Z1
-	VPSLLD    $0x03, Z1, Z1
-	VMOVDQU64 Z1, 64(CX)
-	ADDQ      $0x00000080, CX
-	DECQ      DX
-	JNZ       l10
-	VMOVDQU64 (AX), Z1
-	VCVTDQ2PS Z0, Z2
-	VPSRAD    $0x11, Z2, Z2
-	VPSUBD    lanes5<>+0(SB), Z2, Z2
-	VPSUBD    Z2, Z1, Z1
-	VPSLLD    $0x02, Z1, Z1
-	VPSUBD    lanes7<>+0(SB), Z1, Z1
-	VMOVDQU64 Z1, (CX)
-	VMOVDQU64 128(CX), Z1
-	VPSRAD    $0x05, Z1, Z1
-	VPSUBD    lanes7<>+0(SB), Z1, Z1
-	VMOVDQU64 Z1, 128(CX)
-	VMOVDQU64 256(CX), Z1
-	VPADDD    lanes2<>+0(SB), Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VPSRAD    $0x11, Z1, Z1
-	VPSUBD    lanes5<>+0(SB), Z1, Z1
-	VPSLLD    $0x03, Z1, Z1
-	VPSUBD    lanes8<>+0(SB), Z1, Z1
-	VMOVDQU64 Z1, 256(CX)
-	VMOVDQU64 384(CX), Z1
-	VPADDD    lanes3<>+0(SB), Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VPSRAD    $0x11, Z1, Z1
-	VPSUBD    lanes5<>+0(SB), Z1, Z1
-	VPSLLD    $0x02, Z1, Z1
-	VMOVDQU64 Z1, 384(CX)
-	VMOVDQU64 64(AX), Z1
-	VCVTDQ2PS Z0, Z0
-	VPSRAD    $0x11, Z0, Z0
-	VPSUBD    lanes5<>+0(SB), Z0, Z0
-	VPSUBD    Z0, Z1, Z0
-	VPSLLD    $0x02, Z0, Z0
-	VPSUBD    lanes7<>+0(SB), Z0, Z0
-	VMOVDQU64 Z0, 64(CX)
-	VMOVDQU64 192(CX), Z0
-	VPSRAD    $0x05, Z0, Z0
-	VPSUBD    lanes7<>+0(SB), Z0, Z0
-	VMOVDQU64 Z0, 192(CX)
-	VMOVDQU64 320(CX), Z0
-	VPADDD    lanes2<>+0(SB), Z0, Z0
-	VCVTDQ2PS Z0, Z0
-	VPSRAD    $0x11, Z0, Z0
-	VPSUBD    lanes5<>+0(SB), Z0, Z0
-	VPSLLD    $0x03, Z0, Z0
-	VPSUBD    lanes8<>+0(SB), Z0, Z0
-	VMOVDQU64 Z0, 320(CX)
-	VMOVDQU64 448(CX), Z0
-	VPADDD    lanes3<>+0(SB), Z0, Z0
-	VCVTDQ2PS Z0, Z0
-	VPSRAD    $0x11, Z0, Z0
-	VPSUBD    lanes5<>+0(SB), Z0, Z0
-	VPSLLD    $0x02, Z0, Z0
-	VMOVDQU64 Z0, 448(CX)
+	VPADDD       (BX), Z2, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPSRAD       $0x11, Z4, Z4
+	VPSUBD       lanes3<>+0(SB), Z4, Z4
+	VPSUBD       Z0, Z4, Z4
+	VPADDD       192(BX), Z2, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPSRAD       $0x11, Z5, Z5
+	VPSUBD       lanes3<>+0(SB), Z5, Z5
+	VPSUBD       Z0, Z5, Z5
+	VPACKSSDW    Z5, Z4, Z4
+	VPSHUFB      lanes4<>+0(SB), Z4, Z4
+	VPSLLW       $0x03, Z4, Z4
+	VMOVDQU64    Z4, (AX)
+	VPADDD       64(BX), Z2, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPSRAD       $0x11, Z4, Z4
+	VPSUBD       lanes3<>+0(SB), Z4, Z4
+	VPSUBD       Z1, Z4, Z4
+	VPADDD       256(BX), Z2, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPSRAD       $0x11, Z5, Z5
+	VPSUBD       lanes3<>+0(SB), Z5, Z5
+	VPSUBD       Z1, Z5, Z5
+	VPACKSSDW    Z5, Z4, Z4
+	VPSHUFB      lanes4<>+0(SB), Z4, Z4
+	VPSLLW       $0x03, Z4, Z4
+	VMOVDQU64    Z4, 64(AX)
+	ADDQ         $0x00000180, BX
+	ADDQ         $0x00000080, AX
+	DECQ         SI
+	JNZ          l10
+	VPUNPCKLWD   Z3, Z3, Z2
+	VPUNPCKHWD   Z3, Z3, Z3
+	VPSRAD       $0x10, Z2, Z2
+	VMOVDQU64    Z2, 128(CX)
+	VPBROADCASTD 16(DX), Z4
+	VPSUBD       Z2, Z4, Z4
+	VPMAXSD      lanes1<>+0(SB), Z4, Z4
+	VPBROADCASTD 8(DX), Z5
+	VPADDD       Z5, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPSRAD       $0x11, Z4, Z4
+	VPSUBD       lanes3<>+0(SB), Z4, Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSUBD       lanes5<>+0(SB), Z4, Z4
+	VPMINSD      lanes1<>+0(SB), Z4, Z4
+	VPSLLD       $0x03, Z4, Z4
+	VPSLLD       $0x02, Z0, Z0
+	VPBROADCASTD 12(DX), Z5
+	VPSUBD       Z5, Z0, Z0
+	VPACKSSDW    Z4, Z0, Z0
+	VPSHUFB      lanes4<>+0(SB), Z0, Z0
+	VMOVDQU64    Z0, (AX)
+	VPSRAD       $0x05, Z2, Z0
+	VPBROADCASTD 24(DX), Z2
+	VPACKSSDW    Z2, Z0, Z0
+	VPSHUFB      lanes4<>+0(SB), Z0, Z0
+	VMOVDQU64    Z0, 128(AX)
+	VPBROADCASTD 28(DX), Z0
+	VMOVDQU64    Z0, 256(AX)
+	VPSRAD       $0x10, Z3, Z0
+	VMOVDQU64    Z0, 192(CX)
+	VPBROADCASTD 16(DX), Z2
+	VPSUBD       Z0, Z2, Z2
+	VPMAXSD      lanes1<>+0(SB), Z2, Z2
+	VPBROADCASTD 8(DX), Z3
+	VPADDD       Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSRAD       $0x11, Z2, Z2
+	VPSUBD       lanes3<>+0(SB), Z2, Z2
+	VPSUBD       Z1, Z2, Z2
+	VPSUBD       lanes5<>+0(SB), Z2, Z2
+	VPMINSD      lanes1<>+0(SB), Z2, Z2
+	VPSLLD       $0x03, Z2, Z2
+	VPSLLD       $0x02, Z1, Z1
+	VPBROADCASTD 12(DX), Z3
+	VPSUBD       Z3, Z1, Z1
+	VPACKSSDW    Z2, Z1, Z1
+	VPSHUFB      lanes4<>+0(SB), Z1, Z1
+	VMOVDQU64    Z1, 64(AX)
+	VPSRAD       $0x05, Z0, Z0
+	VPBROADCASTD 24(DX), Z1
+	VPACKSSDW    Z1, Z0, Z0
+	VPSHUFB      lanes4<>+0(SB), Z0, Z0
+	VMOVDQU64    Z0, 192(AX)
+	VPBROADCASTD 28(DX), Z0
+	VMOVDQU64    Z0, 320(AX)
 	VZEROUPPER
 	RET
 
-// func normaliseAVX512(out *[32]int32, rows *[32]int32, logScale *[32]int32, scaled int, others int)
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·normaliseAVX512(SB), NOSPLIT, $0-40
+// func filterLayerAVX512(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
+TEXT ·filterLayerAVX512(SB), NOSPLIT, $0-56
+	MOVQ      frame+40(FP), AX
+	MOVQ      magnitudes+48(FP), CX
+	VMOVDQU64 (AX), Z0
+	VPSRAD    $0x06, Z0, Z1
+	VPADDD    lanes6<>+0(SB), Z1, Z1
+	VPSRAD    $0x03, Z0, Z0
+	VPERMD    lanes7<>+0(SB), Z0, Z0
+	VMOVDQU64 64(AX), Z18
+	VPSRAD    $0x06, Z18, Z19
+	VPADDD    lanes6<>+0(SB), Z19, Z19
+	VPSRAD    $0x03, Z18, Z18
+	VPERMD    lanes7<>+0(SB), Z18, Z18
 	MOVQ      out+0(FP), AX
-	MOVQ      rows+8(FP), CX
-	MOVQ      logScale+16(FP), DX
-	VMOVDQU64 (DX), Z0
-	VPSRAD    $0x03, Z0, Z0
-	VPERMD    lanes9<>+0(SB), Z0, Z1
-	VPSRAD    $0x03, Z0, Z0
-	VPADDD    lanes10<>+0(SB), Z0, Z0
-	VMOVDQU64 64(DX), Z2
-	VPSRAD    $0x03, Z2, Z2
-	VPERMD    lanes9<>+0(SB), Z2, Z3
-	VPSRAD    $0x03, Z2, Z2
-	VPADDD    lanes10<>+0(SB), Z2, Z2
-	MOVQ      scaled+24(FP), DX
+	MOVQ      in+8(FP), DX
+	MOVQ      weights+16(FP), BX
+	MOVQ      groups+32(FP), SI
 
 l11:
-	VPMULLD   (CX), Z1, Z4
-	VPSRAVD   Z0, Z4, Z4
-	VPMULLD   128(CX), Z1, Z5
-	VPSRAVD   Z0, Z5, Z5
-	VPACKSSDW Z5, Z4, Z4
-	VPSHUFB   lanes11<>+0(SB), Z4, Z4
-	VMOVDQU64 Z4, (AX)
-	VPMULLD   64(CX), Z3, Z4
-	VPSRAVD   Z2, Z4, Z4
-	VPMULLD   192(CX), Z3, Z5
-	VPSRAVD   Z2, Z5, Z5
-	VPACKSSDW Z5, Z4, Z4
-	VPSHUFB   lanes11<>+0(SB), Z4, Z4
-	VMOVDQU64 Z4, 64(AX)
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000080, AX
-	DECQ      DX
-	JNZ       l11
-	MOVQ      others+32(FP), DX
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	VPXORD Z12, Z12, Z12
+	VPXORD Z13, Z13, Z13
+	VPXORD Z14, Z14, Z14
+	VPXORD Z15, Z15, Z15
+	VPXORD Z16, Z16, Z16
+	VPXORD Z17, Z17, Z17
+	MOVQ   DX, DI
+	MOVQ   pairs+24(FP), R8
 
 l12:
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 128(CX), Z1
-	VPACKSSDW Z1, Z0, Z0
-	VPSHUFB   lanes11<>+0(SB), Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	VMOVDQU64 64(CX), Z0
-	VMOVDQU64 192(CX), Z1
-	VPACKSSDW Z1, Z0, Z0
-	VPSHUFB   lanes11<>+0(SB), Z0, Z0
-	VMOVDQU64 Z0, 64(AX)
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000080, AX
-	DECQ      DX
-	JNZ       l12
+	VMOVDQU64    (DI), Z20
+	VMOVDQU64    64(DI), Z21
+	VPBROADCASTD (BX), Z22
+	VPDPWSSD     Z22, Z20, Z2
+	VPDPWSSD     Z22, Z21, Z3
+	VPBROADCASTD 4(BX), Z22
+	VPDPWSSD     Z22, Z20, Z4
+	VPDPWSSD     Z22, Z21, Z5
+	VPBROADCASTD 8(BX), Z22
+	VPDPWSSD     Z22, Z20, Z6
+	VPDPWSSD     Z22, Z21, Z7
+	VPBROADCASTD 12(BX), Z22
+	VPDPWSSD     Z22, Z20, Z8
+	VPDPWSSD     Z22, Z21, Z9
+	VPBROADCASTD 16(BX), Z22
+	VPDPWSSD     Z22, Z20, Z10
+	VPDPWSSD     Z22, Z21, Z11
+	VPBROADCASTD 20(BX), Z22
+	VPDPWSSD     Z22, Z20, Z12
+	VPDPWSSD     Z22, Z21, Z13
+	VPBROADCASTD 24(BX), Z22
+	VPDPWSSD     Z22, Z20, Z14
+	VPDPWSSD     Z22, Z21, Z15
+	VPBROADCASTD 28(BX), Z22
+	VPDPWSSD     Z22, Z20, Z16
+	VPDPWSSD     Z22, Z21, Z17
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x20, BX
+	DECQ         R8
+	JNZ          l12
+	VPSRAVD      Z1, Z2, Z20
+	VPSRAVD      Z1, Z4, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z0, Z20, Z20
+	VMOVDQU64    Z20, (AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, (AX)(CX*1)
+	VPSRAVD      Z19, Z3, Z20
+	VPSRAVD      Z19, Z5, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z18, Z20, Z20
+	VMOVDQU64    Z20, 64(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 64(AX)(CX*1)
+	VPSRAVD      Z1, Z6, Z20
+	VPSRAVD      Z1, Z8, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z0, Z20, Z20
+	VMOVDQU64    Z20, 128(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 128(AX)(CX*1)
+	VPSRAVD      Z19, Z7, Z20
+	VPSRAVD      Z19, Z9, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z18, Z20, Z20
+	VMOVDQU64    Z20, 192(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 192(AX)(CX*1)
+	VPSRAVD      Z1, Z10, Z20
+	VPSRAVD      Z1, Z12, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z0, Z20, Z20
+	VMOVDQU64    Z20, 256(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 256(AX)(CX*1)
+	VPSRAVD      Z19, Z11, Z20
+	VPSRAVD      Z19, Z13, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z18, Z20, Z20
+	VMOVDQU64    Z20, 320(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 320(AX)(CX*1)
+	VPSRAVD      Z1, Z14, Z20
+	VPSRAVD      Z1, Z16, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z0, Z20, Z20
+	VMOVDQU64    Z20, 384(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 384(AX)(CX*1)
+	VPSRAVD      Z19, Z15, Z20
+	VPSRAVD      Z19, Z17, Z21
+	VPACKSSDW    Z21, Z20, Z20
+	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPMULHRSW    Z18, Z20, Z20
+	VMOVDQU64    Z20, 448(AX)
+	VPABSW       Z20, Z20
+	VMOVDQU64    Z20, 448(AX)(CX*1)
+	ADDQ         $0x00000200, AX
+	DECQ         SI
+	JNZ          l11
 	VZEROUPPER
 	RET
 
-// func denseAVX512(out *[32]int32, in *[32]int32, biases *int32, weights *int16, pairs int, groups int, floor int)
+// func denseLayerAVX512(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
-TEXT ·denseAVX512(SB), NOSPLIT, $0-56
-	MOVQ out+0(FP), AX
-	MOVQ in+8(FP), CX
-	MOVQ biases+16(FP), DX
-	MOVQ weights+24(FP), BX
-	MOVQ pairs+32(FP), SI
-	MOVQ groups+40(FP), DI
+TEXT ·denseLayerAVX512(SB), NOSPLIT, $0-48
+	MOVQ         floor+40(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTW X0, Z0
+	MOVQ         out+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         weights+16(FP), DX
+	MOVQ         groups+32(FP), BX
 
 l13:
-	VPBROADCASTD (DX), Z0
-	VMOVDQU64    Z0, Z1
-	VPBROADCASTD 4(DX), Z2
-	VMOVDQU64    Z2, Z3
-	VPBROADCASTD 8(DX), Z4
-	VMOVDQU64    Z4, Z5
-	VPBROADCASTD 12(DX), Z6
-	VMOVDQU64    Z6, Z7
-	VPBROADCASTD 16(DX), Z8
-	VMOVDQU64    Z8, Z9
-	VPBROADCASTD 20(DX), Z10
-	VMOVDQU64    Z10, Z11
-	VPBROADCASTD 24(DX), Z12
-	VMOVDQU64    Z12, Z13
-	VPBROADCASTD 28(DX), Z14
-	VMOVDQU64    Z14, Z15
-	MOVQ         CX, R8
-	MOVQ         SI, R9
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	VPXORD Z12, Z12, Z12
+	VPXORD Z13, Z13, Z13
+	VPXORD Z14, Z14, Z14
+	VPXORD Z15, Z15, Z15
+	VPXORD Z16, Z16, Z16
+	MOVQ   CX, SI
+	MOVQ   pairs+24(FP), DI
 
 l14:
-	VMOVDQU64    (R8), Z16
-	VMOVDQU64    64(R8), Z17
-	VPBROADCASTD (BX), Z18
-	VPDPWSSD     Z18, Z16, Z0
-	VPDPWSSD     Z18, Z17, Z1
-	VPBROADCASTD 4(BX), Z18
-	VPDPWSSD     Z18, Z16, Z2
-	VPDPWSSD     Z18, Z17, Z3
-	VPBROADCASTD 8(BX), Z18
-	VPDPWSSD     Z18, Z16, Z4
-	VPDPWSSD     Z18, Z17, Z5
-	VPBROADCASTD 12(BX), Z18
-	VPDPWSSD     Z18, Z16, Z6
-	VPDPWSSD     Z18, Z17, Z7
-	VPBROADCASTD 16(BX), Z18
-	VPDPWSSD     Z18, Z16, Z8
-	VPDPWSSD     Z18, Z17, Z9
-	VPBROADCASTD 20(BX), Z18
-	VPDPWSSD     Z18, Z16, Z10
-	VPDPWSSD     Z18, Z17, Z11
-	VPBROADCASTD 24(BX), Z18
-	VPDPWSSD     Z18, Z16, Z12
-	VPDPWSSD     Z18, Z17, Z13
-	VPBROADCASTD 28(BX), Z18
-	VPDPWSSD     Z18, Z16, Z14
-	VPDPWSSD     Z18, Z17, Z15
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x20, BX
-	DECQ         R9
-	JNZ          l14
-	MOVQ         floor+48(FP), R8
-	VMOVQ        R8, X16
-	VPBROADCASTD X16, Z16
-	VPSRAD       $0x0c, Z0, Z0
-	VPSRAD       $0x0c, Z2, Z2
-	VPACKSSDW    Z2, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, (AX)
-	VPSRAD       $0x0c, Z1, Z0
-	VPSRAD       $0x0c, Z3, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 64(AX)
-	VPSRAD       $0x0c, Z4, Z0
-	VPSRAD       $0x0c, Z6, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 128(AX)
-	VPSRAD       $0x0c, Z5, Z0
-	VPSRAD       $0x0c, Z7, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 192(AX)
-	VPSRAD       $0x0c, Z8, Z0
-	VPSRAD       $0x0c, Z10, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 256(AX)
-	VPSRAD       $0x0c, Z9, Z0
-	VPSRAD       $0x0c, Z11, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 320(AX)
-	VPSRAD       $0x0c, Z12, Z0
-	VPSRAD       $0x0c, Z14, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 384(AX)
-	VPSRAD       $0x0c, Z13, Z0
-	VPSRAD       $0x0c, Z15, Z1
-	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes11<>+0(SB), Z0, Z0
-	VPMAXSW      Z16, Z0, Z0
-	VMOVDQU64    Z0, 448(AX)
+	VMOVDQU64    (SI), Z17
+	VMOVDQU64    64(SI), Z18
+	VPBROADCASTD (DX), Z19
+	VPDPWSSD     Z19, Z17, Z1
+	VPDPWSSD     Z19, Z18, Z2
+	VPBROADCASTD 4(DX), Z19
+	VPDPWSSD     Z19, Z17, Z3
+	VPDPWSSD     Z19, Z18, Z4
+	VPBROADCASTD 8(DX), Z19
+	VPDPWSSD     Z19, Z17, Z5
+	VPDPWSSD     Z19, Z18, Z6
+	VPBROADCASTD 12(DX), Z19
+	VPDPWSSD     Z19, Z17, Z7
+	VPDPWSSD     Z19, Z18, Z8
+	VPBROADCASTD 16(DX), Z19
+	VPDPWSSD     Z19, Z17, Z9
+	VPDPWSSD     Z19, Z18, Z10
+	VPBROADCASTD 20(DX), Z19
+	VPDPWSSD     Z19, Z17, Z11
+	VPDPWSSD     Z19, Z18, Z12
+	VPBROADCASTD 24(DX), Z19
+	VPDPWSSD     Z19, Z17, Z13
+	VPDPWSSD     Z19, Z18, Z14
+	VPBROADCASTD 28(DX), Z19
+	VPDPWSSD     Z19, Z17, Z15
+	VPDPWSSD     Z19, Z18, Z16
+	ADDQ         $0x00000080, SI
 	ADDQ         $0x20, DX
-	ADDQ         $0x00000200, AX
 	DECQ         DI
+	JNZ          l14
+	VPSRAD       $0x0c, Z1, Z17
+	VPSRAD       $0x0c, Z3, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, (AX)
+	VPSRAD       $0x0c, Z2, Z17
+	VPSRAD       $0x0c, Z4, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 64(AX)
+	VPSRAD       $0x0c, Z5, Z17
+	VPSRAD       $0x0c, Z7, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 128(AX)
+	VPSRAD       $0x0c, Z6, Z17
+	VPSRAD       $0x0c, Z8, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 192(AX)
+	VPSRAD       $0x0c, Z9, Z17
+	VPSRAD       $0x0c, Z11, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 256(AX)
+	VPSRAD       $0x0c, Z10, Z17
+	VPSRAD       $0x0c, Z12, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 320(AX)
+	VPSRAD       $0x0c, Z13, Z17
+	VPSRAD       $0x0c, Z15, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 384(AX)
+	VPSRAD       $0x0c, Z14, Z17
+	VPSRAD       $0x0c, Z16, Z18
+	VPACKSSDW    Z18, Z17, Z17
+	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPMAXSW      Z0, Z17, Z17
+	VMOVDQU64    Z17, 448(AX)
+	ADDQ         $0x00000200, AX
+	DECQ         BX
 	JNZ          l13
 	VZEROUPPER
 	RET
 
-// func mixturesAVX512(out *[2][32]int32, outputs *[32]int32, mean *[32]int32, logScale *[32]int32, narrowest int)
-// Requires: AVX, AVX512F
-TEXT ·mixturesAVX512(SB), NOSPLIT, $0-40
-	MOVQ         out+0(FP), AX
-	MOVQ         outputs+8(FP), CX
-	MOVQ         mean+16(FP), DX
-	MOVQ         logScale+24(FP), BX
-	MOVQ         narrowest+32(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Z0
-	VMOVDQU64    (BX), Z1
-	VPSRAD       $0x03, Z1, Z1
-	VPANDD       lanes12<>+0(SB), Z1, Z2
-	VPSLLD       $0x01, Z2, Z2
-	VPADDD       lanes13<>+0(SB), Z2, Z2
-	VPSLLD       $0x08, Z2, Z2
-	VMOVDQU64    lanes14<>+0(SB), Z3
-	VPSRAD       $0x03, Z1, Z4
-	VPSUBD       Z4, Z3, Z3
-	VMOVDQU64    256(CX), Z4
-	VPSLLD       $0x10, Z4, Z4
-	VPSRAD       $0x10, Z4, Z4
-	VPADDD       lanes15<>+0(SB), Z4, Z4
-	VPSRAD       $0x06, Z4, Z4
-	VPMAXSD      lanes16<>+0(SB), Z4, Z4
-	VPMINSD      lanes17<>+0(SB), Z4, Z4
-	VMOVDQU64    (CX), Z5
-	VPSLLD       $0x10, Z5, Z5
-	VPSRAD       $0x10, Z5, Z5
-	VPSRAD       $0x04, Z4, Z6
-	VMOVDQU64    (DX), Z7
-	VPSLLD       $0x04, Z7, Z7
-	VPMULLD      Z2, Z5, Z8
-	VPSRAVD      Z3, Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	VMOVDQU64    128(CX), Z8
-	VPSLLD       $0x10, Z8, Z8
-	VPSRAD       $0x10, Z8, Z8
-	VPADDD       lanes18<>+0(SB), Z8, Z8
-	VPSRAD       $0x07, Z8, Z8
-	VPADDD       Z8, Z1, Z8
-	VPMAXSD      Z0, Z8, Z8
-	VPMINSD      lanes17<>+0(SB), Z8, Z8
-	VPMAXSD      lanes16<>+0(SB), Z7, Z7
-	VPMINSD      lanes19<>+0(SB), Z7, Z7
-	VPSLLD       $0x0c, Z7, Z7
-	VPSLLD       $0x04, Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	VPADDD       Z6, Z7, Z6
-	VMOVDQU64    Z6, (AX)
-	VMOVDQU64    (CX), Z6
-	VPSLLD       $0x00, Z6, Z6
-	VPSRAD       $0x10, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	VPANDD       lanes20<>+0(SB), Z4, Z4
-	VMOVDQU64    (DX), Z6
-	VPSLLD       $0x04, Z6, Z6
-	VPMULLD      Z2, Z5, Z2
-	VPSRAVD      Z3, Z2, Z2
-	VPADDD       Z2, Z6, Z2
+// func mixturesAVX512(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
+TEXT ·mixturesAVX512(SB), NOSPLIT, $0-56
+	MOVQ   responses+16(FP), AX
+	MOVQ   outputs+24(FP), CX
+	MOVQ   frame+40(FP), DX
+	MOVQ   constants+48(FP), BX
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	MOVQ   AX, SI
+	MOVQ   pairs+32(FP), DI
+
+l15:
+	VMOVDQU64    (SI), Z2
+	VPDPWSSD     (CX), Z2, Z0
+	VMOVDQU64    64(SI), Z2
+	VPDPWSSD     64(CX), Z2, Z1
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000080, CX
+	DECQ         DI
+	JNZ          l15
+	VMOVDQU64    (DX), Z2
+	VPSRAD       $0x03, Z2, Z5
+	VPSRAD       $0x0a, Z0, Z0
+	VPXORD       Z3, Z3, Z3
+	VMOVDQU64    (AX), Z6
+	VPDPWSSD     256(CX), Z6, Z3
+	VMOVDQU64    128(AX), Z6
+	VPDPWSSD     384(CX), Z6, Z3
+	VPANDD       lanes8<>+0(SB), Z5, Z6
+	VPSLLD       $0x01, Z6, Z6
+	VPADDD       lanes9<>+0(SB), Z6, Z6
+	VPMAXSD      lanes10<>+0(SB), Z0, Z7
+	VPMINSD      lanes11<>+0(SB), Z7, Z7
+	VPMADDWD     Z6, Z7, Z6
+	VMOVDQU64    lanes12<>+0(SB), Z7
+	VPSRAD       $0x06, Z2, Z8
+	VPSUBD       Z8, Z7, Z7
+	VPSRAVD      Z7, Z6, Z6
+	VPADDD       lanes13<>+0(SB), Z6, Z6
+	VPSRAD       $0x01, Z6, Z6
+	VPADDD       128(DX), Z6, Z6
+	VPBROADCASTD 16(BX), Z7
+	VPMINSD      Z7, Z6, Z6
+	VMOVDQU64    128(CX), Z7
+	VPSLLD       $0x00, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSRAD       $0x0a, Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VPANDD       lanes8<>+0(SB), Z5, Z3
+	VPSLLD       $0x01, Z3, Z3
+	VPADDD       lanes9<>+0(SB), Z3, Z3
+	VPMAXSD      lanes10<>+0(SB), Z0, Z0
+	VPMINSD      lanes11<>+0(SB), Z0, Z0
+	VPMADDWD     Z3, Z0, Z0
+	VMOVDQU64    lanes12<>+0(SB), Z3
+	VPSRAD       $0x06, Z2, Z2
+	VPSUBD       Z2, Z3, Z2
+	VPSRAVD      Z2, Z0, Z0
+	VPADDD       lanes13<>+0(SB), Z0, Z0
+	VPSRAD       $0x01, Z0, Z0
+	VPADDD       128(DX), Z0, Z0
+	VPBROADCASTD 16(BX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VMOVDQU64    (CX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VPADDD       lanes14<>+0(SB), Z2, Z2
+	VPSRAD       $0x07, Z2, Z2
+	VPADDD       Z5, Z2, Z2
+	VPBROADCASTD 20(BX), Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPMINSD      lanes15<>+0(SB), Z2, Z2
+	VMOVDQU64    (CX), Z3
+	VPSLLD       $0x00, Z3, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VPADDD       lanes14<>+0(SB), Z3, Z3
+	VPSRAD       $0x07, Z3, Z3
+	VPADDD       Z5, Z3, Z3
+	VPBROADCASTD 20(BX), Z5
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      lanes15<>+0(SB), Z3, Z3
+	VPSLLD       $0x18, Z3, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VPORD        Z2, Z3, Z2
 	VMOVDQU64    128(CX), Z3
-	VPSLLD       $0x00, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
-	VPADDD       lanes18<>+0(SB), Z3, Z3
-	VPSRAD       $0x07, Z3, Z3
-	VPADDD       Z3, Z1, Z1
-	VPMAXSD      Z0, Z1, Z1
-	VPMINSD      lanes17<>+0(SB), Z1, Z1
-	VPMAXSD      lanes16<>+0(SB), Z2, Z2
-	VPMINSD      lanes19<>+0(SB), Z2, Z2
-	VPSLLD       $0x0c, Z2, Z2
-	VPSLLD       $0x04, Z1, Z1
-	VPADDD       Z1, Z2, Z1
+	VPSRAD       $0x04, Z3, Z3
+	VPMAXSD      lanes16<>+0(SB), Z3, Z3
+	VPMINSD      lanes17<>+0(SB), Z3, Z3
+	VMOVDQU64    64(DX), Z5
+	VPSRAD       $0x03, Z5, Z7
+	VPSRAD       $0x0a, Z1, Z1
+	VPXORD       Z4, Z4, Z4
+	VMOVDQU64    64(AX), Z8
+	VPDPWSSD     320(CX), Z8, Z4
+	VMOVDQU64    192(AX), Z8
+	VPDPWSSD     448(CX), Z8, Z4
+	VPANDD       lanes8<>+0(SB), Z7, Z8
+	VPSLLD       $0x01, Z8, Z8
+	VPADDD       lanes9<>+0(SB), Z8, Z8
+	VPMAXSD      lanes10<>+0(SB), Z1, Z9
+	VPMINSD      lanes11<>+0(SB), Z9, Z9
+	VPMADDWD     Z8, Z9, Z8
+	VMOVDQU64    lanes12<>+0(SB), Z9
+	VPSRAD       $0x06, Z5, Z10
+	VPSUBD       Z10, Z9, Z9
+	VPSRAVD      Z9, Z8, Z8
+	VPADDD       lanes13<>+0(SB), Z8, Z8
+	VPSRAD       $0x01, Z8, Z8
+	VPADDD       192(DX), Z8, Z8
+	VPBROADCASTD 16(BX), Z9
+	VPMINSD      Z9, Z8, Z8
+	VMOVDQU64    192(CX), Z9
+	VPSLLD       $0x00, Z9, Z9
+	VPSRAD       $0x10, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPSRAD       $0x0a, Z4, Z4
 	VPADDD       Z4, Z1, Z1
-	VMOVDQU64    Z1, 128(AX)
-	VMOVDQU64    64(BX), Z1
-	VPSRAD       $0x03, Z1, Z1
-	VPANDD       lanes12<>+0(SB), Z1, Z2
-	VPSLLD       $0x01, Z2, Z2
-	VPADDD       lanes13<>+0(SB), Z2, Z2
-	VPSLLD       $0x08, Z2, Z2
-	VMOVDQU64    lanes14<>+0(SB), Z3
-	VPSRAD       $0x03, Z1, Z4
-	VPSUBD       Z4, Z3, Z3
-	VMOVDQU64    320(CX), Z4
+	VPANDD       lanes8<>+0(SB), Z7, Z4
+	VPSLLD       $0x01, Z4, Z4
+	VPADDD       lanes9<>+0(SB), Z4, Z4
+	VPMAXSD      lanes10<>+0(SB), Z1, Z1
+	VPMINSD      lanes11<>+0(SB), Z1, Z1
+	VPMADDWD     Z4, Z1, Z1
+	VMOVDQU64    lanes12<>+0(SB), Z4
+	VPSRAD       $0x06, Z5, Z5
+	VPSUBD       Z5, Z4, Z4
+	VPSRAVD      Z4, Z1, Z1
+	VPADDD       lanes13<>+0(SB), Z1, Z1
+	VPSRAD       $0x01, Z1, Z1
+	VPADDD       192(DX), Z1, Z1
+	VPBROADCASTD 16(BX), Z4
+	VPMINSD      Z4, Z1, Z1
+	VMOVDQU64    64(CX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
-	VPADDD       lanes15<>+0(SB), Z4, Z4
-	VPSRAD       $0x06, Z4, Z4
-	VPMAXSD      lanes16<>+0(SB), Z4, Z4
-	VPMINSD      lanes17<>+0(SB), Z4, Z4
+	VPADDD       lanes14<>+0(SB), Z4, Z4
+	VPSRAD       $0x07, Z4, Z4
+	VPADDD       Z7, Z4, Z4
+	VPBROADCASTD 20(BX), Z5
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      lanes15<>+0(SB), Z4, Z4
 	VMOVDQU64    64(CX), Z5
+	VPSLLD       $0x00, Z5, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPADDD       lanes14<>+0(SB), Z5, Z5
+	VPSRAD       $0x07, Z5, Z5
+	VPADDD       Z7, Z5, Z5
+	VPBROADCASTD 20(BX), Z7
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      lanes15<>+0(SB), Z5, Z5
+	VPSLLD       $0x18, Z5, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPORD        Z4, Z5, Z4
+	VMOVDQU64    192(CX), Z5
 	VPSLLD       $0x10, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
-	VPSRAD       $0x04, Z4, Z6
-	VMOVDQU64    64(DX), Z7
-	VPSLLD       $0x04, Z7, Z7
-	VPMULLD      Z2, Z5, Z8
-	VPSRAVD      Z3, Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	VMOVDQU64    192(CX), Z8
-	VPSLLD       $0x10, Z8, Z8
-	VPSRAD       $0x10, Z8, Z8
-	VPADDD       lanes18<>+0(SB), Z8, Z8
-	VPSRAD       $0x07, Z8, Z8
-	VPADDD       Z8, Z1, Z8
-	VPMAXSD      Z0, Z8, Z8
-	VPMINSD      lanes17<>+0(SB), Z8, Z8
-	VPMAXSD      lanes16<>+0(SB), Z7, Z7
-	VPMINSD      lanes19<>+0(SB), Z7, Z7
-	VPSLLD       $0x0c, Z7, Z7
-	VPSLLD       $0x04, Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	VPADDD       Z6, Z7, Z6
-	VMOVDQU64    Z6, 64(AX)
-	VMOVDQU64    64(CX), Z6
-	VPSLLD       $0x00, Z6, Z6
-	VPSRAD       $0x10, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	VPANDD       lanes20<>+0(SB), Z4, Z4
-	VMOVDQU64    64(DX), Z6
-	VPSLLD       $0x04, Z6, Z6
-	VPMULLD      Z2, Z5, Z2
-	VPSRAVD      Z3, Z2, Z2
-	VPADDD       Z2, Z6, Z2
-	VMOVDQU64    192(CX), Z3
-	VPSLLD       $0x00, Z3, Z3
-	VPSRAD       $0x10, Z3, Z3
-	VPADDD       lanes18<>+0(SB), Z3, Z3
-	VPSRAD       $0x07, Z3, Z3
-	VPADDD       Z3, Z1, Z1
-	VPMAXSD      Z0, Z1, Z0
-	VPMINSD      lanes17<>+0(SB), Z0, Z0
-	VPMAXSD      lanes16<>+0(SB), Z2, Z1
-	VPMINSD      lanes19<>+0(SB), Z1, Z1
-	VPSLLD       $0x0c, Z1, Z1
-	VPSLLD       $0x04, Z0, Z0
-	VPADDD       Z0, Z1, Z0
-	VPADDD       Z4, Z0, Z0
-	VMOVDQU64    Z0, 192(AX)
+	VPSRAD       $0x04, Z5, Z5
+	VPMAXSD      lanes16<>+0(SB), Z5, Z5
+	VPMINSD      lanes17<>+0(SB), Z5, Z5
+	MOVQ         rows+0(FP), AX
+	MOVQ         offset+8(FP), CX
+	VPACKSSDW    Z8, Z6, Z6
+	MOVQ         (AX), DX
+	VMOVDQU64    Z6, (DX)(CX*1)
+	VPACKSSDW    Z1, Z0, Z0
+	MOVQ         8(AX), DX
+	VMOVDQU64    Z0, (DX)(CX*1)
+	VPACKSSDW    Z4, Z2, Z0
+	MOVQ         16(AX), DX
+	VMOVDQU64    Z0, (DX)(CX*1)
+	VPACKSSDW    Z5, Z3, Z0
+	MOVQ         24(AX), AX
+	VMOVDQU64    Z0, (AX)(CX*1)
 	VZEROUPPER
 	RET

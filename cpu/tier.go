@@ -59,3 +59,13 @@ func lookup(name string, tier Tier) kernelFunc {
 	}
 	return versions[tier]
 }
+
+// registerParts is register for a kernel whose jobs have parts that threads can share.
+func registerParts[J engine.Job](tier Tier, parts func(J) int, run func(m *machine, j J, part int)) {
+	part := partOf(run)
+	register(tier, func(m *machine, j J) { m.spread(j, parts(j), part) })
+}
+
+func partOf[J engine.Job](run func(m *machine, j J, part int)) partFunc {
+	return func(m *machine, job engine.Job, i int) { run(m, job.(J), i) }
+}

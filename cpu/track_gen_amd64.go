@@ -5,19 +5,19 @@
 package cpu
 
 //go:noescape
-func spanCostsAVX2(s *uint16, n int, cell *uint32, reference *uint16, sample int, penalty int) int
+func spanCostsAVX2(s *uint16, n int, cell *int16, reference *uint16, sample int) int
 
 //go:noescape
-func interpolateRowAVX2(out *uint16, padded *uint16, steps int)
+func warpRowAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 
 //go:noescape
-func alignStepAVX2(out *uint16, in *uint16, rows *[8]int, filter *[8]int16, gain int, offset int)
+func warpBetweenRowsAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 
 //go:noescape
-func spanCostsAVX512(s *uint16, n int, cell *uint32, reference *uint16, sample int, penalty int) int
+func spanCostsAVX512(s *uint16, n int, cell *int16, reference *uint16, sample int) int
 
 //go:noescape
-func interpolateRowAVX512(out *uint16, padded *uint16, steps int)
+func warpRowAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 
 //go:noescape
-func alignStepAVX512(out *uint16, in *uint16, rows *[8]int, filter *[8]int16, gain int, offset int)
+func warpBetweenRowsAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)

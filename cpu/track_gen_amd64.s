@@ -4,27 +4,22 @@
 
 #include "textflag.h"
 
-// func spanCostsAVX2(s *uint16, n int, cell *uint32, reference *uint16, sample int, penalty int) int
+// func spanCostsAVX2(s *uint16, n int, cell *int16, reference *uint16, sample int) int
 // Requires: AVX, AVX2
-TEXT ·spanCostsAVX2(SB), NOSPLIT, $0-56
+TEXT ·spanCostsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         s+0(FP), AX
 	MOVQ         n+8(FP), CX
 	MOVQ         cell+16(FP), DX
 	MOVQ         reference+24(FP), BX
 	MOVQ         sample+32(FP), SI
 	LEAQ         (BX)(SI*2), BX
-	MOVQ         penalty+40(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTW X0, Y0
 	MOVQ         AX, SI
-	MOVL         $0x07ff07ff, DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Y1
-	VPADDW       64(AX), Y0, Y2
-	VPADDW       96(AX), Y0, Y0
+	VMOVDQU      lanes0<>+0(SB), Y0
+	VMOVDQU      64(AX), Y1
+	VMOVDQU      96(AX), Y2
 	MOVQ         128(SI), DI
-	VPBROADCASTW (DX)(DI*4), Y3
-	VPSRLW       $0x01, Y3, Y3
+	VPBROADCASTW (DX)(DI*2), Y3
+	VPSRAW       $0x01, Y3, Y3
 	MOVQ         448(SI), DI
 	ADDQ         $0x08, SI
 	VPSUBW       (BX)(DI*2), Y3, Y4
@@ -33,400 +28,423 @@ TEXT ·spanCostsAVX2(SB), NOSPLIT, $0-56
 
 l1:
 	MOVQ         128(SI), DI
-	VPBROADCASTW (DX)(DI*4), Y5
-	VPSRLW       $0x01, Y5, Y5
+	VPBROADCASTW (DX)(DI*2), Y5
+	VPSRAW       $0x01, Y5, Y5
 	MOVQ         448(SI), DI
 	ADDQ         $0x08, SI
 	VPSUBW       (BX)(DI*2), Y5, Y6
 	VPSUBW       32(BX)(DI*2), Y5, Y5
 	VPSUBW       Y4, Y6, Y4
 	VPABSW       Y4, Y4
-	VPMINUW      Y1, Y4, Y4
+	VPMINUW      Y0, Y4, Y4
 	VPSRLW       $0x03, Y4, Y4
-	VPADDW       Y4, Y2, Y2
+	VPADDW       Y4, Y1, Y1
 	VMOVDQU      Y6, Y4
 	VPSUBW       Y3, Y5, Y3
 	VPABSW       Y3, Y3
-	VPMINUW      Y1, Y3, Y3
+	VPMINUW      Y0, Y3, Y3
 	VPSRLW       $0x03, Y3, Y3
-	VPADDW       Y3, Y0, Y0
+	VPADDW       Y3, Y2, Y2
 	VMOVDQU      Y5, Y3
 	DECQ         CX
 	JNZ          l1
-	VPMINUW      Y2, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X3
-	VPMINUW      X1, X3, X3
+	VPMINUW      Y1, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPMINUW      X0, X3, X3
 	VPHMINPOSUW  X3, X3
-	VPBROADCASTW X3, Y1
-	VMOVDQU      Y2, (AX)
-	VMOVDQU      Y0, 32(AX)
-	VPCMPEQW     Y1, Y0, Y0
-	VPCMPEQW     Y1, Y2, Y1
-	VPACKSSWB    Y0, Y1, Y0
+	VPBROADCASTW X3, Y0
+	VMOVDQU      Y1, (AX)
+	VMOVDQU      Y2, 32(AX)
+	VPCMPEQW     Y0, Y2, Y2
+	VPCMPEQW     Y0, Y1, Y0
+	VPACKSSWB    Y2, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
 	VPMOVMSKB    Y0, CX
 	BSFQ         CX, CX
 	VPEXTRW      $0x00, X3, AX
 	SHLQ         $0x08, AX
 	ORQ          CX, AX
-	MOVQ         AX, ret+48(FP)
+	MOVQ         AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-// func interpolateRowAVX2(out *uint16, padded *uint16, steps int)
+DATA lanes0<>+0(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+8(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+16(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+24(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+32(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+40(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+48(SB)/8, $0x07ff07ff07ff07ff
+DATA lanes0<>+56(SB)/8, $0x07ff07ff07ff07ff
+GLOBL lanes0<>(SB), RODATA|NOPTR, $64
+
+// func warpRowAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX2
-TEXT ·interpolateRowAVX2(SB), NOSPLIT, $0-24
-	MOVQ    out+0(FP), AX
-	MOVQ    padded+8(FP), CX
-	MOVQ    steps+16(FP), DX
-	VMOVDQU lanes0<>+0(SB), Y0
-	VMOVDQU lanes1<>+0(SB), Y1
-	VMOVDQU lanes2<>+0(SB), Y2
-	VMOVDQU lanes3<>+0(SB), Y3
+TEXT ·warpRowAVX2(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), AX
+	MOVQ         own+16(FP), CX
+	MOVQ         other+24(FP), DX
+	MOVQ         reference+32(FP), BX
+	MOVQ         arguments+40(FP), SI
+	VPBROADCASTD 32(SI), Y0
+	VPMULLD      lanes1<>+0(SB), Y0, Y0
+	VPBROADCASTD 28(SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VPBROADCASTD 32(SI), Y1
+	VPMULLD      lanes2<>+0(SB), Y1, Y1
+	VMOVDQU      lanes3<>+0(SB), Y2
+	VMOVDQU      lanes4<>+0(SB), Y3
+	MOVQ         vectors+8(FP), DI
 
 l2:
-	VMOVDQU      2(CX), Y4
-	VPSHUFD      $0x00, Y4, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       lanes5<>+0(SB), Y5, Y5
-	VPSHUFD      $0x55, Y4, Y6
-	VPMADDWD     Y1, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xaa, Y4, Y6
-	VPMADDWD     Y2, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xff, Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y5, Y4, Y4
-	VPSRAD       $0x08, Y4, Y4
-	VMOVDQU      (CX), Y5
-	VPSHUFD      $0x00, Y5, Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPADDD       lanes5<>+0(SB), Y6, Y6
-	VPSHUFD      $0x55, Y5, Y7
-	VPMADDWD     Y1, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xaa, Y5, Y7
-	VPMADDWD     Y2, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xff, Y5, Y5
-	VPMADDWD     Y3, Y5, Y5
+	VPERMD       (CX), Y2, Y4
+	VPSRAD       $0x0e, Y4, Y5
+	VPSLLD       $0x12, Y4, Y4
+	VPSRAD       $0x12, Y4, Y4
+	VMOVDQU      lanes5<>+0(SB), Y6
+	VMOVDQU      lanes5<>+0(SB), Y7
+	VPERMD       (CX), Y3, Y8
+	VPSRAD       $0x0e, Y8, Y9
+	VPSLLD       $0x12, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y5, Y9, Y9
+	VPSUBD       Y4, Y8, Y8
+	VPABSD       Y9, Y10
+	VPABSD       Y8, Y11
+	VPADDD       Y11, Y10, Y10
+	VPBROADCASTD 24(SI), Y11
+	VPSUBD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPBROADCASTQ (SI), Y11
+	VPAND        Y10, Y11, Y10
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     Y10, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPERMD       (DX), Y2, Y8
+	VPSRAD       $0x0e, Y8, Y9
+	VPSLLD       $0x12, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y5, Y9, Y9
+	VPSUBD       Y4, Y8, Y8
+	VPABSD       Y9, Y10
+	VPABSD       Y8, Y11
+	VPADDD       Y11, Y10, Y10
+	VPBROADCASTD 24(SI), Y11
+	VPSUBD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPBROADCASTQ 8(SI), Y11
+	VPAND        Y10, Y11, Y10
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     Y10, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPERMD       (DX), Y3, Y8
+	VPSRAD       $0x0e, Y8, Y9
+	VPSLLD       $0x12, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y5, Y9, Y9
+	VPSUBD       Y4, Y8, Y8
+	VPABSD       Y9, Y10
+	VPABSD       Y8, Y11
+	VPADDD       Y11, Y10, Y10
+	VPBROADCASTD 24(SI), Y11
+	VPSUBD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPBROADCASTQ 16(SI), Y11
+	VPAND        Y10, Y11, Y10
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     Y10, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSRAD       $0x06, Y6, Y6
 	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x08, Y5, Y5
-	VPACKSSDW    Y4, Y5, Y4
-	VPMAXSW      lanes4<>+0(SB), Y4, Y4
-	VEXTRACTI128 $0x00, Y4, (AX)
-	VEXTRACTI128 $0x01, Y4, 64(AX)
-	VMOVDQU      6(CX), Y4
-	VPSHUFD      $0x00, Y4, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       lanes5<>+0(SB), Y5, Y5
-	VPSHUFD      $0x55, Y4, Y6
-	VPMADDWD     Y1, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xaa, Y4, Y6
-	VPMADDWD     Y2, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xff, Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y5, Y4, Y4
-	VPSRAD       $0x08, Y4, Y4
-	VMOVDQU      4(CX), Y5
-	VPSHUFD      $0x00, Y5, Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPADDD       lanes5<>+0(SB), Y6, Y6
-	VPSHUFD      $0x55, Y5, Y7
-	VPMADDWD     Y1, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xaa, Y5, Y7
-	VPMADDWD     Y2, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xff, Y5, Y5
-	VPMADDWD     Y3, Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x08, Y5, Y5
-	VPACKSSDW    Y4, Y5, Y4
-	VPMAXSW      lanes4<>+0(SB), Y4, Y4
-	VEXTRACTI128 $0x00, Y4, 16(AX)
-	VEXTRACTI128 $0x01, Y4, 80(AX)
-	VMOVDQU      10(CX), Y4
-	VPSHUFD      $0x00, Y4, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       lanes5<>+0(SB), Y5, Y5
-	VPSHUFD      $0x55, Y4, Y6
-	VPMADDWD     Y1, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xaa, Y4, Y6
-	VPMADDWD     Y2, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xff, Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y5, Y4, Y4
-	VPSRAD       $0x08, Y4, Y4
-	VMOVDQU      8(CX), Y5
-	VPSHUFD      $0x00, Y5, Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPADDD       lanes5<>+0(SB), Y6, Y6
-	VPSHUFD      $0x55, Y5, Y7
-	VPMADDWD     Y1, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xaa, Y5, Y7
-	VPMADDWD     Y2, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xff, Y5, Y5
-	VPMADDWD     Y3, Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x08, Y5, Y5
-	VPACKSSDW    Y4, Y5, Y4
-	VPMAXSW      lanes4<>+0(SB), Y4, Y4
-	VEXTRACTI128 $0x00, Y4, 32(AX)
-	VEXTRACTI128 $0x01, Y4, 96(AX)
-	VMOVDQU      14(CX), Y4
-	VPSHUFD      $0x00, Y4, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       lanes5<>+0(SB), Y5, Y5
-	VPSHUFD      $0x55, Y4, Y6
-	VPMADDWD     Y1, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xaa, Y4, Y6
-	VPMADDWD     Y2, Y6, Y6
-	VPADDD       Y5, Y6, Y5
-	VPSHUFD      $0xff, Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y5, Y4, Y4
-	VPSRAD       $0x08, Y4, Y4
-	VMOVDQU      12(CX), Y5
-	VPSHUFD      $0x00, Y5, Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPADDD       lanes5<>+0(SB), Y6, Y6
-	VPSHUFD      $0x55, Y5, Y7
-	VPMADDWD     Y1, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xaa, Y5, Y7
-	VPMADDWD     Y2, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSHUFD      $0xff, Y5, Y5
-	VPMADDWD     Y3, Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x08, Y5, Y5
-	VPACKSSDW    Y4, Y5, Y4
-	VPMAXSW      lanes4<>+0(SB), Y4, Y4
-	VEXTRACTI128 $0x00, Y4, 48(AX)
-	VEXTRACTI128 $0x01, Y4, 112(AX)
-	ADDQ         $0x20, CX
-	ADDQ         $0x00000080, AX
-	DECQ         DX
+	VPSRAD       $0x06, Y7, Y6
+	VPADDD       Y6, Y4, Y4
+	VPAND        lanes6<>+0(SB), Y5, Y6
+	VPSLLD       $0x10, Y6, Y7
+	VPSUBD       Y6, Y7, Y6
+	VPADDD       lanes7<>+0(SB), Y6, Y6
+	VPSRAD       $0x02, Y5, Y5
+	VPADDD       Y5, Y0, Y5
+	VPSRAD       $0x04, Y4, Y4
+	VPBROADCASTD 36(SI), Y7
+	VPMULLD      Y7, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPMAXSD      lanes8<>+0(SB), Y4, Y4
+	VPBROADCASTD 40(SI), Y5
+	VPMINSD      Y5, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VMOVDQU      lanes9<>+0(SB), Y7
+	VPGATHERDD   Y7, (BX)(Y4*2), Y5
+	VPMADDWD     Y6, Y5, Y4
+	VPSRAD       $0x01, Y4, Y4
+	VPSUBD       lanes10<>+0(SB), Y4, Y4
+	VPACKSSDW    Y4, Y4, Y4
+	VPERMQ       $0x08, Y4, Y4
+	VMOVDQU      X4, (AX)
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $0x10, AX
+	ADDQ         $0x10, CX
+	ADDQ         $0x10, DX
+	DECQ         DI
 	JNZ          l2
 	VZEROUPPER
 	RET
 
-DATA lanes0<>+0(SB)/8, $0x000ffffb00000000
-DATA lanes0<>+8(SB)/8, $0x0009fffe0011fffc
-DATA lanes0<>+16(SB)/8, $0x000ffffb00000000
-DATA lanes0<>+24(SB)/8, $0x0009fffe0011fffc
-DATA lanes0<>+32(SB)/8, $0x000ffffb00000000
-DATA lanes0<>+40(SB)/8, $0x0009fffe0011fffc
-DATA lanes0<>+48(SB)/8, $0x000ffffb00000000
-DATA lanes0<>+56(SB)/8, $0x0009fffe0011fffc
-GLOBL lanes0<>(SB), RODATA|NOPTR, $64
-
-DATA lanes1<>+0(SB)/8, $0x00e6ffd801000000
-DATA lanes1<>+8(SB)/8, $0x0049ffe8009fffd4
-DATA lanes1<>+16(SB)/8, $0x00e6ffd801000000
-DATA lanes1<>+24(SB)/8, $0x0049ffe8009fffd4
-DATA lanes1<>+32(SB)/8, $0x00e6ffd801000000
-DATA lanes1<>+40(SB)/8, $0x0049ffe8009fffd4
-DATA lanes1<>+48(SB)/8, $0x00e6ffd801000000
-DATA lanes1<>+56(SB)/8, $0x0049ffe8009fffd4
+DATA lanes1<>+0(SB)/8, $0x0000000100000000
+DATA lanes1<>+8(SB)/8, $0x0000000300000002
+DATA lanes1<>+16(SB)/8, $0x0000000500000004
+DATA lanes1<>+24(SB)/8, $0x0000000700000006
+DATA lanes1<>+32(SB)/8, $0x0000000900000008
+DATA lanes1<>+40(SB)/8, $0x0000000b0000000a
+DATA lanes1<>+48(SB)/8, $0x0000000d0000000c
+DATA lanes1<>+56(SB)/8, $0x0000000f0000000e
 GLOBL lanes1<>(SB), RODATA|NOPTR, $64
 
-DATA lanes2<>+0(SB)/8, $0xffe8004900000000
-DATA lanes2<>+8(SB)/8, $0xffd800e6ffd4009f
-DATA lanes2<>+16(SB)/8, $0xffe8004900000000
-DATA lanes2<>+24(SB)/8, $0xffd800e6ffd4009f
-DATA lanes2<>+32(SB)/8, $0xffe8004900000000
-DATA lanes2<>+40(SB)/8, $0xffd800e6ffd4009f
-DATA lanes2<>+48(SB)/8, $0xffe8004900000000
-DATA lanes2<>+56(SB)/8, $0xffd800e6ffd4009f
+DATA lanes2<>+0(SB)/8, $0x0000000800000008
+DATA lanes2<>+8(SB)/8, $0x0000000800000008
+DATA lanes2<>+16(SB)/8, $0x0000000800000008
+DATA lanes2<>+24(SB)/8, $0x0000000800000008
+DATA lanes2<>+32(SB)/8, $0x0000000800000008
+DATA lanes2<>+40(SB)/8, $0x0000000800000008
+DATA lanes2<>+48(SB)/8, $0x0000000800000008
+DATA lanes2<>+56(SB)/8, $0x0000000800000008
 GLOBL lanes2<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3<>+0(SB)/8, $0xfffe000900000000
-DATA lanes3<>+8(SB)/8, $0xfffb000ffffc0011
-DATA lanes3<>+16(SB)/8, $0xfffe000900000000
-DATA lanes3<>+24(SB)/8, $0xfffb000ffffc0011
-DATA lanes3<>+32(SB)/8, $0xfffe000900000000
-DATA lanes3<>+40(SB)/8, $0xfffb000ffffc0011
-DATA lanes3<>+48(SB)/8, $0xfffe000900000000
-DATA lanes3<>+56(SB)/8, $0xfffb000ffffc0011
+DATA lanes3<>+0(SB)/8, $0x0000000100000001
+DATA lanes3<>+8(SB)/8, $0x0000000200000002
+DATA lanes3<>+16(SB)/8, $0x0000000300000003
+DATA lanes3<>+24(SB)/8, $0x0000000400000004
+DATA lanes3<>+32(SB)/8, $0x0000000500000005
+DATA lanes3<>+40(SB)/8, $0x0000000600000006
+DATA lanes3<>+48(SB)/8, $0x0000000700000007
+DATA lanes3<>+56(SB)/8, $0x0000000800000008
 GLOBL lanes3<>(SB), RODATA|NOPTR, $64
 
-DATA lanes4<>+0(SB)/8, $0x0000000000000000
-DATA lanes4<>+8(SB)/8, $0x0000000000000000
-DATA lanes4<>+16(SB)/8, $0x0000000000000000
-DATA lanes4<>+24(SB)/8, $0x0000000000000000
-DATA lanes4<>+32(SB)/8, $0x0000000000000000
-DATA lanes4<>+40(SB)/8, $0x0000000000000000
-DATA lanes4<>+48(SB)/8, $0x0000000000000000
-DATA lanes4<>+56(SB)/8, $0x0000000000000000
+DATA lanes4<>+0(SB)/8, $0x0000000200000000
+DATA lanes4<>+8(SB)/8, $0x0000000300000001
+DATA lanes4<>+16(SB)/8, $0x0000000400000002
+DATA lanes4<>+24(SB)/8, $0x0000000500000003
+DATA lanes4<>+32(SB)/8, $0x0000000600000004
+DATA lanes4<>+40(SB)/8, $0x0000000700000005
+DATA lanes4<>+48(SB)/8, $0x0000000800000006
+DATA lanes4<>+56(SB)/8, $0x0000000900000007
 GLOBL lanes4<>(SB), RODATA|NOPTR, $64
 
-DATA lanes5<>+0(SB)/8, $0x0000008000000080
-DATA lanes5<>+8(SB)/8, $0x0000008000000080
-DATA lanes5<>+16(SB)/8, $0x0000008000000080
-DATA lanes5<>+24(SB)/8, $0x0000008000000080
-DATA lanes5<>+32(SB)/8, $0x0000008000000080
-DATA lanes5<>+40(SB)/8, $0x0000008000000080
-DATA lanes5<>+48(SB)/8, $0x0000008000000080
-DATA lanes5<>+56(SB)/8, $0x0000008000000080
+DATA lanes5<>+0(SB)/8, $0x0000002000000020
+DATA lanes5<>+8(SB)/8, $0x0000002000000020
+DATA lanes5<>+16(SB)/8, $0x0000002000000020
+DATA lanes5<>+24(SB)/8, $0x0000002000000020
+DATA lanes5<>+32(SB)/8, $0x0000002000000020
+DATA lanes5<>+40(SB)/8, $0x0000002000000020
+DATA lanes5<>+48(SB)/8, $0x0000002000000020
+DATA lanes5<>+56(SB)/8, $0x0000002000000020
 GLOBL lanes5<>(SB), RODATA|NOPTR, $64
 
-// func alignStepAVX2(out *uint16, in *uint16, rows *[8]int, filter *[8]int16, gain int, offset int)
+DATA lanes6<>+0(SB)/8, $0x0000000300000003
+DATA lanes6<>+8(SB)/8, $0x0000000300000003
+DATA lanes6<>+16(SB)/8, $0x0000000300000003
+DATA lanes6<>+24(SB)/8, $0x0000000300000003
+DATA lanes6<>+32(SB)/8, $0x0000000300000003
+DATA lanes6<>+40(SB)/8, $0x0000000300000003
+DATA lanes6<>+48(SB)/8, $0x0000000300000003
+DATA lanes6<>+56(SB)/8, $0x0000000300000003
+GLOBL lanes6<>(SB), RODATA|NOPTR, $64
+
+DATA lanes7<>+0(SB)/8, $0x0000000400000004
+DATA lanes7<>+8(SB)/8, $0x0000000400000004
+DATA lanes7<>+16(SB)/8, $0x0000000400000004
+DATA lanes7<>+24(SB)/8, $0x0000000400000004
+DATA lanes7<>+32(SB)/8, $0x0000000400000004
+DATA lanes7<>+40(SB)/8, $0x0000000400000004
+DATA lanes7<>+48(SB)/8, $0x0000000400000004
+DATA lanes7<>+56(SB)/8, $0x0000000400000004
+GLOBL lanes7<>(SB), RODATA|NOPTR, $64
+
+DATA lanes8<>+0(SB)/8, $0x0000000000000000
+DATA lanes8<>+8(SB)/8, $0x0000000000000000
+DATA lanes8<>+16(SB)/8, $0x0000000000000000
+DATA lanes8<>+24(SB)/8, $0x0000000000000000
+DATA lanes8<>+32(SB)/8, $0x0000000000000000
+DATA lanes8<>+40(SB)/8, $0x0000000000000000
+DATA lanes8<>+48(SB)/8, $0x0000000000000000
+DATA lanes8<>+56(SB)/8, $0x0000000000000000
+GLOBL lanes8<>(SB), RODATA|NOPTR, $64
+
+DATA lanes9<>+0(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+8(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+16(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+24(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+32(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+40(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+48(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+56(SB)/8, $0xffffffffffffffff
+GLOBL lanes9<>(SB), RODATA|NOPTR, $64
+
+DATA lanes10<>+0(SB)/8, $0x0000800000008000
+DATA lanes10<>+8(SB)/8, $0x0000800000008000
+DATA lanes10<>+16(SB)/8, $0x0000800000008000
+DATA lanes10<>+24(SB)/8, $0x0000800000008000
+DATA lanes10<>+32(SB)/8, $0x0000800000008000
+DATA lanes10<>+40(SB)/8, $0x0000800000008000
+DATA lanes10<>+48(SB)/8, $0x0000800000008000
+DATA lanes10<>+56(SB)/8, $0x0000800000008000
+GLOBL lanes10<>(SB), RODATA|NOPTR, $64
+
+// func warpBetweenRowsAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX2
-TEXT ·alignStepAVX2(SB), NOSPLIT, $0-48
+TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         out+0(FP), AX
-	MOVQ         in+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         filter+24(FP), BX
-	MOVQ         gain+32(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         offset+40(FP), SI
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Y1
-	VPSLLD       $0x07, Y1, Y1
-	MOVQ         (DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y2
-	VPBROADCASTW (BX), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       lanes5<>+0(SB), Y2, Y2
-	MOVQ         8(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 2(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         16(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 4(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         24(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 6(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         32(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 8(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         40(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 10(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         48(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 12(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         56(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Y3
-	VPBROADCASTW 14(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	VPSRAD       $0x08, Y2, Y2
-	VPMULLD      Y0, Y2, Y3
-	VPSRAD       $0x07, Y3, Y3
-	VPADDD       Y2, Y3, Y2
-	VPADDD       Y1, Y2, Y2
-	VPMAXSD      lanes4<>+0(SB), Y2, Y2
-	VPMINSD      lanes6<>+0(SB), Y2, Y2
-	VPACKSSDW    Y2, Y2, Y2
-	VPERMQ       $0x08, Y2, Y2
-	VMOVDQU      X2, (AX)
-	MOVQ         (DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y2
-	VPBROADCASTW (BX), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       lanes5<>+0(SB), Y2, Y2
-	MOVQ         8(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 2(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         16(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 4(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         24(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 6(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         32(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 8(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         40(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 10(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         48(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 12(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	MOVQ         56(DX), SI
-	VPMOVZXWD    16(CX)(SI*2), Y3
-	VPBROADCASTW 14(BX), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y2, Y3, Y2
-	VPSRAD       $0x08, Y2, Y2
-	VPMULLD      Y0, Y2, Y0
-	VPSRAD       $0x07, Y0, Y0
-	VPADDD       Y2, Y0, Y0
+	MOVQ         own+16(FP), CX
+	MOVQ         other+24(FP), DX
+	MOVQ         reference+32(FP), BX
+	MOVQ         arguments+40(FP), SI
+	VPBROADCASTD 32(SI), Y0
+	VPMULLD      lanes1<>+0(SB), Y0, Y0
+	VPBROADCASTD 28(SI), Y1
 	VPADDD       Y1, Y0, Y0
-	VPMAXSD      lanes4<>+0(SB), Y0, Y0
-	VPMINSD      lanes6<>+0(SB), Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPERMQ       $0x08, Y0, Y0
-	VMOVDQU      X0, 16(AX)
+	VPBROADCASTD 32(SI), Y1
+	VPMULLD      lanes2<>+0(SB), Y1, Y1
+	VMOVDQU      lanes3<>+0(SB), Y2
+	VMOVDQU      lanes4<>+0(SB), Y3
+	MOVQ         vectors+8(FP), DI
+
+l3:
+	VPERMD       (CX), Y2, Y4
+	VPSRAD       $0x0e, Y4, Y5
+	VPSLLD       $0x12, Y4, Y4
+	VPSRAD       $0x12, Y4, Y4
+	VMOVDQU      lanes5<>+0(SB), Y6
+	VMOVDQU      lanes5<>+0(SB), Y7
+	VPERMD       (CX), Y3, Y8
+	VPSRAD       $0x0e, Y8, Y9
+	VPSLLD       $0x12, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y5, Y9, Y9
+	VPSUBD       Y4, Y8, Y8
+	VPABSD       Y9, Y10
+	VPABSD       Y8, Y11
+	VPADDD       Y11, Y10, Y10
+	VPBROADCASTD 24(SI), Y11
+	VPSUBD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPBROADCASTQ (SI), Y11
+	VPAND        Y10, Y11, Y10
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     Y10, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPERMD       (DX), Y2, Y8
+	VPSRAD       $0x0e, Y8, Y9
+	VPSLLD       $0x12, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y5, Y9, Y9
+	VPSUBD       Y4, Y8, Y8
+	VPABSD       Y9, Y10
+	VPABSD       Y8, Y11
+	VPADDD       Y11, Y10, Y10
+	VPBROADCASTD 24(SI), Y11
+	VPSUBD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPBROADCASTQ 8(SI), Y11
+	VPAND        Y10, Y11, Y10
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     Y10, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPERMD       (DX), Y3, Y8
+	VPSRAD       $0x0e, Y8, Y9
+	VPSLLD       $0x12, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y5, Y9, Y9
+	VPSUBD       Y4, Y8, Y8
+	VPABSD       Y9, Y10
+	VPABSD       Y8, Y11
+	VPADDD       Y11, Y10, Y10
+	VPBROADCASTD 24(SI), Y11
+	VPSUBD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPBROADCASTQ 16(SI), Y11
+	VPAND        Y10, Y11, Y10
+	VPMADDWD     Y10, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMADDWD     Y10, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSRAD       $0x06, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRAD       $0x06, Y7, Y6
+	VPADDD       Y6, Y4, Y4
+	VPAND        lanes6<>+0(SB), Y5, Y6
+	VPSLLD       $0x10, Y6, Y7
+	VPSUBD       Y6, Y7, Y6
+	VPADDD       lanes7<>+0(SB), Y6, Y6
+	VPSRAD       $0x02, Y5, Y5
+	VPADDD       Y5, Y0, Y5
+	VPSRAD       $0x04, Y4, Y7
+	VPBROADCASTD 36(SI), Y8
+	VPMULLD      Y8, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VPMAXSD      lanes8<>+0(SB), Y5, Y7
+	VPBROADCASTD 40(SI), Y8
+	VPMINSD      Y8, Y7, Y7
+	VPXOR        Y8, Y8, Y8
+	VMOVDQU      lanes9<>+0(SB), Y9
+	VPGATHERDD   Y9, (BX)(Y7*2), Y8
+	VPMADDWD     Y6, Y8, Y7
+	VPBROADCASTD 36(SI), Y8
+	VPADDD       Y8, Y5, Y5
+	VPMAXSD      lanes8<>+0(SB), Y5, Y5
+	VPBROADCASTD 40(SI), Y8
+	VPMINSD      Y8, Y5, Y5
+	VPXOR        Y8, Y8, Y8
+	VMOVDQU      lanes9<>+0(SB), Y9
+	VPGATHERDD   Y9, (BX)(Y5*2), Y8
+	VPMADDWD     Y6, Y8, Y5
+	VPSUBD       Y7, Y5, Y5
+	VPAND        lanes11<>+0(SB), Y4, Y4
+	VPMULLD      Y4, Y5, Y4
+	VPSRAD       $0x04, Y4, Y4
+	VPADDD       Y4, Y7, Y4
+	VPSRAD       $0x01, Y4, Y4
+	VPSUBD       lanes10<>+0(SB), Y4, Y4
+	VPACKSSDW    Y4, Y4, Y4
+	VPERMQ       $0x08, Y4, Y4
+	VMOVDQU      X4, (AX)
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $0x10, AX
+	ADDQ         $0x10, CX
+	ADDQ         $0x10, DX
+	DECQ         DI
+	JNZ          l3
 	VZEROUPPER
 	RET
 
-DATA lanes6<>+0(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+8(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+16(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+24(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+32(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+40(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+48(SB)/8, $0x00007fff00007fff
-DATA lanes6<>+56(SB)/8, $0x00007fff00007fff
-GLOBL lanes6<>(SB), RODATA|NOPTR, $64
+DATA lanes11<>+0(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+8(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+16(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+24(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+32(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+40(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+48(SB)/8, $0x0000000f0000000f
+DATA lanes11<>+56(SB)/8, $0x0000000f0000000f
+GLOBL lanes11<>(SB), RODATA|NOPTR, $64
 
-// func spanCostsAVX512(s *uint16, n int, cell *uint32, reference *uint16, sample int, penalty int) int
+// func spanCostsAVX512(s *uint16, n int, cell *int16, reference *uint16, sample int) int
 // Requires: AVX, AVX2, AVX512BW, AVX512F
-TEXT ·spanCostsAVX512(SB), NOSPLIT, $0-56
+TEXT ·spanCostsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         s+0(FP), AX
 	MOVQ         n+8(FP), CX
 	MOVQ         cell+16(FP), DX
 	MOVQ         reference+24(FP), BX
 	MOVQ         sample+32(FP), SI
 	LEAQ         (BX)(SI*2), BX
-	MOVQ         penalty+40(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTW X0, Z0
 	MOVQ         AX, SI
-	MOVL         $0x07ff07ff, DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Z1
-	VPADDW       64(AX), Z0, Z0
+	VMOVDQU64    lanes0<>+0(SB), Z0
+	VMOVDQU64    64(AX), Z1
 	MOVQ         128(SI), DI
-	VPBROADCASTW (DX)(DI*4), Z2
-	VPSRLW       $0x01, Z2, Z2
+	VPBROADCASTW (DX)(DI*2), Z2
+	VPSRAW       $0x01, Z2, Z2
 	MOVQ         448(SI), DI
 	ADDQ         $0x08, SI
 	VPSUBW       (BX)(DI*2), Z2, Z2
@@ -434,253 +452,281 @@ TEXT ·spanCostsAVX512(SB), NOSPLIT, $0-56
 
 l1:
 	MOVQ          128(SI), DI
-	VPBROADCASTW  (DX)(DI*4), Z3
-	VPSRLW        $0x01, Z3, Z3
+	VPBROADCASTW  (DX)(DI*2), Z3
+	VPSRAW        $0x01, Z3, Z3
 	MOVQ          448(SI), DI
 	ADDQ          $0x08, SI
 	VPSUBW        (BX)(DI*2), Z3, Z3
 	VPSUBW        Z2, Z3, Z2
 	VPABSW        Z2, Z2
-	VPMINUW       Z1, Z2, Z2
+	VPMINUW       Z0, Z2, Z2
 	VPSRLW        $0x03, Z2, Z2
-	VPADDW        Z2, Z0, Z0
+	VPADDW        Z2, Z1, Z1
 	VMOVDQU64     Z3, Z2
 	DECQ          CX
 	JNZ           l1
-	VPMINUW       Z0, Z0, Z1
-	VEXTRACTI64X4 $0x01, Z1, Y2
-	VPMINUW       Y1, Y2, Y2
-	VEXTRACTI128  $0x01, Y2, X1
-	VPMINUW       X2, X1, X1
-	VPHMINPOSUW   X1, X1
-	VPBROADCASTW  X1, Z2
-	VMOVDQU64     Z0, (AX)
-	VPCMPEQW      Z2, Z0, K1
+	VPMINUW       Z1, Z1, Z0
+	VEXTRACTI64X4 $0x01, Z0, Y2
+	VPMINUW       Y0, Y2, Y2
+	VEXTRACTI128  $0x01, Y2, X0
+	VPMINUW       X2, X0, X0
+	VPHMINPOSUW   X0, X0
+	VPBROADCASTW  X0, Z2
+	VMOVDQU64     Z1, (AX)
+	VPCMPEQW      Z2, Z1, K1
 	KMOVQ         K1, AX
 	BSFQ          AX, AX
-	VPEXTRW       $0x00, X1, CX
+	VPEXTRW       $0x00, X0, CX
 	SHLQ          $0x08, CX
 	ORQ           AX, CX
-	MOVQ          CX, ret+48(FP)
+	MOVQ          CX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-// func interpolateRowAVX512(out *uint16, padded *uint16, steps int)
+// func warpRowAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·interpolateRowAVX512(SB), NOSPLIT, $0-24
-	MOVQ      out+0(FP), AX
-	MOVQ      padded+8(FP), CX
-	MOVQ      steps+16(FP), DX
-	VMOVDQU64 lanes0<>+0(SB), Z0
-	VMOVDQU64 lanes1<>+0(SB), Z1
-	VMOVDQU64 lanes2<>+0(SB), Z2
-	VMOVDQU64 lanes3<>+0(SB), Z3
+TEXT ·warpRowAVX512(SB), NOSPLIT, $0-48
+	MOVQ         out+0(FP), AX
+	MOVQ         own+16(FP), CX
+	MOVQ         other+24(FP), DX
+	MOVQ         reference+32(FP), BX
+	MOVQ         arguments+40(FP), SI
+	VPBROADCASTD 32(SI), Z0
+	VPMULLD      lanes1<>+0(SB), Z0, Z0
+	VPBROADCASTD 28(SI), Z2
+	VPADDD       Z2, Z0, Z0
+	VPBROADCASTD 32(SI), Z2
+	VPMULLD      lanes12<>+0(SB), Z2, Z2
+	VMOVDQU64    lanes3<>+0(SB), Z3
+	VMOVDQU64    lanes4<>+0(SB), Z4
+	MOVQ         vectors+8(FP), DI
 
 l2:
-	VMOVDQU64     2(CX), Z4
-	VPSHUFD       $0x00, Z4, Z5
-	VPMADDWD      Z0, Z5, Z5
-	VPADDD        lanes5<>+0(SB), Z5, Z5
-	VPSHUFD       $0x55, Z4, Z6
-	VPMADDWD      Z1, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xaa, Z4, Z6
-	VPMADDWD      Z2, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xff, Z4, Z4
-	VPMADDWD      Z3, Z4, Z4
-	VPADDD        Z5, Z4, Z4
-	VPSRAD        $0x08, Z4, Z4
-	VMOVDQU64     (CX), Z5
-	VPSHUFD       $0x00, Z5, Z6
-	VPMADDWD      Z0, Z6, Z6
-	VPADDD        lanes5<>+0(SB), Z6, Z6
-	VPSHUFD       $0x55, Z5, Z7
-	VPMADDWD      Z1, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xaa, Z5, Z7
-	VPMADDWD      Z2, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xff, Z5, Z5
-	VPMADDWD      Z3, Z5, Z5
-	VPADDD        Z6, Z5, Z5
-	VPSRAD        $0x08, Z5, Z5
-	VPACKSSDW     Z4, Z5, Z4
-	VPMAXSW       lanes4<>+0(SB), Z4, Z4
-	VEXTRACTI32X4 $0x00, Z4, (AX)
-	VEXTRACTI32X4 $0x01, Z4, 64(AX)
-	VEXTRACTI32X4 $0x02, Z4, 128(AX)
-	VEXTRACTI32X4 $0x03, Z4, 192(AX)
-	VMOVDQU64     6(CX), Z4
-	VPSHUFD       $0x00, Z4, Z5
-	VPMADDWD      Z0, Z5, Z5
-	VPADDD        lanes5<>+0(SB), Z5, Z5
-	VPSHUFD       $0x55, Z4, Z6
-	VPMADDWD      Z1, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xaa, Z4, Z6
-	VPMADDWD      Z2, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xff, Z4, Z4
-	VPMADDWD      Z3, Z4, Z4
-	VPADDD        Z5, Z4, Z4
-	VPSRAD        $0x08, Z4, Z4
-	VMOVDQU64     4(CX), Z5
-	VPSHUFD       $0x00, Z5, Z6
-	VPMADDWD      Z0, Z6, Z6
-	VPADDD        lanes5<>+0(SB), Z6, Z6
-	VPSHUFD       $0x55, Z5, Z7
-	VPMADDWD      Z1, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xaa, Z5, Z7
-	VPMADDWD      Z2, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xff, Z5, Z5
-	VPMADDWD      Z3, Z5, Z5
-	VPADDD        Z6, Z5, Z5
-	VPSRAD        $0x08, Z5, Z5
-	VPACKSSDW     Z4, Z5, Z4
-	VPMAXSW       lanes4<>+0(SB), Z4, Z4
-	VEXTRACTI32X4 $0x00, Z4, 16(AX)
-	VEXTRACTI32X4 $0x01, Z4, 80(AX)
-	VEXTRACTI32X4 $0x02, Z4, 144(AX)
-	VEXTRACTI32X4 $0x03, Z4, 208(AX)
-	VMOVDQU64     10(CX), Z4
-	VPSHUFD       $0x00, Z4, Z5
-	VPMADDWD      Z0, Z5, Z5
-	VPADDD        lanes5<>+0(SB), Z5, Z5
-	VPSHUFD       $0x55, Z4, Z6
-	VPMADDWD      Z1, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xaa, Z4, Z6
-	VPMADDWD      Z2, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xff, Z4, Z4
-	VPMADDWD      Z3, Z4, Z4
-	VPADDD        Z5, Z4, Z4
-	VPSRAD        $0x08, Z4, Z4
-	VMOVDQU64     8(CX), Z5
-	VPSHUFD       $0x00, Z5, Z6
-	VPMADDWD      Z0, Z6, Z6
-	VPADDD        lanes5<>+0(SB), Z6, Z6
-	VPSHUFD       $0x55, Z5, Z7
-	VPMADDWD      Z1, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xaa, Z5, Z7
-	VPMADDWD      Z2, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xff, Z5, Z5
-	VPMADDWD      Z3, Z5, Z5
-	VPADDD        Z6, Z5, Z5
-	VPSRAD        $0x08, Z5, Z5
-	VPACKSSDW     Z4, Z5, Z4
-	VPMAXSW       lanes4<>+0(SB), Z4, Z4
-	VEXTRACTI32X4 $0x00, Z4, 32(AX)
-	VEXTRACTI32X4 $0x01, Z4, 96(AX)
-	VEXTRACTI32X4 $0x02, Z4, 160(AX)
-	VEXTRACTI32X4 $0x03, Z4, 224(AX)
-	VMOVDQU64     14(CX), Z4
-	VPSHUFD       $0x00, Z4, Z5
-	VPMADDWD      Z0, Z5, Z5
-	VPADDD        lanes5<>+0(SB), Z5, Z5
-	VPSHUFD       $0x55, Z4, Z6
-	VPMADDWD      Z1, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xaa, Z4, Z6
-	VPMADDWD      Z2, Z6, Z6
-	VPADDD        Z5, Z6, Z5
-	VPSHUFD       $0xff, Z4, Z4
-	VPMADDWD      Z3, Z4, Z4
-	VPADDD        Z5, Z4, Z4
-	VPSRAD        $0x08, Z4, Z4
-	VMOVDQU64     12(CX), Z5
-	VPSHUFD       $0x00, Z5, Z6
-	VPMADDWD      Z0, Z6, Z6
-	VPADDD        lanes5<>+0(SB), Z6, Z6
-	VPSHUFD       $0x55, Z5, Z7
-	VPMADDWD      Z1, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xaa, Z5, Z7
-	VPMADDWD      Z2, Z7, Z7
-	VPADDD        Z6, Z7, Z6
-	VPSHUFD       $0xff, Z5, Z5
-	VPMADDWD      Z3, Z5, Z5
-	VPADDD        Z6, Z5, Z5
-	VPSRAD        $0x08, Z5, Z5
-	VPACKSSDW     Z4, Z5, Z4
-	VPMAXSW       lanes4<>+0(SB), Z4, Z4
-	VEXTRACTI32X4 $0x00, Z4, 48(AX)
-	VEXTRACTI32X4 $0x01, Z4, 112(AX)
-	VEXTRACTI32X4 $0x02, Z4, 176(AX)
-	VEXTRACTI32X4 $0x03, Z4, 240(AX)
-	ADDQ          $0x40, CX
-	ADDQ          $0x00000100, AX
-	DECQ          DX
-	JNZ           l2
+	VPERMD       (CX), Z3, Z5
+	VPSRAD       $0x0e, Z5, Z6
+	VPSLLD       $0x12, Z5, Z5
+	VPSRAD       $0x12, Z5, Z5
+	VMOVDQU64    lanes5<>+0(SB), Z7
+	VMOVDQU64    lanes5<>+0(SB), Z8
+	VPERMD       (CX), Z4, Z9
+	VPSRAD       $0x0e, Z9, Z10
+	VPSLLD       $0x12, Z9, Z9
+	VPSRAD       $0x12, Z9, Z9
+	VPSUBD       Z6, Z10, Z10
+	VPSUBD       Z5, Z9, Z9
+	VPABSD       Z10, Z11
+	VPABSD       Z9, Z12
+	VPADDD       Z12, Z11, Z11
+	VPBROADCASTD 24(SI), Z12
+	VPSUBD       Z12, Z11, Z11
+	VPSRAD       $0x1f, Z11, Z11
+	VPBROADCASTQ (SI), Z12
+	VPANDD       Z11, Z12, Z11
+	VPMADDWD     Z11, Z10, Z10
+	VPADDD       Z10, Z7, Z7
+	VPMADDWD     Z11, Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	VPERMD       (DX), Z3, Z9
+	VPSRAD       $0x0e, Z9, Z10
+	VPSLLD       $0x12, Z9, Z9
+	VPSRAD       $0x12, Z9, Z9
+	VPSUBD       Z6, Z10, Z10
+	VPSUBD       Z5, Z9, Z9
+	VPABSD       Z10, Z11
+	VPABSD       Z9, Z12
+	VPADDD       Z12, Z11, Z11
+	VPBROADCASTD 24(SI), Z12
+	VPSUBD       Z12, Z11, Z11
+	VPSRAD       $0x1f, Z11, Z11
+	VPBROADCASTQ 8(SI), Z12
+	VPANDD       Z11, Z12, Z11
+	VPMADDWD     Z11, Z10, Z10
+	VPADDD       Z10, Z7, Z7
+	VPMADDWD     Z11, Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	VPERMD       (DX), Z4, Z9
+	VPSRAD       $0x0e, Z9, Z10
+	VPSLLD       $0x12, Z9, Z9
+	VPSRAD       $0x12, Z9, Z9
+	VPSUBD       Z6, Z10, Z10
+	VPSUBD       Z5, Z9, Z9
+	VPABSD       Z10, Z11
+	VPABSD       Z9, Z12
+	VPADDD       Z12, Z11, Z11
+	VPBROADCASTD 24(SI), Z12
+	VPSUBD       Z12, Z11, Z11
+	VPSRAD       $0x1f, Z11, Z11
+	VPBROADCASTQ 16(SI), Z12
+	VPANDD       Z11, Z12, Z11
+	VPMADDWD     Z11, Z10, Z10
+	VPADDD       Z10, Z7, Z7
+	VPMADDWD     Z11, Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	VPSRAD       $0x06, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	VPSRAD       $0x06, Z8, Z7
+	VPADDD       Z7, Z5, Z5
+	VPANDD       lanes6<>+0(SB), Z6, Z7
+	VPSLLD       $0x10, Z7, Z8
+	VPSUBD       Z7, Z8, Z7
+	VPADDD       lanes7<>+0(SB), Z7, Z7
+	VPSRAD       $0x02, Z6, Z6
+	VPADDD       Z6, Z0, Z6
+	VPSRAD       $0x04, Z5, Z5
+	VPBROADCASTD 36(SI), Z8
+	VPMULLD      Z8, Z5, Z5
+	VPADDD       Z5, Z6, Z5
+	VPMAXSD      lanes8<>+0(SB), Z5, Z5
+	VPBROADCASTD 40(SI), Z6
+	VPMINSD      Z6, Z5, Z5
+	VPXORD       Z1, Z1, Z1
+	KXNORW       K1, K1, K1
+	VPGATHERDD   (BX)(Z5*2), K1, Z1
+	VPMADDWD     Z7, Z1, Z5
+	VPSRAD       $0x01, Z5, Z5
+	VPSUBD       lanes10<>+0(SB), Z5, Z5
+	VPMOVDW      Z5, (AX)
+	VPADDD       Z2, Z0, Z0
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, DX
+	DECQ         DI
+	JNZ          l2
 	VZEROUPPER
 	RET
 
-// func alignStepAVX512(out *uint16, in *uint16, rows *[8]int, filter *[8]int16, gain int, offset int)
+DATA lanes12<>+0(SB)/8, $0x0000001000000010
+DATA lanes12<>+8(SB)/8, $0x0000001000000010
+DATA lanes12<>+16(SB)/8, $0x0000001000000010
+DATA lanes12<>+24(SB)/8, $0x0000001000000010
+DATA lanes12<>+32(SB)/8, $0x0000001000000010
+DATA lanes12<>+40(SB)/8, $0x0000001000000010
+DATA lanes12<>+48(SB)/8, $0x0000001000000010
+DATA lanes12<>+56(SB)/8, $0x0000001000000010
+GLOBL lanes12<>(SB), RODATA|NOPTR, $64
+
+// func warpBetweenRowsAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·alignStepAVX512(SB), NOSPLIT, $0-48
+TEXT ·warpBetweenRowsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         out+0(FP), AX
-	MOVQ         in+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         filter+24(FP), BX
-	MOVQ         gain+32(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         offset+40(FP), SI
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Z1
-	VPSLLD       $0x07, Z1, Z1
-	MOVQ         (DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z2
-	VPBROADCASTW (BX), Z3
-	VPMADDWD     Z2, Z3, Z2
-	VPADDD       lanes5<>+0(SB), Z2, Z2
-	MOVQ         8(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 2(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	MOVQ         16(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 4(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	MOVQ         24(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 6(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	MOVQ         32(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 8(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	MOVQ         40(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 10(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	MOVQ         48(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 12(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	MOVQ         56(DX), SI
-	VPMOVZXWD    (CX)(SI*2), Z3
-	VPBROADCASTW 14(BX), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z2, Z3, Z2
-	VPSRAD       $0x08, Z2, Z2
-	VPMULLD      Z0, Z2, Z0
-	VPSRAD       $0x07, Z0, Z0
-	VPADDD       Z2, Z0, Z0
-	VPADDD       Z1, Z0, Z0
-	VPMAXSD      lanes4<>+0(SB), Z0, Z0
-	VPMINSD      lanes6<>+0(SB), Z0, Z0
-	VPMOVDW      Z0, (AX)
+	MOVQ         own+16(FP), CX
+	MOVQ         other+24(FP), DX
+	MOVQ         reference+32(FP), BX
+	MOVQ         arguments+40(FP), SI
+	VPBROADCASTD 32(SI), Z0
+	VPMULLD      lanes1<>+0(SB), Z0, Z0
+	VPBROADCASTD 28(SI), Z3
+	VPADDD       Z3, Z0, Z0
+	VPBROADCASTD 32(SI), Z3
+	VPMULLD      lanes12<>+0(SB), Z3, Z3
+	VMOVDQU64    lanes3<>+0(SB), Z4
+	VMOVDQU64    lanes4<>+0(SB), Z5
+	MOVQ         vectors+8(FP), DI
+
+l3:
+	VPERMD       (CX), Z4, Z6
+	VPSRAD       $0x0e, Z6, Z7
+	VPSLLD       $0x12, Z6, Z6
+	VPSRAD       $0x12, Z6, Z6
+	VMOVDQU64    lanes5<>+0(SB), Z8
+	VMOVDQU64    lanes5<>+0(SB), Z9
+	VPERMD       (CX), Z5, Z10
+	VPSRAD       $0x0e, Z10, Z11
+	VPSLLD       $0x12, Z10, Z10
+	VPSRAD       $0x12, Z10, Z10
+	VPSUBD       Z7, Z11, Z11
+	VPSUBD       Z6, Z10, Z10
+	VPABSD       Z11, Z12
+	VPABSD       Z10, Z13
+	VPADDD       Z13, Z12, Z12
+	VPBROADCASTD 24(SI), Z13
+	VPSUBD       Z13, Z12, Z12
+	VPSRAD       $0x1f, Z12, Z12
+	VPBROADCASTQ (SI), Z13
+	VPANDD       Z12, Z13, Z12
+	VPMADDWD     Z12, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VPMADDWD     Z12, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPERMD       (DX), Z4, Z10
+	VPSRAD       $0x0e, Z10, Z11
+	VPSLLD       $0x12, Z10, Z10
+	VPSRAD       $0x12, Z10, Z10
+	VPSUBD       Z7, Z11, Z11
+	VPSUBD       Z6, Z10, Z10
+	VPABSD       Z11, Z12
+	VPABSD       Z10, Z13
+	VPADDD       Z13, Z12, Z12
+	VPBROADCASTD 24(SI), Z13
+	VPSUBD       Z13, Z12, Z12
+	VPSRAD       $0x1f, Z12, Z12
+	VPBROADCASTQ 8(SI), Z13
+	VPANDD       Z12, Z13, Z12
+	VPMADDWD     Z12, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VPMADDWD     Z12, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPERMD       (DX), Z5, Z10
+	VPSRAD       $0x0e, Z10, Z11
+	VPSLLD       $0x12, Z10, Z10
+	VPSRAD       $0x12, Z10, Z10
+	VPSUBD       Z7, Z11, Z11
+	VPSUBD       Z6, Z10, Z10
+	VPABSD       Z11, Z12
+	VPABSD       Z10, Z13
+	VPADDD       Z13, Z12, Z12
+	VPBROADCASTD 24(SI), Z13
+	VPSUBD       Z13, Z12, Z12
+	VPSRAD       $0x1f, Z12, Z12
+	VPBROADCASTQ 16(SI), Z13
+	VPANDD       Z12, Z13, Z12
+	VPMADDWD     Z12, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VPMADDWD     Z12, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPSRAD       $0x06, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPSRAD       $0x06, Z9, Z8
+	VPADDD       Z8, Z6, Z6
+	VPANDD       lanes6<>+0(SB), Z7, Z8
+	VPSLLD       $0x10, Z8, Z9
+	VPSUBD       Z8, Z9, Z8
+	VPADDD       lanes7<>+0(SB), Z8, Z8
+	VPSRAD       $0x02, Z7, Z7
+	VPADDD       Z7, Z0, Z7
+	VPSRAD       $0x04, Z6, Z9
+	VPBROADCASTD 36(SI), Z10
+	VPMULLD      Z10, Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	VPMAXSD      lanes8<>+0(SB), Z7, Z9
+	VPBROADCASTD 40(SI), Z10
+	VPMINSD      Z10, Z9, Z9
+	VPXORD       Z1, Z1, Z1
+	KXNORW       K1, K1, K1
+	VPGATHERDD   (BX)(Z9*2), K1, Z1
+	VPMADDWD     Z8, Z1, Z9
+	VPBROADCASTD 36(SI), Z10
+	VPADDD       Z10, Z7, Z7
+	VPMAXSD      lanes8<>+0(SB), Z7, Z7
+	VPBROADCASTD 40(SI), Z10
+	VPMINSD      Z10, Z7, Z7
+	VPXORD       Z2, Z2, Z2
+	KXNORW       K2, K2, K2
+	VPGATHERDD   (BX)(Z7*2), K2, Z2
+	VPMADDWD     Z8, Z2, Z7
+	VPSUBD       Z9, Z7, Z7
+	VPANDD       lanes11<>+0(SB), Z6, Z6
+	VPMULLD      Z6, Z7, Z6
+	VPSRAD       $0x04, Z6, Z6
+	VPADDD       Z6, Z9, Z6
+	VPSRAD       $0x01, Z6, Z6
+	VPSUBD       lanes10<>+0(SB), Z6, Z6
+	VPMOVDW      Z6, (AX)
+	VPADDD       Z3, Z0, Z0
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, DX
+	DECQ         DI
+	JNZ          l3
 	VZEROUPPER
 	RET

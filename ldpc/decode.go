@@ -177,7 +177,7 @@ func (p Problem) priors() (priors []int8, entropy int) {
 		}
 		entropy += int(kernel.BeliefEntropy[max(priors[i], -priors[i])])
 	}
-	return priors, entropy / kernel.EntropyUnit
+	return priors, entropy / kernel.BitUnit
 }
 
 func (g group) Syndromes(trials []*ladder.Trial) ([][]uint64, error) {

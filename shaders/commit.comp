@@ -1,26 +1,24 @@
-// An invocation writes one point's cell, and the padding that repeats it.
+// An invocation writes one word of the samples, and one of the errors.
 layout(local_size_x = 256) in;
 
-void run() {
-	int i = group * int(gl_WorkGroupSize.x) + thread;
-	if (i >= job.Run.Count) {
-		return;
+// A point's sample and its error.
+ivec2 committed(ivec2 p) {
+	int words = passWords(), rank = 0;
+	ivec2 place = divide(p.y * job.Pass.Across + p.x, words);
+	int lane = place.y, word = place.x - divide(skewOf(lane), words).x;
+	int at = 2 * slotOf(word < 0 ? word + words : word) + (lane >> 5);
+	for (int plane = 0; plane < job.Depth; plane++) {
+		rank |= int(load(job.Words, 2 * plane * words + at) >> (lane & 31) & 1u) << plane;
 	}
-	int bit = bitOf(i), value = 0, miss = 0;
-	for (int plane = 0; plane < job.Run.Depth; plane++) {
-		value |= int(planeBits(plane, bit) & 1u) << (plane + 16 - job.Run.Depth);
-	}
-	if (job.Predicted != 0) {
-		uvec4 first = uvec4(load(job.Run.Mixtures, bit)), second = uvec4(load(job.Run.Mixtures, runBits() + bit));
-		int mean = meanOf(oddsOf(first, second).x < 0 ? second : first).x;
-		miss = saturate16(value - (mean >> (MeanBits - 16)));
-	}
+	int value = (rank << (16 - job.Depth)) - SampleBias;
+	return ivec2(value, saturate16(value - loadI16(job.Means, cellIndex(job.Grid, p))));
+}
 
-	ivec2 points = latticePoints(job.Grid.Width, job.Grid.Height, job.Lattice), p = pointOf(i, points.x);
-	ivec2 paddedEnd = latticePoints(job.Grid.Width, job.Grid.Height, 0) + GridPad;
-	for (int y = p.y == 0 ? -GridPad : p.y; y < (p.y == points.y - 1 ? paddedEnd.y : p.y + 1); y++) {
-		for (int x = p.x == 0 ? -GridPad : p.x; x < (p.x == points.x - 1 ? paddedEnd.x : p.x + 1); x++) {
-			store(job.Grid.Lattices[job.Lattice], y * job.Grid.Stride + x, pack16(ivec2(value, miss)));
-		}
+void run() {
+	PaddedWord w = paddedWord(job.Grid, ivec2(job.Pass.Across, job.Pass.Down), group * int(gl_WorkGroupSize.x) + thread);
+	if (w.exists) {
+		ivec2 first = committed(w.first), second = committed(w.second);
+		store(job.Samples, w.index, pack16(ivec2(first.x, second.x)));
+		store(job.Errors, w.index, pack16(ivec2(first.y, second.y)));
 	}
 }

@@ -2,7 +2,9 @@ package shaders
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/parallax/parallax/engine"
@@ -15,6 +17,18 @@ type declaration func(*strings.Builder) error
 func constant(name string, value int) declaration {
 	return func(text *strings.Builder) error {
 		fmt.Fprintf(text, "const int %s = %d;\n", name, value)
+		return nil
+	}
+}
+
+// constants declares several.
+func constants(values map[string]int) declaration {
+	return func(text *strings.Builder) error {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if err := constant(name, values[name])(text); err != nil {
+				return err
+			}
+		}
 		return nil
 	}
 }
@@ -89,7 +103,7 @@ func (w *structWriter) declare(name string, t reflect.Type) error {
 			lengths += fmt.Sprintf("[%d]", element.Len())
 			w.hasArray = true
 		}
-		typeName := element.Name()
+		typeName := element.Name() + "Type" // some drivers refuse a member that is named like its type
 		switch element.Kind() {
 		case reflect.Int32:
 			typeName = "int"

@@ -1,148 +1,104 @@
-// What the pixel model sees, as cpu/features.go defines it. A group serves
-// Points points, and Parts invocations share the taps of each.
+// What the network sees of a point, as in cpu/features.go.
 
-const int Points = 32, Parts = 4;
+// A group's units, two to a word, in a row for each pair that has a column for each point.
+// The rows are a ring, so the last layers may take the place of the taps.
+shared uint units[PredictWords];
 
-// Shared arrays are [row][point], so that neighbouring invocations use different banks.
-shared uint features[MaxFeatures / 2][Points]; // two to a word
-// First the taps, the series' activities and the context; then the first hidden layer.
-const int ScratchRows = max(MaxFeatures, MaxHidden / 2);
-shared int scratch[ScratchRows][Points];
-shared int logScales[Points];
+int pointBits; // the logarithm of the group's number of points
 
-int point, part;
+int unitIndex(int pair, int point) { return ((pair << pointBits) & (PredictWords - 1)) + point; }
+ivec2 unitPair(int pair, int point) { return unpackI16(units[unitIndex(pair, point)]); }
 
-int log64(int v) {
+int filterCount() { return job.Network.Layers[0].Outputs; }
+int filteredTaps() { return job.Network.Layers[0].Inputs; }
+int firstFeaturePair() { return (filteredTaps() >> 1) + filterCount(); }
+int contextPair() { return firstFeaturePair() + (job.Network.SeriesCount >> 1); }
+
+int logarithm(int v) {
 	int whole = findMSB(v);
 	return 64 * whole + (v << 6 >> whole & 63);
 }
 
-struct Match {
-	ivec2 own, rival; // shift and rise
-	int cost, apart;
-};
+int roundedMean(int a, int b) { return (a + b + 1) >> 1; }
 
-ivec2 vectorAt(int x, int y) { return unpackVector(loadI32(job.Field.At, 2 * (y * job.Field.Width + x))); }
-
-Match matchAt(ivec2 p) {
-	Match m = Match(ivec2(0), ivec2(0), 0, 0);
-	ivec2 size = ivec2(job.Field.Width, job.Field.Height);
-	if (size.x * size.y == 0) {
-		return m;
+int readTap(int tap, bool subtract, int offset) {
+	int value = loadI16(0u, job.Cells[tap].First + offset);
+	if (subtract) {
+		value = (value >> 1) - (loadI16(0u, job.Cells[tap].Second + offset) >> 1);
 	}
-	ivec2 halves = p << job.Grids[0].Level >> (job.Field.Level + 1), block = halves >> 1;
-	ivec2 other = clamp(block + (halves & 1) * 2 - 1, ivec2(0), size - 1);
-	m.own = m.rival = vectorAt(block.x, block.y);
-	m.cost = loadI32(job.Field.At, 2 * (block.y * size.x + block.x) + 1);
-	int pull = 8;
-	for (int i = 1; i <= 3; i++) {
-		ivec2 rival = vectorAt((i & 1) != 0 ? other.x : block.x, (i & 2) != 0 ? other.y : block.y), gap = rival - m.own;
-		int apart = abs(gap.x) + 16 * abs(gap.y);
-		if (apart > m.apart) {
-			m.rival = rival;
-			m.apart = apart;
-		}
-		pull += apart < SlantReach ? SlantWeights[i - 1] * gap.x : 0;
-	}
-	m.own.x += pull >> 4;
-	return m;
+	return value;
 }
 
-int readTap(Series s, ivec2 p, Match m) {
-	if (s.Source < FromMatch) {
-		uint cell = loadCell(job.Grids[s.Channel], p);
-		return s.Source == FromErrors ? int(cell) >> 16 : int(cell & 0xffffu);
+// The mean that a series which is not OnLastMean sets.
+int meanOf(int series, int first, int offset) {
+	if (job.Network.Series[series].Centre != OnOwnMean) {
+		return 0;
 	}
-	ivec2 vector = s.Source == FromMatch ? m.own : m.rival;
-	int at = referenceIndex(job.References[0], job.Grids[0], p) + s.Nudge + vector.y * Phases * job.References[0].Width + (vector.x >> 2);
-	at = clamp(at, 0, referenceSize(job.References[s.Channel]) - 2);
-	uint reference = job.References[s.Channel].At;
-	return (loadU16(reference, at) * (4 - (vector.x & 3)) + loadU16(reference, at + 1) * (vector.x & 3)) >> 1;
+	bool subtract = job.Network.Series[series].Subtract != 0;
+	return roundedMean(roundedMean(readTap(first, subtract, offset), readTap(first + 1, subtract, offset)),
+		roundedMean(readTap(first + 2, subtract, offset), readTap(first + 3, subtract, offset)));
 }
 
-void readTaps(ivec2 p, Match m) {
-	int tap = part, end = 0;
-	for (int n = 0; n < job.Stencil.SeriesCount; n++) {
-		Series s = job.Stencil.Series[n];
-		for (end += s.Taps; tap < end; tap += Parts) {
-			scratch[tap][point] = readTap(s, p + ivec2(job.Stencil.Taps[tap].X, job.Stencil.Taps[tap].Y), m);
+// Stores a series' centred taps, and returns its activity.
+int readSeries(int series, int first, int mean, int offset, int point) {
+	bool subtract = job.Network.Series[series].Subtract != 0;
+	int activity = 0, filtered = filteredTaps();
+	for (int tap = first, end = first + job.Network.Series[series].Taps; tap < end; tap += 2) {
+		ivec2 pair = clamp(ivec2(readTap(tap, subtract, offset), readTap(tap + 1, subtract, offset)) - mean, -32768, 32767);
+		activity += subtract ? abs(pair.x) + abs(pair.y) : roundedMean(abs(pair.x), abs(pair.y));
+		if (tap < filtered) {
+			units[unitIndex(tap >> 1, point)] = pack16(pair);
 		}
 	}
+	return min(activity, 65535);
 }
 
-// Centres the taps, puts each series' activity after them, and returns the point's mean and logScale.
-ivec2 centreTaps() {
-	int first = 0, centre = 0, mean = 0, weighted = 0;
-	for (int n = 0; n < job.Stencil.SeriesCount; n++) {
-		Series s = job.Stencil.Series[n];
-		if (s.Centre == OnOwnMean) {
-			centre = (scratch[first][point] + scratch[first + 1][point] + scratch[first + 2][point] + scratch[first + 3][point]) >> 2;
-		} else if (s.Centre == OnZero) {
-			centre = 0;
+// A point's invocations, its parts, take pairs of series in turn, and leave their
+// activities where their features will be. Part 0 returns the base.
+int readTaps(int offset, int point, int part, int parts) {
+	int base = 0, first = 0, mean = 0, activity = 0;
+	ivec2 centring = ivec2(0); // the series that sets the mean, and its first tap
+	bool known = false;
+	for (int series = 0, count = job.Network.SeriesCount; series < count; series++) {
+		if (job.Network.Series[series].Centre != OnLastMean) {
+			centring = ivec2(series, first);
+			known = false;
 		}
-		mean = n == 0 ? centre : mean;
-		int activity = 0;
-		for (int i = 0; i < s.Taps; i++) {
-			int value = scratch[first + i][point] - centre;
-			if (s.Against >= 0) {
-				value = scratch[s.Against + i][point] - value;
+		if ((series >> 1 & (parts - 1)) == part) {
+			if (!known) {
+				mean = meanOf(centring.x, centring.y, offset);
+				known = true;
 			}
-			scratch[first + i][point] = value;
-			activity += abs(value);
+			base = series == 0 ? mean : base;
+			int before = activity;
+			activity = readSeries(series, first, mean, offset, point);
+			if ((series & 1) != 0) {
+				units[unitIndex(firstFeaturePair() + (series >> 1), point)] = pack16(ivec2(before, activity));
+			}
 		}
-		scratch[job.Stencil.TapCount + n][point] = activity;
-		first += s.Taps;
-		weighted += s.Weight * activity;
+		first += job.Network.Series[series].Taps;
 	}
-	return ivec2(mean, log64(min((weighted >> 6) + (1 << (16 - job.Run.Depth)) / 2 + 4, 1 << 18)));
+	return base;
 }
 
-int featureCount() { return (job.Stencil.TapCount + job.Stencil.SeriesCount + ContextFeatures + 7) & ~7; }
-
-void writeContext(ivec2 frame, Match m) {
-	const int One = 1 << FeatureBits;
-	int level = job.Grids[0].Level, first = job.Stencil.TapCount + job.Stencil.SeriesCount;
-	int context[ContextFeatures] = int[](
-		4 * (frame.y - 64 * (16 - job.Run.Depth)) - One,
-		(frame.x >> 5) - One,
-		8 * log64(m.cost + 16) - 4 * One,
-		4 * log64(m.apart + 1),
-		One * (1 - min(level, 1)),
-		One * (1 - min(level >> 1, 1)));
-	for (int i = 0; i < ContextFeatures; i++) {
-		scratch[first + i][point] = context[i];
+// Turns a point's activities into features, and adds the context.
+void finishFeatures(int point, int base) {
+	const int One = 1 << UnitBits;
+	int first = firstFeaturePair(), pairs = job.Network.SeriesCount >> 1, quantum = 1 << (16 - job.Depth), weighted = 0;
+	for (int i = 0; i < pairs; i++) {
+		ivec2 activities = unpackU16(units[unitIndex(first + i, point)]);
+		weighted += job.Network.Series[2 * i].Weight * activities.x + job.Network.Series[2 * i + 1].Weight * activities.y;
 	}
+	int contrast = logarithm(min((weighted >> 6) + (quantum >> 1) + 2, MaxContrast));
+	for (int i = 0; i < pairs; i++) {
+		ivec2 activities = unpackU16(units[unitIndex(first + i, point)]) + (quantum >> 1) + 1;
+		units[unitIndex(first + i, point)] = pack16(8 * (ivec2(logarithm(activities.x), logarithm(activities.y)) - contrast));
+	}
+	int headroom = min(logarithm(max(job.Top - base, 0) + quantum) - contrast - 3 * 64, 0), level = job.Grid.Level;
+	units[unitIndex(first + pairs, point)] = pack16(ivec2(4 * (contrast - 64 * (16 - job.Depth)) - 512, 8 * headroom));
+	units[unitIndex(first + pairs + 1, point)] = pack16(ivec2(base >> 5, 2 * One));
+	units[unitIndex(first + pairs + 2, point)] = pack16(ivec2(level < 1 ? One : 0, level < 2 ? One : 0));
 }
 
-void packFeatures(int logScale) {
-	int multiplier = Reciprocals[logScale >> 3 & 7], shift = (logScale >> 6) + 2, sampleStep = 1 << (16 - job.Run.Depth);
-	int taps = job.Stencil.TapCount, activities = taps + job.Stencil.SeriesCount;
-	for (int i = 2 * part; i < featureCount(); i += 2 * Parts) {
-		ivec2 v = ivec2(scratch[i][point], scratch[i + 1][point]);
-		if (i < taps) {
-			v = clamp(v * multiplier >> shift, -32768, 32767);
-		} else if (i < activities) {
-			v = 8 * (ivec2(log64(v.x + sampleStep), log64(v.y + sampleStep)) - logScale);
-		} else if (i >= activities + ContextFeatures) {
-			v = ivec2(0);
-		}
-		features[i / 2][point] = pack16(v);
-	}
-}
-
-// Fills features for the point p. The whole group calls this together, and part 0 gets the mean and logScale.
-ivec2 findFeatures(ivec2 p) {
-	Match m = matchAt(p);
-	readTaps(p, m);
-	syncShared();
-	ivec2 frame = ivec2(0);
-	if (part == 0) {
-		frame = centreTaps();
-		writeContext(frame, m);
-		logScales[point] = frame.y;
-	}
-	syncShared();
-	packFeatures(logScales[point]);
-	syncShared();
-	return frame;
-}
+// The context holds it exactly.
+int contrastOf(int point) { return ((unitPair(contextPair(), point).x + 512) >> 2) + 64 * (16 - job.Depth); }

@@ -1,69 +1,61 @@
 // An invocation computes the four priors of one word, as cpu/marginalise.go does each.
-layout(local_size_x = 128) in;
+layout(local_size_x = 256) in;
 
-const int ColumnWords = Lanes / 4, GroupColumns = int(gl_WorkGroupSize.x) / ColumnWords;
+const int ColumnWords = Lanes / 4;
 
-shared int entropies[GroupColumns];
-
-ivec4 softPlus(ivec4 x) {
+// twiceSoftPlus, before its last shift.
+ivec4 cubic(ivec4 x) {
 	ivec4 t = max(CostReach - x, 0);
-	return (t * t >> 2) * t >> 17;
+	return (t * t >> 2) * t;
 }
 
-ivec4 eitherCost(ivec4 a, ivec4 b) { return min(a, b) - softPlus(abs(a - b)); }
+ivec4 eitherCost(ivec4 a, ivec4 b) { return min(a, b) - (cubic(abs(a - b)) >> 17); }
 
-ivec4 logistic(ivec4 z) { return z + 2 * softPlus(z); }
+ivec4 logistic(ivec4 z) { return z + (cubic(z) >> 16); }
 
 ivec4 wrappedCost(ivec4 z, ivec4 period) { return eitherCost(eitherCost(logistic(z), logistic(period - z)), period + z); }
 
-struct Costs {
-	ivec4 zero, one, logScale;
-};
-
-Costs componentCosts(uvec4 components, ivec4 low, int period) {
-	ivec4 logScale = min(ivec4(components >> 4 & 255u), 8 * period - WidestScale), eighth = logScale & 7;
-	ivec4 multiplier = ivec4(InverseScales[eighth.x], InverseScales[eighth.y], InverseScales[eighth.z], InverseScales[eighth.w]);
-	ivec4 shift = (logScale >> 3) + 5;
-	ivec4 z = abs(bitfieldExtract(low - meanOf(components), 0, period)) * multiplier >> shift;
-	ivec4 halfway = multiplier << (period - 1) >> shift;
-	return Costs(wrappedCost(z, 2 * halfway), wrappedCost(halfway - z, 2 * halfway), logScale);
+// The table fits two words, so lanes need not queue for it.
+int halfPeriod(int sharpness) {
+	uint entries = (sharpness & 4) == 0 ? pack8(ivec4(HalfPeriods[0], HalfPeriods[1], HalfPeriods[2], HalfPeriods[3]))
+		: pack8(ivec4(HalfPeriods[4], HalfPeriods[5], HalfPeriods[6], HalfPeriods[7]));
+	return int(bitfieldExtract(entries, 8 * (sharpness & 3), 8)) << (sharpness >> 3);
 }
 
-ivec4 priorsOf(int word) {
-	int unit = MeanBits - job.Run.Depth, period = unit + job.Plane + 1;
-	ivec4 low = ivec4(0);
-	for (int plane = 0; plane < job.Plane; plane++) {
-		low |= ivec4(uvec4(planeBits(plane, 4 * word)) >> uvec4(0, 1, 2, 3) & 1u) << (unit + plane);
-	}
-	uvec4 first = load4(job.Run.Mixtures, word), second = load4(job.Run.Mixtures, runBits() / 4 + word);
-	Costs a = componentCosts(first, low, period), b = componentCosts(second, low, period);
-	ivec4 handicap = 4 * oddsOf(first, second) + ((b.logScale - a.logScale) * 355 >> 6);
-	ivec4 ratio = eitherCost(a.one, b.one + handicap) - eitherCost(a.zero, b.zero + handicap);
-	ivec4 priors = clamp((ratio + 4) >> 3, -MaxPrior, MaxPrior);
+struct Costs {
+	ivec4 zero, one, sharpness;
+};
 
-	ivec4 points = (word % ColumnWords * 4 + ivec4(0, 1, 2, 3)) * job.Run.Columns + word / ColumnWords;
-	return priors + (MaxPrior - priors) * ivec4(greaterThanEqual(points, ivec4(job.Run.Count)));
+Costs componentCosts(ivec4 gap, ivec4 scale) {
+	ivec4 sharpness = max(ScaleBias + 8 * (17 - job.Depth + job.Plane) - FlatScale - scale, 0), capped = min(sharpness, MaxSharpness);
+	ivec4 halfway = ivec4(halfPeriod(capped.x), halfPeriod(capped.y), halfPeriod(capped.z), halfPeriod(capped.w));
+	ivec4 z = abs(gap << (job.Depth + 15 - job.Plane) >> 16) * halfway >> 15;
+	return Costs(wrappedCost(z, 2 * halfway), wrappedCost(halfway - z, 2 * halfway), sharpness);
+}
+
+ivec4 partOf(int word, int part) {
+	int at = (word / ColumnWords * MixtureParts + part) * (Lanes / 2) + word % ColumnWords * 2;
+	return ivec4(unpackI16(load(job.Mixtures, at)), unpackI16(load(job.Mixtures, at + 1)));
+}
+
+// Eight planes, from the first, of a word's four lanes: a byte for each.
+ivec4 planeBytes(int word, int first) {
+	uint bytes = 0u;
+	for (int plane = first; plane < min(job.Plane, first + 8); plane++) {
+		uint bits = bitfieldExtract(load(job.Words, plane * job.PlaneStride + (word >> 3)), 4 * (word & 7), 4);
+		bytes |= (bits * 0x204081u & 0x01010101u) << (plane - first);
+	}
+	return unpackU8(bytes);
 }
 
 void run() {
-	int word = group * int(gl_WorkGroupSize.x) + thread, column = word / ColumnWords;
-	bool inside = column < job.Run.Columns, leader = thread % ColumnWords == 0;
-	ivec4 priors = ivec4(0);
-	if (inside) {
-		priors = priorsOf(word);
-		store(job.Prior, word, pack8(priors));
-	}
-	if (job.Measure == 0) {
+	int word = group * int(gl_WorkGroupSize.x) + thread;
+	if (word >= job.Columns * ColumnWords) {
 		return;
 	}
-	if (leader) {
-		entropies[thread / ColumnWords] = 0;
-	}
-	syncShared();
-	ivec4 size = abs(priors);
-	atomicAdd(entropies[thread / ColumnWords], BeliefEntropy[size.x] + BeliefEntropy[size.y] + BeliefEntropy[size.z] + BeliefEntropy[size.w]);
-	syncShared();
-	if (inside && leader) {
-		store(job.Entropy, column, uint(entropies[thread / ColumnWords]));
-	}
+	ivec4 low = ((planeBytes(word, 0) | planeBytes(word, 8) << 8) << (16 - job.Depth)) - SampleBias, scales = partOf(word, MixtureScales);
+	Costs a = componentCosts(low - partOf(word, MixtureMean), scales & 255), b = componentCosts(low - partOf(word, MixtureSecondMean), scales >> 8 & 255);
+	ivec4 handicap = partOf(word, MixtureOdds) + ((a.sharpness - b.sharpness) * 355 >> 6);
+	ivec4 belief = eitherCost(a.one, b.one + handicap) - eitherCost(a.zero, b.zero + handicap);
+	store(job.Prior, word, pack8(clamp((belief + 4) >> 3, -MaxPrior, MaxPrior)));
 }

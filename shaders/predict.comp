@@ -1,121 +1,116 @@
-// The pixel model. For the network, an invocation keeps the sums of four points
-// and eight outputs in registers, so each weight that it unpacks serves four
-// products. Sums wrap, so their order is free: the second hidden layer goes
-// straight into partial sums of the outputs, and is never stored.
-layout(local_size_x = 128) in;
+// The pixel model. A group takes as many points as it has room for the units of. In a
+// layer, an invocation keeps the sums of four points and four outputs in registers,
+// so each weight and each unit that it unpacks serves four products.
+#define Threads 256
+layout(local_size_x = Threads) in;
 
-const int Quads = Points / 4, Slices = int(gl_WorkGroupSize.x) / Quads;
-
-shared int outputs[OutputCount][Points];
-
-int firstPoint;
-ivec4 sums[OutputGroup];
-
-#define quadOf(row) ivec4(row[firstPoint], row[firstPoint + 1], row[firstPoint + 2], row[firstPoint + 3])
-
-// Starts the sums of one group of a layer's outputs, and returns the address of its weights.
-uint startSums(uint layer, int inputCount, int outputCount, int slice) {
-	ivec4 low = ivec4(load4(layer, 2 * slice)), high = ivec4(load4(layer, 2 * slice + 1));
-	for (int o = 0; o < 4; o++) {
-		sums[o] = ivec4(low[o]);
-		sums[o + 4] = ivec4(high[o]);
+// kernel.Predict.GroupPoints, as a logarithm.
+int findPointBits() {
+	int end = contextPair() + ContextFeatures / 2, rows = end, spent = filteredTaps() >> 1;
+	for (int l = 1, count = job.Network.LayerCount; l < count; l++) {
+		spent = min(spent, end - (job.Network.Layers[l].Inputs >> 1));
+		end += job.Network.Layers[l].Outputs >> 1;
 	}
-	return layer + uint(outputCount + slice * inputCount / 2 * OutputGroup);
+	rows = max(max(rows, end - spent), PredictWords / MaxPredictPoints);
+	return findMSB(PredictWords) - findMSB(2 * rows - 1);
 }
 
-// Adds a pair of inputs, packed for each point, to the first count sums.
-void accumulate(uint weights, int pair, ivec4 inputs, int count) {
-	ivec4 even = bitfieldExtract(inputs, 0, 16), odd = inputs >> 16;
-	uvec4 words[2] = uvec4[](load4(weights, 2 * pair), load4(weights, 2 * pair + 1));
-	for (int o = 0; o < count; o++) {
-		ivec2 w = unpackI16(words[o / 4][o % 4]);
-		sums[o] += even * w.x + odd * w.y;
-	}
-}
+ivec4 sums[4]; // for each output, those of the four points
 
-// A pair of the sums after ReLU, packed for each point.
-ivec4 activated(int pair) {
-	return clamp(sums[2 * pair] >> WeightBits, 0, 32767) | clamp(sums[2 * pair + 1] >> WeightBits, 0, 32767) << 16;
-}
-
-void firstLayer(uint layer, int inputCount, int slice) {
-	uint weights = startSums(layer, inputCount, job.Network.Hidden[0], slice);
-	for (int pair = 0; pair < inputCount / 2; pair++) {
-		accumulate(weights, pair, quadOf(features[pair]), OutputGroup);
-	}
-	for (int pair = 0; pair < OutputGroup / 2; pair++) {
-		ivec4 hidden = activated(pair);
-		for (int i = 0; i < 4; i++) {
-			scratch[slice * OutputGroup / 2 + pair][firstPoint + i] = hidden[i];
+void multiply(uint weights, int firstPair, int pairs, int slice, int point) {
+	sums = ivec4[](ivec4(0), ivec4(0), ivec4(0), ivec4(0));
+	int at = (slice >> 1) * pairs * 2 + (slice & 1);
+	for (int pair = firstPair; pair < firstPair + pairs; pair++, at += 2) {
+		int i = unitIndex(pair, point);
+		ivec4 both = ivec4(units[i], units[i + 1], units[i + 2], units[i + 3]), even = bitfieldExtract(both, 0, 16), odd = both >> 16;
+		ivec4 w = ivec4(load4(weights, at));
+		for (int o = 0; o < 4; o++) {
+			sums[o] += even * bitfieldExtract(w[o], 0, 16);
+			sums[o] += odd * (w[o] >> 16);
 		}
 	}
 }
 
-// Each slice of the second layer also takes a share of the features that the outputs see.
-void lastLayers(uint layer, uint outputLayer, int featurePairs, int slice) {
-	int inputCount = job.Network.Hidden[0], slices = job.Network.Hidden[1] / OutputGroup;
-	uint weights = startSums(layer, inputCount, job.Network.Hidden[1], slice);
-	for (int pair = 0; pair < inputCount / 2; pair++) {
-		accumulate(weights, pair, quadOf(scratch[pair]), OutputGroup);
-	}
-	ivec4 hidden[OutputGroup / 2] = ivec4[](activated(0), activated(1), activated(2), activated(3));
+void storeFour(int pair, int point, ivec4 values) {
+	units[unitIndex(pair, point)] = pack16(values.xy);
+	units[unitIndex(pair + 1, point)] = pack16(values.zw);
+}
 
-	weights = outputLayer + uint(OutputGroup);
-	for (int o = 0; o < OutputCount; o++) {
-		sums[o] = ivec4(0);
+ivec4 sumsOf(int i) { return ivec4(sums[0][i], sums[1][i], sums[2][i], sums[3][i]); }
+
+void storeResponses(int pair, int point) {
+	for (int i = 0; i < 4; i++) {
+		int contrast = contrastOf(point + i);
+		ivec4 scaled = clamp(sumsOf(i) >> ((contrast >> 6) + WeightBits - UnitBits), -32768, 32767);
+		ivec4 responses = (scaled * Reciprocals[contrast >> 3 & 7] + (1 << 14)) >> 15;
+		storeFour(pair, point + i, responses);
+		storeFour(pair + (filterCount() >> 1), point + i, abs(responses));
 	}
-	for (int pair = 0; pair < OutputGroup / 2; pair++) {
-		accumulate(weights, featurePairs + slice * OutputGroup / 2 + pair, hidden[pair], OutputCount);
-	}
-	for (int pair = slice; pair < featurePairs; pair += slices) {
-		accumulate(weights, pair, quadOf(features[pair]), OutputCount);
-	}
-	for (int o = 0; o < OutputCount; o++) {
-		for (int i = 0; i < 4; i++) {
-			atomicAdd(outputs[o][firstPoint + i], sums[o][i]);
+}
+
+// The whole group calls this together. It returns the first pair of the last layer's outputs, and their end.
+ivec2 runNetwork() {
+	int point = 4 * thread & ((1 << pointBits) - 1), first = 0, end = filteredTaps() >> 1;
+	uint weights = job.Weights;
+	for (int l = 0, count = job.Network.LayerCount; l < count; l++) {
+		int pairs = job.Network.Layers[l].Inputs >> 1, outputs = job.Network.Layers[l].Outputs, least = l == count - 1 ? -32768 : 0;
+		for (int slice = 4 * thread >> pointBits; 4 * slice < outputs; slice += 4 * Threads >> pointBits) {
+			multiply(weights, end - pairs, pairs, slice, point);
+			if (l == 0) {
+				storeResponses(end + 2 * slice, point);
+			} else {
+				for (int i = 0; i < 4; i++) {
+					storeFour(end + 2 * slice, point + i, clamp(sumsOf(i) >> WeightBits, least, 32767));
+				}
+			}
 		}
+		weights += uint(pairs * outputs);
+		first = end;
+		end = l == 0 ? contextPair() + ContextFeatures / 2 : end + (outputs >> 1);
+		syncShared();
 	}
+	return ivec2(first, end);
 }
 
-// The whole group calls this together.
-void runNetwork() {
-	int inputCount = featureCount(), slice = thread / Quads;
-	uint first = job.Network.At, second = first + uint(job.Network.Hidden[0] * (1 + inputCount / 2));
-	uint third = second + uint(job.Network.Hidden[1] * (1 + job.Network.Hidden[0] / 2));
-	firstPoint = thread % Quads * 4;
-	for (int o = part; o < OutputCount; o += Parts) {
-		outputs[o][point] = loadI32(third, o);
+int gated(int first, int end, int point) {
+	int sum = 0;
+	for (int pair = first, response = filteredTaps() >> 1; pair < end; pair++, response++) {
+		ivec2 products = unitPair(pair, point) * unitPair(response, point);
+		sum += products.x + products.y;
 	}
-	for (int s = slice; s < job.Network.Hidden[0] / OutputGroup; s += Slices) {
-		firstLayer(first, inputCount, s);
-	}
-	syncShared();
-	for (int s = slice; s < job.Network.Hidden[1] / OutputGroup; s += Slices) {
-		lastLayers(second, third, inputCount / 2, s);
-	}
-	syncShared();
+	return sum >> UnitBits;
 }
 
-int outputOf(int o) { return saturate16(outputs[o][point] >> WeightBits); }
-
-uint component(ivec2 frame, int offset, int logScale, int odds) {
-	int eighths = frame.y >> 3;
-	int mean = (frame.x << (MeanBits - 16)) + (offset * (17 + (eighths & 7) * 2) << 8 >> (18 - (eighths >> 3)));
-	logScale = eighths + 8 * (MeanBits - 16) + ((logScale + 64) >> 7);
-	return uint(clamp(mean, 0, (1 << MeanBits) - 1) << 12 | clamp(logScale, 8 * (16 - job.Run.Depth), 255) << 4 | odds);
+// The parts of a point's mixture, in their order.
+ivec4 mixtureOf(int point, int base, ivec2 outputs) {
+	int contrast = contrastOf(point), rest = outputs.x + (filterCount() >> 1), offset = gated(outputs.x, rest, point);
+	ivec2 oddsAndOffset = unitPair(rest + OutputOdds / 2, point);
+	ivec2 offsets = offset + ivec2(0, oddsAndOffset.y + gated(rest + OutputGates / 2, outputs.y, point));
+	ivec2 halves = clamp(offsets, -32768, 32767) * (17 + 2 * (contrast >> 3 & 7)) >> (13 - (contrast >> 6));
+	ivec2 scales = clamp((contrast >> 3) + ScaleBias + ((unitPair(rest + OutputScale / 2, point) + 64) >> 7), 8 * (16 - job.Depth), MaxScale);
+	return ivec4(min(max(base + ((halves + 1) >> 1), -SampleBias), job.Top), scales.x | scales.y << 8, clamp(oddsAndOffset.x >> 4, -MaxOdds, MaxOdds));
 }
 
 void run() {
-	point = thread % Points;
-	part = thread / Points;
-	// Spare invocations repeat the last point, and store nothing.
-	int own = group * Points + point, i = min(own, job.Run.Count - 1);
-	int across = latticePoints(job.Grids[0].Width, job.Grids[0].Height, job.Lattice).x;
-	ivec2 frame = findFeatures(2 * pointOf(i, across) + latticeOffset(job.Lattice));
-	runNetwork();
-	if (part == 0 && i == own) {
-		int odds = clamp((outputOf(OutputOdds) + 32) >> 6, -128, 127) + 128, offset = outputOf(OutputMean);
-		store(job.Run.Mixtures, bitOf(i), component(frame, offset, outputOf(OutputLogScale), odds >> 4));
-		store(job.Run.Mixtures, runBits() + bitOf(i), component(frame, offset + outputOf(OutputMeanDelta), outputOf(OutputLogScale + 1), odds & 15));
+	pointBits = findPointBits();
+	GridType grid = job.Grid;
+	int point = thread & ((1 << pointBits) - 1), part = thread >> pointBits;
+	ivec2 points = latticePoints(grid, job.Lattice), cell = divide((group << pointBits) + point, spanOf(grid));
+	// Cells past the points repeat the work of one that is not.
+	ivec2 inside = min(cell, points - 1);
+	int base = readTaps(inside.y * strideOf(grid) + inside.x, point, part, Threads >> pointBits);
+	syncShared();
+	if (part == 0) {
+		finishFeatures(point, base);
+	}
+	syncShared();
+	ivec2 outputs = runNetwork();
+	if (part == 0) {
+		storeFour(0, point, cell == inside ? mixtureOf(point, base, outputs) : ivec4(0));
+	}
+	syncShared();
+	if (part < MixtureParts && (point & 1) == 0 && cell.y < points.y) {
+		ivec2 both = ivec2(units[unitIndex(part >> 1, point)], units[unitIndex(part >> 1, point + 1)]) >> 16 * (part & 1);
+		store(job.Mixtures[part], cellIndex(grid, cell) >> 1, pack16(both));
 	}
 }

@@ -3,12 +3,19 @@ package shaders
 import (
 	"slices"
 
+	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/kernel"
 )
 
+// trackNumberBits is the room for a span's number in the keys of track.comp.
+const trackNumberBits = 13
+
 func init() {
-	grid := []declaration{constant("GridPad", kernel.GridPad), constant("Phases", kernel.Phases), include("grid.glsl")}
-	run := []declaration{constant("Lanes", kernel.Lanes), constant("MeanBits", kernel.MeanBits), include("run.glsl")}
+	grid := []declaration{constants(map[string]int{
+		"GridPad": kernel.GridPad, "RowStep": kernel.RowStep, "SampleBias": kernel.SampleBias, "RiseBits": kernel.RiseBits,
+		"FieldBlock": kernel.FieldBlock, "Lanes": kernel.Lanes, "MixtureParts": kernel.MixtureParts,
+	}), include("grid.glsl")}
+	onGrid := func(job engine.Job, more ...declaration) *Shader { return register(job, slices.Concat(grid, more)...) }
 	var filter []int16
 	for _, weights := range kernel.InterpolationFilter {
 		filter = append(filter, weights[:]...)
@@ -18,30 +25,45 @@ func init() {
 		candidates = append(candidates, tap.X, tap.Y)
 	}
 
-	register(&kernel.Align{}, table("InterpolationFilter", filter), constant("FilterBits", kernel.FilterBits), constant("BendStep", kernel.BendStep), constant("BendBits", kernel.BendBits),
-		constant("GainBits", kernel.GainBits), constant("OffsetShift", kernel.OffsetShift))
-	register(&kernel.Interpolate{}, table("InterpolationFilter", filter), constant("FilterBits", kernel.FilterBits))
-	register(&kernel.Interleave{}, grid...)
-	register(&kernel.Commit{}, slices.Concat(grid, run)...)
-	register(&kernel.Track{}, slices.Concat(grid, []declaration{
-		constant("FieldBlock", kernel.FieldBlock), constant("MaxWindow", len(kernel.Track{}.Window)),
-		constant("SpanShifts", kernel.SpanShifts), constant("SpanReach", kernel.SpanReach),
-		constant("MismatchCap", kernel.MismatchCap), constant("MismatchShift", kernel.MismatchShift),
-		table("Candidates", candidates),
-	})...)
-	register(&kernel.Marginalise{}, slices.Concat(run, []declaration{
-		constant("MaxPrior", kernel.MaxPrior), constant("CostReach", kernel.CostReach), constant("WidestScale", kernel.WidestScale),
-		table("InverseScales", kernel.InverseScales[:]), table("BeliefEntropy", kernel.BeliefEntropy[:]),
-	})...)
-	register(&kernel.Predict{}, slices.Concat(grid, run, []declaration{
-		constant("FromErrors", kernel.FromErrors), constant("FromMatch", kernel.FromMatch),
-		constant("OnOwnMean", kernel.OnOwnMean), constant("OnZero", kernel.OnZero),
-		constant("ContextFeatures", kernel.ContextFeatures),
-		constant("MaxFeatures", kernel.MaxFeatures), constant("MaxHidden", kernel.MaxHidden), constant("OutputGroup", kernel.OutputGroup),
-		constant("FeatureBits", kernel.FeatureBits), constant("WeightBits", kernel.WeightBits),
-		constant("OutputMean", kernel.OutputMean), constant("OutputMeanDelta", kernel.OutputMeanDelta),
-		constant("OutputLogScale", kernel.OutputLogScale), constant("OutputOdds", kernel.OutputOdds), constant("OutputCount", kernel.OutputCount),
-		constant("SlantReach", kernel.SlantReach), table("SlantWeights", kernel.SlantWeights[:]),
-		table("Reciprocals", kernel.Reciprocals[:]), include("features.glsl"),
-	})...)
+	register(&kernel.Resample{}, table("InterpolationFilter", filter), constants(map[string]int{
+		"Phases": kernel.Phases, "FilterBits": kernel.FilterBits, "BendStep": kernel.BendStep, "BendBits": kernel.BendBits,
+		"GainBits": kernel.GainBits, "OffsetShift": kernel.OffsetShift,
+	}))
+	onGrid(&kernel.Track{}, table("Candidates", candidates), constants(map[string]int{
+		"MaxWindow": kernel.MaxWindow, "SpanShifts": kernel.SpanShifts, "SpanReach": kernel.SpanReach, "NumberBits": trackNumberBits,
+		"MismatchCap": kernel.MismatchCap, "MismatchShift": kernel.MismatchShift,
+		"SlopePenalty": kernel.SlopePenalty, "SweepPenalty": kernel.SweepPenalty, "ProbePenalty": kernel.ProbePenalty,
+	})).Stages = trackStages
+	onGrid(&kernel.Warp{}, constants(map[string]int{
+		"FollowMatch": kernel.FollowMatch, "FollowLeast": kernel.FollowLeast, "FollowNothing": kernel.FollowNothing, "SlantReach": kernel.SlantReach,
+	}))
+	onGrid(&kernel.Predict{}, table("Reciprocals", kernel.Reciprocals[:]), constants(map[string]int{
+		"PredictWords": kernel.PredictWords, "MaxPredictPoints": kernel.MaxPredictPoints,
+		"OnOwnMean": kernel.OnOwnMean, "OnLastMean": kernel.OnLastMean, "ContextFeatures": kernel.ContextFeatures,
+		"UnitBits": kernel.UnitBits, "WeightBits": kernel.WeightBits, "MaxContrast": kernel.MaxContrast,
+		"OutputScale": kernel.OutputScale, "OutputOdds": kernel.OutputOdds, "OutputGates": kernel.OutputGates,
+		"ScaleBias": kernel.ScaleBias, "MaxScale": kernel.MaxScale, "MaxOdds": kernel.MaxOdds,
+	}), include("features.glsl"))
+	onGrid(&kernel.Deal{}, constant("DealWords", kernel.DealWords), include("pass.glsl"))
+	register(&kernel.Marginalise{}, table("HalfPeriods", kernel.HalfPeriods[:]), constants(map[string]int{
+		"Lanes": kernel.Lanes, "SampleBias": kernel.SampleBias, "MaxPrior": kernel.MaxPrior, "CostReach": kernel.CostReach,
+		"ScaleBias": kernel.ScaleBias, "FlatScale": kernel.FlatScale, "MaxSharpness": kernel.MaxSharpness,
+		"MixtureMean": kernel.MixtureMean, "MixtureSecondMean": kernel.MixtureSecondMean, "MixtureScales": kernel.MixtureScales,
+		"MixtureOdds": kernel.MixtureOdds, "MixtureParts": kernel.MixtureParts,
+	}))
+	register(&kernel.Measure{}, table("BeliefEntropy", kernel.BeliefEntropy[:]), table("BeliefSurprise", kernel.BeliefSurprise[:]),
+		constant("Lanes", kernel.Lanes), constant("SurpriseStep", kernel.SurpriseStep))
+	onGrid(&kernel.Commit{}, include("pass.glsl"))
+	onGrid(&kernel.Interleave{})
+	onGrid(&kernel.Export{})
+}
+
+// trackStages refuses a sweep that is too long, since a search cannot be resumed.
+func trackStages(job engine.Job) []engine.Job {
+	j := job.(*kernel.Track)
+	steps := j.WindowSize - 1
+	if (j.Swept+10)*(steps/4+steps%4+3) > softwareLoops {
+		return nil
+	}
+	return []engine.Job{job}
 }

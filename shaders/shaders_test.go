@@ -59,8 +59,8 @@ func TestJobStruct(t *testing.T) {
 		Other Plane
 		Taps  [2][3]int32
 	}
-	const want = "struct Plane {\n\tuint At;\n\tint Stride;\n};\n" +
-		"struct Job {\n\tuint At;\n\tint Stride;\n\tPlane Views[2];\n\tPlane Other;\n\tint Taps[2][3];\n};\n#define JOB_HAS_ARRAY\n"
+	const want = "struct PlaneType {\n\tuint At;\n\tint Stride;\n};\n" +
+		"struct Job {\n\tuint At;\n\tint Stride;\n\tPlaneType Views[2];\n\tPlaneType Other;\n\tint Taps[2][3];\n};\n#define JOB_HAS_ARRAY\n"
 	var text strings.Builder
 	if err := jobStruct(reflect.TypeFor[nested]())(&text); err != nil || text.String() != want {
 		t.Errorf("got %v and\n%s\nwant\n%s", err, &text, want)

@@ -3,134 +3,197 @@
 // on even samples, so the two shifts read one word.
 //
 // Spans are numbered in the order that cpu/track.go tries them, so the least
-// key, cost<<16 | number<<5 | shift, is the match that it keeps.
+// key, made of the cost, the number and the shift, is the match that it keeps.
 layout(local_size_x = 128) in;
 
 const int BlockThreads = SpanShifts / 2, Blocks = int(gl_WorkGroupSize.x) / BlockThreads;
-const int ProbeNumber = Candidates.length() / 2, SweepNumber = ProbeNumber + 1;
+const int SweepNumber = Candidates.length() / 2, ShiftBits = 5, CostShift = ShiftBits + NumberBits;
 
-shared ivec2 window[Blocks][MaxWindow]; // each point's index in the reference, and its sample
-shared uint bestKey[Blocks];
-shared int beside[Blocks][2]; // the costs before and after the best
+// Each point's word of the reference, and how much its sample exceeds that of the point before.
+shared ivec2 window[Blocks][MaxWindow + 1];
+shared uint bestKeys[Blocks][3]; // of the search, the row above and the row below
+shared uint spanCosts[Blocks][3][BlockThreads];
 
 int slot, lane, windowSize;
 ivec2 block, shifts;
 
-// A candidate's centre, in quarter pixels, and its rise.
-ivec2 candidate(int n) {
+struct Span {
+	int first, rise;
+	bool swept;
+};
+
+int spanCentre(int shift) { return (shift + 4) >> 3 << 1; }
+
+Span candidate(int n) {
 	ivec2 size = ivec2(job.Previous.Width, job.Previous.Height), offset = ivec2(Candidates[2 * n], Candidates[2 * n + 1]);
 	ivec2 entry = clamp((block >> ((job.Previous.Level - job.Grid.Level) & 1)) + offset, ivec2(0), size - 1);
-	ivec2 vector = unpackVector(loadI32(job.Previous.At, 2 * (entry.y * size.x + entry.x)));
-	return ivec2((vector.x + 4) >> 3 << 1, vector.y * job.KeepRises);
+	ivec2 vector = unpackVector(loadI32(job.Previous.At, entry.y * size.x + entry.x));
+	return Span(spanCentre(vector.x) - SpanShifts / 2, ((vector.y + 8) >> 4) * job.KeepRises, false);
 }
 
-// A bit for each span before the sweep that is to be tried.
+// A bit for each candidate that is to be tried.
 int worthTrying() {
 	if (job.Previous.Width <= 0) {
 		return 0;
 	}
-	int tried = int(job.Probe != 0) << ProbeNumber;
-	ivec2 found[ProbeNumber];
-	for (int n = 0; n < ProbeNumber; n++) {
+	int tried = 0;
+	Span found[SweepNumber];
+	for (int n = 0; n < SweepNumber; n++) {
 		found[n] = candidate(n);
 		bool novel = true;
 		for (int earlier = 0; earlier < n; earlier++) {
-			ivec2 gap = abs(found[n] - found[earlier]);
-			novel = novel && !((tried >> earlier & 1) != 0 && gap.y == 0 && gap.x <= SpanReach);
+			bool near = found[n].rise == found[earlier].rise && abs(found[n].first - found[earlier].first) <= SpanReach;
+			novel = novel && !(near && (tried >> earlier & 1) != 0);
 		}
 		tried |= int(novel) << n;
 	}
 	return tried;
 }
 
-struct Span {
-	int first, rise;
-	ivec2 penalties; // of this invocation's shifts
-};
-
-Span spanOf(int number) {
-	if (number >= SweepNumber) {
-		uint turn = uint((3 * block.x + 5 * block.y + job.Turn) * job.SweepCount + number - SweepNumber);
-		return Span(job.SweepFirst + SpanShifts * int(turn % uint(job.SweepSpans)), job.SweepRise, ivec2(job.Penalty));
+Span spanNumbered(int number) {
+	if (number < SweepNumber) {
+		return candidate(number);
 	}
-	int probing = int(number == ProbeNumber);
-	ivec2 centre = candidate(number % ProbeNumber);
-	return Span(centre.x - SpanShifts / 2, centre.y + probing * job.Probe, probing * job.Penalty + job.Slope * abs(shifts - SpanShifts / 2));
+	uint spans = uint(job.Range.Spans * job.Range.Rises), start = uint((3 * block.x + 5 * block.y + job.Turn) * job.Swept) % spans;
+	ivec2 place = divide(int((start + uint(number - SweepNumber)) % spans), job.Range.Spans);
+	return Span(job.Range.FirstShift + SpanShifts * place.x, job.Range.FirstRise + place.y, true);
+}
+
+uint reference; // this invocation's word of the first span
+int offset, lastSpan;
+ivec2 last, costs;
+
+ivec2 samplesAt(int word) { return unpackU16(load(reference, clamp(word + offset, 0, lastSpan))); }
+
+void addStep(int i) {
+	ivec2 point = window[slot][i], next = samplesAt(point.x);
+	costs += min(abs(bitfieldExtract(next - last - point.y, 0, 16)), MismatchCap) >> MismatchShift;
+	last = next;
 }
 
 ivec2 costsOf(Span span) {
-	uint reference = job.Reference.At;
-	int offset = span.first + span.rise * Phases * job.Reference.Width, lastSpan = referenceSize(job.Reference) - SpanShifts;
-	ivec2 costs = span.penalties, last = ivec2(0);
-	for (int i = 0; i < windowSize; i++) {
-		ivec2 point = window[slot][i];
-		ivec2 difference = unpackU16(load(reference, (clamp(point.x + offset, 0, lastSpan) >> 1) + lane)) - point.y;
-		costs += i == 0 ? ivec2(0) : min(abs(bitfieldExtract(difference - last, 0, 16)), MismatchCap) >> MismatchShift;
-		last = difference;
+	offset = (span.first + span.rise * job.Reference.Stride) >> 1;
+	costs = span.swept ? ivec2(SweepPenalty) : SlopePenalty * abs(shifts - SpanShifts / 2);
+	last = samplesAt(window[slot][0].x);
+	int i = 1;
+	for (; i + 4 <= windowSize; i += 4) {
+		addStep(i);
+		addStep(i + 1);
+		addStep(i + 2);
+		addStep(i + 3);
+	}
+	for (; i < windowSize; i++) {
+		addStep(i);
 	}
 	return costs;
 }
 
+ivec2 windowPoint(int i) { return FieldBlock * block + ivec2(job.Window[i].X, job.Window[i].Y); }
+
 void loadWindow() {
+	GridType grid = job.Grid;
 	for (int i = lane; i < windowSize; i += BlockThreads) {
-		ivec2 p = FieldBlock * block + ivec2(job.Window[i].X, job.Window[i].Y);
-		window[slot][i] = ivec2(referenceIndex(job.Reference, job.Grid, p), (loadCell(job.Grid, p) & 0xffffu) >> 1);
+		ivec2 p = windowPoint(i);
+		int rise = (loadPoint(grid, job.Samples, p) >> 1) - (loadPoint(grid, job.Samples, windowPoint(max(i - 1, 0))) >> 1);
+		window[slot][i] = ivec2(referenceIndex(job.Reference, ivec2(p.x, insideRow(grid, p.y)) << grid.Level) >> 1, rise);
 	}
 }
 
-int numberOf(uint key) { return int(key >> 5 & 0x7ffu); }
+uint keyOf(ivec2 pair, int number) {
+	uvec2 keys = uvec2(pair << CostShift | number << ShiftBits | shifts);
+	return min(keys.x, keys.y);
+}
+
+int numberOf(uint key) { return int(bitfieldExtract(key, ShiftBits, NumberBits)); }
+int bestCost(int search) { return int(bestKeys[slot][search] >> CostShift); }
+int bestShift(int search) { return int(bestKeys[slot][search]) & (SpanShifts - 1); }
+int costAt(int search, int shift) { return int(bitfieldExtract(spanCosts[slot][search][shift >> 1], 16 * (shift & 1), 16)); }
+
+// The vertex of a parabola through the costs around the best, in sixteenths of a pixel.
+int refine(int search, int first) {
+	int at = bestShift(search), sixteenths = 4 * (first + at);
+	if (at > 0 && at < SpanShifts - 1) {
+		int before = costAt(search, at - 1) - bestCost(search), after = costAt(search, at + 1) - bestCost(search);
+		sixteenths += divide(9 * before + after, 2 * (before + after)).y - 2;
+	}
+	return sixteenths;
+}
+
+// Tries the candidates and the sweep, and returns the best span. The whole group calls this together.
+Span findSpan() {
+	uint key = 0xffffffffu;
+	int early = worthTrying();
+	ivec2 kept = ivec2(0); // the costs in the span of this invocation's best
+	for (int i = -bitCount(early), end = job.Swept; i < end; i++) {
+		int number = i < 0 ? findLSB(early) : SweepNumber + i;
+		early &= early - 1;
+		ivec2 pair = costsOf(spanNumbered(number));
+		if (keyOf(pair, number) < key) {
+			key = keyOf(pair, number);
+			kept = pair;
+		}
+	}
+	atomicMin(bestKeys[slot][0], key);
+	syncShared();
+
+	int number = numberOf(bestKeys[slot][0]);
+	Span span = spanNumbered(number);
+	// The own best of those beside the best is nearly always in the same span.
+	if (numberOf(key) != number && any(equal(abs(shifts - bestShift(0)), ivec2(1)))) {
+		kept = costsOf(span);
+	}
+	spanCosts[slot][0][lane] = pack16(kept);
+	syncShared();
+	return span;
+}
+
+// Tries the rows beside a match, which is a shift, a rise in rows and a cost, and gives the
+// rise in sixteenths. The whole group calls this together.
+ivec3 probe(ivec3 match) {
+	int first = spanCentre(match.x) - SpanShifts / 2;
+	for (int search = 1; search <= 2; search++) {
+		ivec2 pair = costsOf(Span(first, match.y + 2 * search - 3, false));
+		spanCosts[slot][search][lane] = pack16(pair);
+		atomicMin(bestKeys[slot][search], keyOf(pair, 0));
+	}
+	syncShared();
+	int penalty = ProbePenalty + ((3 * match.z) >> 4);
+	int winner = bestCost(1) + penalty < match.z ? 1 : 0;
+	winner = bestCost(2) + penalty < bestCost(winner) ? 2 : winner;
+	if (winner != 0) {
+		return ivec3(refine(winner, first), 16 * match.y + 12 * (2 * winner - 3), bestCost(winner));
+	}
+	int above = max(bestCost(1) - match.z, 0), below = max(bestCost(2) - match.z, 0), steeper = max(above, below) + ProbePenalty + ((3 * match.z) >> 1);
+	return ivec3(match.x, 16 * match.y + divide(8 * (above - below + steeper) + (steeper >> 1), steeper).y - 8, match.z);
+}
 
 void run() {
 	slot = thread / BlockThreads;
 	lane = thread % BlockThreads;
 	shifts = 2 * lane + ivec2(0, 1);
 	windowSize = job.WindowSize;
+	reference = job.Reference.At + uint(lane);
+	lastSpan = (job.Reference.Size - SpanShifts) >> 1;
 	// Spare invocations repeat the last entry, and store nothing.
 	int own = group * Blocks + slot, entry = min(own, job.Out.Width * job.Out.Height - 1);
-	block = ivec2(entry % job.Out.Width, entry / job.Out.Width) * job.Spacing + job.Spacing / 2;
-	block = min(block, (ivec2(job.Grid.Width, job.Grid.Height) - 1) / FieldBlock);
+	block = min(divide(entry, job.Out.Width) * job.Spacing + (job.Spacing >> 1), (ivec2(job.Grid.Width, job.Grid.Height) - 1) / FieldBlock);
 	loadWindow();
-	uint key = 0xffffffffu;
-	if (lane == 0) {
-		bestKey[slot] = key;
+	if (lane < 3) {
+		bestKeys[slot][lane] = 0xffffffffu;
 	}
 	syncShared();
 
-	int early = worthTrying();
-	ivec2 kept = ivec2(0); // the costs in the span of this invocation's best
-	for (int i = -bitCount(early), end = job.SweepCount; i < end; i++) {
-		int number = i < 0 ? findLSB(early) : SweepNumber + i;
-		early &= early - 1;
-		ivec2 costs = costsOf(spanOf(number));
-		uvec2 keys = uvec2(costs << 16 | number << 5 | shifts);
-		if (min(keys.x, keys.y) < key) {
-			key = min(keys.x, keys.y);
-			kept = costs;
-		}
+	Span span = findSpan();
+	ivec3 match = ivec3(refine(0, span.first), span.rise, bestCost(0));
+	if (job.Probe != 0) {
+		match = probe(match);
+	} else {
+		match.y *= 16;
 	}
-	atomicMin(bestKey[slot], key);
-	syncShared();
-
-	uint best = bestKey[slot];
-	int cost = int(best >> 16), at = int(best & 31u);
-	Span span = spanOf(numberOf(best));
-	bvec2 adjacent = equal(abs(shifts - at), ivec2(1));
-	if (any(adjacent)) {
-		// A neighbour's own best is nearly always in the same span.
-		if (numberOf(key) != numberOf(best)) {
-			kept = costsOf(span);
-		}
-		beside[slot][int(shifts.x >= at)] = adjacent.x ? kept.x : kept.y;
-	}
-	syncShared();
-
 	if (lane == 0 && entry == own) {
-		int sixteenths = 4 * (span.first + at);
-		if (at > 0 && at < SpanShifts - 1) {
-			int before = beside[slot][0] - cost, after = beside[slot][1] - cost;
-			sixteenths += (9 * before + after) / (2 * (before + after)) - 2;
+		store(job.Out.At, entry, uint(bitfieldInsert(match.x << RiseBits, match.y, 0, RiseBits)));
+		if (job.KeepCosts != 0) {
+			store(job.Costs, entry, uint(match.z));
 		}
-		store(job.Out.At, 2 * entry, uint(sixteenths << 8 | (span.rise & 255)));
-		store(job.Out.At, 2 * entry + 1, uint(cost));
 	}
 }

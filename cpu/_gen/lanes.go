@@ -51,11 +51,6 @@ func (v *vectors) clamp(a Op, low, high int32) reg.VecVirtual {
 	return v.lesser(v.greater(a, v.constant(low)), v.constant(high))
 }
 
-// choose takes a where the sign is negative, and b elsewhere.
-func (v *vectors) choose(sign, a, b Op) reg.VecVirtual {
-	return v.apply(v.xor, b, v.apply(v.and, v.right(sign, 31), v.apply(v.xor, b, a)))
-}
-
 // lookup indexes a table of eight by the lowest three bits.
 func (v *vectors) lookup(table [8]int32, index Op) reg.VecVirtual {
 	return v.apply(v.VPERMD, v.constant(table[:]...), index)
@@ -73,30 +68,27 @@ func (v *vectors) broadcast(parameter string) reg.VecVirtual {
 	return v.apply(v.VPBROADCASTD, low)
 }
 
-// bitLanes is −1 in each lane whose bit is set at from.
-func (v *vectors) bitLanes(from Mem) reg.VecVirtual {
-	result := v.vector()
-	if v.wide() {
-		bits := v.K()
-		v.KMOVW(from, bits)
-		v.VPMOVM2D(bits, result)
-		return result
-	}
-	toSign := v.constant(31, 30, 29, 28, 27, 26, 25, 24)
-	return v.right(v.leftBy(v.apply(v.VPBROADCASTB, from), toSign), 31)
+// field fills a vector with one of the 32-bit words at base.
+func (v *vectors) field(base reg.Register, word int) reg.VecVirtual {
+	return v.apply(v.VPBROADCASTD, Mem{Base: base, Disp: 4 * word})
 }
 
-// storeBytes stores the lanes, which fit, as int8.
-func (v *vectors) storeBytes(a reg.VecVirtual, to Mem) {
+// addProducts adds to each lane of sum the two products of the int16 in that lane of a and b.
+func (v *vectors) addProducts(sum, a reg.VecVirtual, b Op) {
 	if v.wide() {
-		v.VPMOVDB(a, to)
-		return
+		v.VPDPWSSD(b, a, sum)
+	} else {
+		v.VPADDD(v.apply(v.VPMADDWD, b, a), sum, sum)
 	}
-	half := v.XMM()
-	v.VEXTRACTI128(U8(1), a, half)
-	v.VPACKSSDW(half, a.AsX(), half)
-	v.VPACKSSWB(half, half, half)
-	v.VMOVQ(half, to)
+}
+
+// storeWords stores the lanes, which fit, as int16.
+func (v *vectors) storeWords(a reg.VecVirtual, to Mem) {
+	if v.wide() {
+		v.VPMOVDW(a, to)
+	} else {
+		v.VMOVDQU(v.apply(v.VPERMQ, U8(0b1000), v.apply(v.VPACKSSDW, a, a)).AsX(), to)
+	}
 }
 
 // pair saturates both to int16, and puts a in each lane's low half and b in its high half.

@@ -1,99 +1,91 @@
 package main
 
 import (
+	"encoding/binary"
+
 	"github.com/parallax/parallax/internal/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func init() {
-	files["marginalise"] = func(v *vectors) {
-		priors(v)
-		cells(v)
-	}
+func init() { files["marginalise"] = priors }
+
+// costs holds the constant of the cost arithmetic.
+type costs struct {
+	*vectors
+	reach reg.VecVirtual
 }
 
-// eachPoint runs body on a run's points, a vector at a time in the order of
-// their bits, with their components and the value of their lowest planes.
-// It reads the parameters first, second, words, columns and planes.
-func eachPoint(v *vectors, body func(first, second Mem, low reg.VecVirtual)) {
-	first, second, words := v.argument("first"), v.argument("second"), v.argument("words")
-	count, planeBytes, planes := v.argument("columns"), v.argument("columns"), v.argument("planes")
-	v.IMUL3Q(U8(4*kernel.Lanes/v.width), count, count)
-	v.SHLQ(U8(3), planeBytes)
-	v.IMULQ(planeBytes, planes)
-	v.repeat(count, func() {
-		low, plane, next, done := v.zero(), v.GP64(), v.label(), v.label()
-		v.MOVQ(planes, plane)
-		v.Label(next)
-		v.SUBQ(planeBytes, plane)
-		v.JLT(LabelRef(done))
-		v.VPSUBD(v.bitLanes(Mem{Base: words, Index: plane, Scale: 1}), v.plus(low, low), low)
-		v.JMP(LabelRef(next))
-		v.Label(done)
-		body(Mem{Base: first}, Mem{Base: second}, low)
-		v.ADDQ(U8(v.width), first)
-		v.ADDQ(U8(v.width), second)
-		v.ADDQ(U8(v.width/32), words)
-	})
+func (c costs) twiceSoftPlus(x Op) reg.VecVirtual {
+	t := c.apply(c.VPSUBUSW, x, c.reach)
+	scaled := c.apply(c.VPSLLW, U8(7), t)
+	return c.highProduct(c.highProduct(scaled, scaled), t)
 }
 
-func (v *vectors) softPlus(x Op) reg.VecVirtual {
-	t := v.greater(v.minus(v.load(v.constant(kernel.CostReach)), x), v.constant(0))
-	return v.right(v.timesSmall(v.right(v.timesSmall(t, t), 2), t), 17)
+func (c costs) either(a, b Op) reg.VecVirtual {
+	return c.minus16(c.lesser16(a, b), c.apply(c.VPSRLW, U8(1), c.twiceSoftPlus(c.size16(c.minus16(a, b)))))
 }
 
-func (v *vectors) eitherCost(a, b Op) reg.VecVirtual {
-	return v.minus(v.lesser(a, b), v.softPlus(v.size(v.minus(a, b))))
+func (c costs) wrapped(z, period Op) reg.VecVirtual {
+	logistic := func(z Op) reg.VecVirtual { return c.plus16(z, c.twiceSoftPlus(z)) }
+	return c.either(c.either(logistic(z), logistic(c.minus16(period, z))), c.plus16(period, z))
 }
 
-func (v *vectors) wrappedCost(z, period Op) reg.VecVirtual {
-	logistic := func(z Op) reg.VecVirtual { return v.plus(v.left(v.softPlus(z), 1), z) }
-	return v.eitherCost(v.eitherCost(logistic(z), logistic(v.minus(period, z))), v.plus(period, z))
+// lookupBytes indexes a table of eight by the lowest three bits of each byte.
+func (v *vectors) lookupBytes(table [8]uint8, index Op) reg.VecVirtual {
+	low, high := int32(binary.LittleEndian.Uint32(table[:])), int32(binary.LittleEndian.Uint32(table[4:]))
+	return v.apply(v.VPSHUFB, v.masked(index, 0x07070707), v.load(v.constant(low, high)))
 }
 
-func (v *vectors) odds(first, second Mem) reg.VecVirtual {
-	return v.minus(v.plus(v.left(v.masked(v.load(first), 15), 4), v.masked(v.load(second), 15)), v.constant(128))
+// bytesOf returns the low and the high byte of each lane.
+func (v *vectors) bytesOf(a Op) [2]reg.VecVirtual {
+	return [2]reg.VecVirtual{v.masked(a, 0x00ff00ff), v.apply(v.VPSRLW, U8(8), a)}
 }
 
-// priors equals the loop of the plain marginalise.
+// priors equals the plain marginalise.
 func priors(v *vectors) {
-	v.function("priors", "func(prior *int8, first *uint32, second *uint32, words *uint64, columns int, planes int, unit int, period int)")
-	prior := v.argument("prior")
-	unit, period := v.broadcast("unit"), v.broadcast("period")
-	eachPoint(v, func(first, second Mem, low reg.VecVirtual) {
-		low = v.leftBy(low, unit)
-		component := func(c Mem) (zero, one, logScale reg.VecVirtual) {
-			logScale = v.lesser(v.masked(v.right(v.load(c), 4), 255), v.minus(v.left(period, 3), v.constant(kernel.WidestScale)))
-			spare := v.minus(v.load(v.constant(32)), period)
-			distance := v.size(v.rightBy(v.leftBy(v.minus(low, v.rightUnsigned(v.load(c), 12)), spare), spare))
-			inverse, shift := v.lookup(kernel.InverseScales, logScale), v.plus(v.right(logScale, 3), v.constant(5))
-			z, half := v.rightBy(v.times(distance, inverse), shift), v.rightBy(v.leftBy(inverse, v.minus(period, v.constant(1))), shift)
-			whole := v.plus(half, half)
-			return v.wrappedCost(z, whole), v.wrappedCost(v.minus(half, z), whole), logScale
-		}
-		firstZero, firstOne, firstScale := component(first)
-		secondZero, secondOne, secondScale := component(second)
-		handicap := v.plus(v.left(v.odds(first, second), 2), v.right(v.timesSmall(v.minus(secondScale, firstScale), v.constant(355)), 6))
-		ratio := v.minus(v.eitherCost(firstOne, v.plus(secondOne, handicap)), v.eitherCost(firstZero, v.plus(secondZero, handicap)))
-		v.storeBytes(v.clamp(v.right(v.plus(ratio, v.constant(4)), 3), -kernel.MaxPrior, kernel.MaxPrior), Mem{Base: prior})
-		v.ADDQ(U8(v.width/4), prior)
-	})
-	v.finish()
-}
+	v.function("priors", "func(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)")
+	out, mixtures, words, stride := v.argument("out"), v.argument("mixtures"), v.argument("words"), v.argument("strideBytes")
+	c, shift := costs{v, v.load(v.words(kernel.CostReach))}, v.count("shift")
+	flat := v.broadcast16(v.argument("flatScales"))
+	parts := v.GP64()
+	v.repeat(v.argument("columns"), func() {
+		v.MOVQ(U32(2*kernel.Lanes/v.width), parts)
+		v.repeat(parts, func() {
+			part := func(number int) Mem { return Mem{Base: mixtures, Disp: number * 2 * kernel.Lanes} }
+			low, word, planes, done := v.zero(), v.copied(words), v.argument("plane"), v.label()
+			v.TESTQ(planes, planes)
+			v.JZ(LabelRef(done))
+			v.repeat(planes, func() {
+				v.shiftInBits(low, Mem{Base: word})
+				v.ADDQ(stride, word)
+			})
+			v.Label(done)
+			low = v.apply(v.VPSRLW, U8(1), low)
 
-// cells computes what the plain commit writes, in the order of the points' bits. keep masks the cells.
-func cells(v *vectors) {
-	v.function("cells", "func(out *uint32, first *uint32, second *uint32, words *uint64, columns int, planes int, keep int)")
-	out, keep := v.argument("out"), v.broadcast("keep")
-	spare := v.minus(v.load(v.constant(16)), v.broadcast("planes"))
-	eachPoint(v, func(first, second Mem, low reg.VecVirtual) {
-		sample := v.leftBy(low, spare)
-		mean := v.rightUnsigned(v.choose(v.odds(first, second), v.load(second), first), 16)
-		miss := v.clamp(v.minus(sample, mean), -1<<15, 1<<15-1)
-		v.move(v.apply(v.and, keep, v.plus(v.left(miss, 16), sample)), Mem{Base: out})
-		v.ADDQ(U8(v.width), out)
+			sharpness := v.apply(v.VPSUBUSB, part(kernel.MixtureScales), flat)
+			capped := v.apply(v.VPMINUB, v.words(kernel.MaxSharpness*0x101), sharpness)
+			steps := v.bytesOf(v.lookupBytes(kernel.HalfPeriods, capped))
+			octaves := v.bytesOf(v.lookupBytes([8]uint8{1, 2, 4, 8, 16, 32, 64, 128}, v.apply(v.VPSRLW, U8(3), capped)))
+			var zero, one [2]reg.VecVirtual
+			for i := range 2 {
+				half := v.apply(v.VPMULLW, steps[i], octaves[i])
+				period := v.plus16(half, half)
+				distance := v.size16(v.minus16(low, v.apply(v.VPSLLW, shift, v.unbiased(v.load(part(kernel.MixtureMean+i))))))
+				z := v.highProduct(distance, period)
+				zero[i], one[i] = c.wrapped(z, period), c.wrapped(v.minus16(half, z), period)
+			}
+			each := v.bytesOf(sharpness)
+			handicap := v.plus16(v.apply(v.VPMULHW, v.words(355<<3), v.apply(v.VPSLLW, U8(7), v.minus16(each[0], each[1]))), part(kernel.MixtureOdds))
+			belief := v.minus16(c.either(one[0], v.plus16(one[1], handicap)), c.either(zero[0], v.plus16(zero[1], handicap)))
+			belief = v.apply(v.VPSRAW, U8(3), v.plus16(belief, v.words(4)))
+			v.storeBytes(v.lesser16(v.apply(v.VPMAXSW, v.words(-kernel.MaxPrior), belief), v.words(kernel.MaxPrior)), Mem{Base: out})
+			v.ADDQ(U8(v.width), mixtures)
+			v.ADDQ(U8(v.width/2), out)
+			v.ADDQ(U8(v.width/16), words)
+		})
+		v.ADDQ(U32(kernel.ColumnMixtureBytes-2*kernel.Lanes), mixtures)
 	})
 	v.finish()
 }

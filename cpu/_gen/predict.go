@@ -1,286 +1,265 @@
 package main
 
 import (
+	"math"
+	"unsafe"
+
 	"github.com/parallax/parallax/internal/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The pixel model runs on batches of 32 points. A row holds one 32-bit value for each.
-const rowBytes = 4 * 32
+// The pixel model runs on a block of one vector of cells. Its units are kept in pairs:
+// a pair is two vectors, the halves that interleaved makes of two units.
 
 func init() {
 	files["predict"] = func(v *vectors) {
-		readCells(v)
-		locate(v)
-		readReference(v)
-		centre(v)
-		frames(v)
-		normalise(v)
-		dense(v)
+		readSeries(v)
+		finishFeatures(v)
+		filterLayer(v)
+		denseLayer(v)
 		mixtures(v)
 	}
 }
 
-// eachPart runs body on the offset of each vector in a row.
-func (v *vectors) eachPart(body func(at int)) {
-	for at := 0; at < rowBytes; at += v.width {
-		body(at)
-	}
-}
+// The fields of blockConstants, in words.
+const (
+	blockLeastContrast = iota
+	blockLeastActivity
+	blockStep
+	blockContrastBias
+	blockTop
+	blockLeastScale
+	blockOne
+	blockLevel
+)
 
-func row(base reg.Register, number, at int) Mem { return Mem{Base: base, Disp: number*rowBytes + at} }
+// A block's frame has these vectors, in halves, and then a record for each series.
+const (
+	frameContrast = 2 * iota
+	frameBase
+	frameSeries
 
-// readCells fills a row for each tap with cells[offset + point] >> shift & mask.
-func readCells(v *vectors) {
-	v.function("readCells", "func(rows *[32]int32, cells *uint32, offsets *int32, taps int, shift int, mask int)")
-	rows, cells, offsets, taps := v.argument("rows"), v.argument("cells"), v.argument("offsets"), v.argument("taps")
-	shift, mask, offset := v.broadcast("shift"), v.broadcast("mask"), v.GP64()
-	v.repeat(taps, func() {
-		v.MOVLQZX(Mem{Base: offsets}, offset)
-		v.eachPart(func(at int) {
-			v.move(v.apply(v.and, mask, v.rightBy(v.load(Mem{Base: cells, Index: offset, Scale: 4, Disp: at}), shift)), row(rows, 0, at))
-		})
-		v.ADDQ(U8(4), offsets)
-		v.ADDQ(U32(rowBytes), rows)
-	})
-	v.finish()
-}
+	// A record is the halves of the activity, and the mean.
+	recordMean    = 2
+	recordVectors = 3
+)
 
-// readReference fills a row for each tap by interpolation. where is two rows:
-// each point's index, and the weights of the two samples there.
-func readReference(v *vectors) {
-	v.function("readReference", "func(rows *[32]int32, reference *uint16, offsets *int32, taps int, where *[2][32]int32, last int)")
-	reference, offsets, where, last, zero := v.argument("reference"), v.argument("offsets"), v.argument("where"), v.broadcast("last"), v.zero()
-	eachTap := func(body func(rows reg.Register)) {
-		rows := v.argument("rows")
-		v.repeat(v.argument("taps"), func() {
-			body(rows)
-			v.ADDQ(U32(rowBytes), rows)
-		})
-	}
-	eachTap(func(rows reg.Register) {
-		offset := v.apply(v.VPBROADCASTD, Mem{Base: offsets})
-		v.eachPart(func(at int) {
-			v.move(v.lesser(v.greater(v.plus(offset, row(where, 0, at)), zero), last), row(rows, 0, at))
-		})
-		v.ADDQ(U8(4), offsets)
-	})
-	// Plain loads beat the gather instructions on AMD, and on Intel since its Downfall microcode.
-	eachTap(func(rows reg.Register) {
-		for at := 0; at < rowBytes; at += 4 {
-			word := v.GP64()
-			v.MOVL(row(rows, 0, at), word.As32())
-			v.MOVL(Mem{Base: reference, Index: word, Scale: 2}, word.As32())
-			v.MOVL(word.As32(), row(rows, 0, at))
-		}
-	})
-	eachTap(func(rows reg.Register) {
-		v.eachPart(func(at int) {
-			v.move(v.right(v.timesSmall(v.load(row(rows, 0, at)), row(where, 1, at)), 1), row(rows, 0, at))
-		})
-	})
-	v.finish()
-}
+func (v *vectors) at(base reg.Register, vector int) Mem { return Mem{Base: base, Disp: vector * v.width} }
 
-// locate equals matchAt and vectorIndex. blocks is five rows: each point's own
-// vector, its three rivals, and its index for a zero vector.
-func locate(v *vectors) {
-	v.function("locate", "func(where *[2][2][32]int32, apart *[32]int32, blocks *[5][32]int32, rowSamples int)")
-	where, apartRow, blocks, rowSamples := v.argument("where"), v.argument("apart"), v.argument("blocks"), v.broadcast("rowSamples")
-	shift := func(vector Op) reg.VecVirtual { return v.right(vector, 8) }
-	rise := func(vector Op) reg.VecVirtual { return v.right(v.left(vector, 24), 24) }
-	v.eachPart(func(at int) {
-		own := v.load(row(blocks, 0, at))
-		rival, most, pull := own, v.zero(), v.load(v.constant(8))
-		for n := 1; n <= 3; n++ {
-			other := v.load(row(blocks, n, at))
-			apart := v.plus(v.size(v.minus(shift(other), shift(own))), v.left(v.size(v.minus(rise(other), rise(own))), 4))
-			rival, most = v.choose(v.minus(most, apart), other, rival), v.greater(most, apart)
-			step := v.times(v.minus(shift(other), shift(own)), v.constant(kernel.SlantWeights[n-1]))
-			pull = v.plus(pull, v.apply(v.and, v.right(v.minus(apart, v.constant(kernel.SlantReach)), 31), step))
-		}
-		v.move(most, row(apartRow, 0, at))
-		for n, vector := range []Op{v.plus(own, v.left(v.right(pull, 4), 8)), rival} {
-			v.move(v.plus(v.plus(v.times(rise(vector), rowSamples), v.right(vector, 10)), row(blocks, 4, at)), row(where, 2*n, at))
-			part := v.masked(shift(vector), 3)
-			v.move(v.plus(v.minus(v.left(part, 16), part), v.constant(4)), row(where, 2*n+1, at))
-		}
-	})
-	v.finish()
-}
-
-// centre centres a series' rows on mean, which it first computes if own is 1, and
-// subtracts them from against unless that is nil. It stores the log of their
-// activity, and adds their share to weighted.
-func centre(v *vectors) {
-	v.function("centre", "func(rows *[32]int32, taps int, mean *[32]int32, own int, against *[32]int32, activity *[32]int32, weighted *[32]int32, weight int, step int)")
-	rows, taps, mean, against := v.argument("rows"), v.argument("taps"), v.argument("mean"), v.argument("against")
-	known, plain, done := v.label(), v.label(), v.label()
-	v.CMPQ(v.argument("own"), U8(0))
-	v.JEQ(LabelRef(known))
-	v.eachPart(func(at int) {
-		sum := v.plus(v.plus(v.plus(v.load(row(rows, 0, at)), row(rows, 1, at)), row(rows, 2, at)), row(rows, 3, at))
-		v.move(v.right(sum, 2), row(mean, 0, at))
-	})
-	v.Label(known)
-	sums := map[int]reg.VecVirtual{}
-	v.eachPart(func(at int) { sums[at] = v.zero() })
-	eachTap := func(mismatch bool) {
-		v.repeat(taps, func() {
-			v.eachPart(func(at int) {
-				value := v.minus(v.load(row(rows, 0, at)), row(mean, 0, at))
-				if mismatch {
-					value = v.minus(v.load(row(against, 0, at)), value)
+// readSeries reads and centres the taps, and leaves the weighted sum of the activities in the frame's contrast.
+func readSeries(v *vectors) {
+	v.function("readSeries", "func(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)")
+	units, frame, cells, taps, series := v.argument("units"), v.argument("frame"), v.argument("cells"), v.argument("taps"), v.argument("series")
+	var s kernel.Series
+	field := func(offset uintptr) Mem { return Mem{Base: series, Disp: int(offset)} }
+	record, mean, weighted := v.GP64(), v.zero(), [2]reg.VecVirtual{v.zero(), v.zero()}
+	v.LEAQ(v.at(frame, frameSeries), record)
+	v.repeat(v.argument("count"), func() {
+		activity, subtracting, read := v.zero(), v.label(), v.label()
+		readTaps := func(subtract bool) {
+			cell := func(index int) Mem {
+				at := v.GP64()
+				v.MOVLQSX(Mem{Base: taps, Disp: 4 * index}, at)
+				return Mem{Base: cells, Index: at, Scale: 2}
+			}
+			tap := func(i int) reg.VecVirtual {
+				if subtract {
+					return v.minus16(v.apply(v.VPSRAW, U8(1), v.load(cell(2*i))), v.apply(v.VPSRAW, U8(1), v.load(cell(2*i+1))))
 				}
-				v.move(value, row(rows, 0, at))
-				v.VPADDD(v.size(value), sums[at], sums[at])
+				return v.load(cell(2 * i))
+			}
+			centred, zero := v.label(), v.label()
+			v.CMPL(field(unsafe.Offsetof(s.Centre)), U8(kernel.OnLastMean))
+			v.JEQ(LabelRef(centred))
+			v.JGT(LabelRef(zero))
+			average := func(i int) reg.VecVirtual { return v.apply(v.VPAVGW, v.unbiased(tap(i)), v.unbiased(tap(i+1))) }
+			v.xor(v.words(1<<15), v.apply(v.VPAVGW, average(0), average(2)), mean)
+			v.JMP(LabelRef(centred))
+			v.Label(zero)
+			v.xor(mean, mean, mean)
+			v.Label(centred)
+			pairs := v.GP64()
+			v.MOVLQSX(field(unsafe.Offsetof(s.Taps)), pairs)
+			v.SHRQ(U8(1), pairs)
+			v.repeat(pairs, func() {
+				a, b := v.apply(v.VPSUBSW, mean, tap(0)), v.apply(v.VPSUBSW, mean, tap(1))
+				for half, pair := range v.interleaved(a, b) {
+					v.move(pair, v.at(units, half))
+				}
+				sum := v.VPAVGW
+				if subtract {
+					sum = v.VPADDUSW
+				}
+				v.VPADDUSW(v.apply(sum, v.size16(a), v.size16(b)), activity, activity)
+				v.ADDQ(U32(2*v.width), units)
+				v.ADDQ(U8(2*unsafe.Sizeof(kernel.Cells{})), taps)
 			})
-			v.ADDQ(U32(rowBytes), rows)
-			if mismatch {
-				v.ADDQ(U32(rowBytes), against)
-			}
-		})
-	}
-	v.TESTQ(against, against)
-	v.JEQ(LabelRef(plain))
-	eachTap(true)
-	v.JMP(LabelRef(done))
-	v.Label(plain)
-	eachTap(false)
-	v.Label(done)
-	activity, weighted, weight, step := v.argument("activity"), v.argument("weighted"), v.broadcast("weight"), v.broadcast("step")
-	v.eachPart(func(at int) {
-		v.move(v.log2(v.plus(sums[at], step)), row(activity, 0, at))
-		v.move(v.plus(v.times(sums[at], weight), row(weighted, 0, at)), row(weighted, 0, at))
-	})
-	v.finish()
-}
-
-// frames turns weighted into the log of the scale. It finishes the rows of the
-// activities, and of the context that follows them, whose first four hold: nothing,
-// the mean, the cost of the match and how far apart its vectors are.
-func frames(v *vectors) {
-	v.function("frames", "func(weighted *[32]int32, activities *[32]int32, series int, step int)")
-	weighted, rows, series, step := v.argument("weighted"), v.argument("activities"), v.argument("series"), v.broadcast("step")
-	const one = 1 << kernel.FeatureBits
-	v.eachPart(func(at int) {
-		scale := v.plus(v.plus(v.right(v.load(row(weighted, 0, at)), 6), v.right(step, 1)), v.constant(4))
-		v.move(v.log2(v.lesser(scale, v.constant(1<<18))), row(weighted, 0, at))
-	})
-	v.repeat(series, func() {
-		v.eachPart(func(at int) {
-			v.move(v.left(v.minus(v.load(row(rows, 0, at)), row(weighted, 0, at)), 3), row(rows, 0, at))
-		})
-		v.ADDQ(U32(rowBytes), rows)
-	})
-	v.eachPart(func(at int) {
-		v.move(v.minus(v.left(v.minus(v.load(row(weighted, 0, at)), v.log2(step)), 2), v.constant(one)), row(rows, 0, at))
-		v.move(v.minus(v.right(v.load(row(rows, 1, at)), 5), v.constant(one)), row(rows, 1, at))
-		v.move(v.minus(v.left(v.log2(v.plus(v.load(row(rows, 2, at)), v.constant(16))), 3), v.constant(4*one)), row(rows, 2, at))
-		v.move(v.left(v.log2(v.plus(v.load(row(rows, 3, at)), v.constant(1))), 2), row(rows, 3, at))
-	})
-	v.finish()
-}
-
-// normalise packs pairs of rows as int16. It divides the first scaled pairs by the scale.
-func normalise(v *vectors) {
-	v.function("normalise", "func(out *[32]int32, rows *[32]int32, logScale *[32]int32, scaled int, others int)")
-	out, rows, logScale := v.argument("out"), v.argument("rows"), v.argument("logScale")
-	multiplier, shift := map[int]reg.VecVirtual{}, map[int]reg.VecVirtual{}
-	v.eachPart(func(at int) {
-		eighths := v.right(v.load(row(logScale, 0, at)), 3)
-		multiplier[at], shift[at] = v.lookup(kernel.Reciprocals, eighths), v.plus(v.right(eighths, 3), v.constant(2))
-	})
-	pack := func(count string, value func(number, at int) reg.VecVirtual) {
-		v.repeat(v.argument(count), func() {
-			v.eachPart(func(at int) { v.move(v.pair(value(0, at), value(1, at)), row(out, 0, at)) })
-			v.ADDQ(U32(2*rowBytes), rows)
-			v.ADDQ(U32(rowBytes), out)
-		})
-	}
-	pack("scaled", func(number, at int) reg.VecVirtual {
-		return v.rightBy(v.times(multiplier[at], row(rows, number, at)), shift[at])
-	})
-	pack("others", func(number, at int) reg.VecVirtual { return v.load(row(rows, number, at)) })
-	v.finish()
-}
-
-// dense equals layer.apply on rows of pairs. floor holds its value in both halves.
-func dense(v *vectors) {
-	v.function("dense", "func(out *[32]int32, in *[32]int32, biases *int32, weights *int16, pairs int, groups int, floor int)")
-	out, in, biases, weights := v.argument("out"), v.argument("in"), v.argument("biases"), v.argument("weights")
-	pairs, groups, weight := v.argument("pairs"), v.argument("groups"), v.GP64()
-	// A tile of sums, two vectors of points by some outputs, stays in registers.
-	outputs := v.width / 8
-	tile := func(at, first int) {
-		sums := make([][2]reg.VecVirtual, outputs)
-		for o := range sums {
-			sums[o][0] = v.apply(v.VPBROADCASTD, Mem{Base: biases, Disp: 4 * (first + o)})
-			sums[o][1] = v.load(sums[o][0])
 		}
-		input, count := v.GP64(), v.GP64()
-		v.MOVQ(in, input)
-		v.MOVQ(pairs, count)
-		v.MOVQ(weights, weight)
-		v.repeat(count, func() {
-			values := [2]reg.VecVirtual{v.load(row(input, 0, at)), v.load(row(input, 0, at+v.width))}
-			for o := range sums {
-				w := v.apply(v.VPBROADCASTD, Mem{Base: weight, Disp: 4 * (first + o)})
-				for half, sum := range sums[o] {
-					if v.wide() {
-						v.VPDPWSSD(w, values[half], sum)
-					} else {
-						v.VPADDD(v.apply(v.VPMADDWD, w, values[half]), sum, sum)
-					}
+		v.CMPL(field(unsafe.Offsetof(s.Subtract)), U8(0))
+		v.JNE(LabelRef(subtracting))
+		readTaps(false)
+		v.JMP(LabelRef(read))
+		v.Label(subtracting)
+		readTaps(true)
+		v.Label(read)
+
+		weight := v.apply(v.VPBROADCASTD, field(unsafe.Offsetof(s.Weight)))
+		for half, wide := range v.interleaved(activity, v.constant(0)) {
+			v.move(wide, v.at(record, half))
+			v.VPADDD(v.times(wide, weight), weighted[half], weighted[half])
+		}
+		v.move(mean, v.at(record, recordMean))
+		v.ADDQ(U32(recordVectors*v.width), record)
+		v.ADDQ(U8(unsafe.Sizeof(s)), series)
+	})
+	for half, sum := range weighted {
+		v.move(sum, v.at(frame, frameContrast+half))
+	}
+	v.finish()
+}
+
+// finishFeatures completes the frame and writes the features.
+func finishFeatures(v *vectors) {
+	v.function("finishFeatures", "func(features *int16, frame *int16, constants *int32, pairs int)")
+	features, frame, constants := v.argument("features"), v.argument("frame"), v.argument("constants")
+	var contrasts [2]reg.VecVirtual
+	for half := range contrasts {
+		sum := v.plus(v.right(v.load(v.at(frame, frameContrast+half)), 6), v.field(constants, blockLeastContrast))
+		contrasts[half] = v.log2(v.lesser(sum, v.constant(kernel.MaxContrast)))
+		v.move(contrasts[half], v.at(frame, frameContrast+half))
+	}
+	record, least := v.GP64(), v.field(constants, blockLeastActivity)
+	v.LEAQ(v.at(frame, frameSeries), record)
+	mean := v.load(v.at(record, recordMean))
+	v.repeat(v.argument("pairs"), func() {
+		for half, contrast := range contrasts {
+			activity := func(i int) reg.VecVirtual {
+				return v.minus(v.log2(v.plus(least, v.at(record, i*recordVectors+half))), contrast)
+			}
+			v.move(v.apply(v.VPSLLW, U8(3), v.pair(activity(0), activity(1))), v.at(features, half))
+		}
+		v.ADDQ(U32(2*recordVectors*v.width), record)
+		v.ADDQ(U32(2*v.width), features)
+	})
+	for half, base := range v.interleaved(mean, mean) {
+		base = v.right(base, 16)
+		v.move(base, v.at(frame, frameBase+half))
+		room := v.log2(v.plus(v.greater(v.minus(v.field(constants, blockTop), base), v.constant(0)), v.field(constants, blockStep)))
+		headroom := v.left(v.lesser(v.minus(v.minus(room, contrasts[half]), v.constant(3*64)), v.constant(0)), 3)
+		v.move(v.pair(v.minus(v.left(contrasts[half], 2), v.field(constants, blockContrastBias)), headroom), v.at(features, half))
+		v.move(v.pair(v.right(base, 5), v.field(constants, blockOne)), v.at(features, 2+half))
+		v.move(v.field(constants, blockLevel), v.at(features, 4+half))
+	}
+	v.finish()
+}
+
+// layer emits the products of a layer, and calls store with each half of each pair of sums and its place.
+func layer(v *vectors, store func(a, b reg.VecVirtual, half int, to Mem)) {
+	out, in, weights := v.argument("out"), v.argument("in"), v.argument("weights")
+	together := kernel.OutputGroup * v.width / 64 // as many outputs as there are registers for
+	v.repeat(v.argument("groups"), func() {
+		var weight reg.GPVirtual
+		for first := 0; first < kernel.OutputGroup; first += together {
+			sums := make([][2]reg.VecVirtual, together)
+			for i := range sums {
+				sums[i] = [2]reg.VecVirtual{v.zero(), v.zero()}
+			}
+			input := v.copied(in)
+			weight = v.copied(weights)
+			v.repeat(v.argument("pairs"), func() {
+				halves := [2]reg.VecVirtual{v.load(v.at(input, 0)), v.load(v.at(input, 1))}
+				for i, sum := range sums {
+					w := v.field(weight, first+i)
+					v.addProducts(sum[0], halves[0], w)
+					v.addProducts(sum[1], halves[1], w)
 				}
-			}
-			v.ADDQ(U32(rowBytes), input)
-			v.ADDQ(U8(4*kernel.OutputGroup), weight)
-		})
-		floor := v.broadcast("floor")
-		for o := 0; o < outputs; o += 2 {
-			for half := range 2 {
-				result := v.pair(v.right(sums[o][half], kernel.WeightBits), v.right(sums[o+1][half], kernel.WeightBits))
-				v.move(v.apply(v.VPMAXSW, floor, result), row(out, (first+o)/2, at+half*v.width))
-			}
-		}
-	}
-	v.repeat(groups, func() {
-		for first := 0; first < kernel.OutputGroup; first += outputs {
-			for at := 0; at < rowBytes; at += 2 * v.width {
-				tile(at, first)
+				v.ADDQ(U32(2*v.width), input)
+				v.ADDQ(U8(4*kernel.OutputGroup), weight)
+			})
+			for i := 0; i < together; i += 2 {
+				for half := range 2 {
+					store(sums[i][half], sums[i+1][half], half, v.at(out, first+i+half))
+				}
 			}
 		}
 		v.MOVQ(weight, weights)
-		v.ADDQ(U8(4*kernel.OutputGroup), biases)
-		v.ADDQ(U32(kernel.OutputGroup/2*rowBytes), out)
+		v.ADDQ(U32(kernel.OutputGroup*v.width), out)
 	})
 	v.finish()
 }
 
-// mixtures equals frame.mixture.
-func mixtures(v *vectors) {
-	v.function("mixtures", "func(out *[2][32]int32, outputs *[32]int32, mean *[32]int32, logScale *[32]int32, narrowest int)")
-	out, outputs, mean, logScale := v.argument("out"), v.argument("outputs"), v.argument("mean"), v.argument("logScale")
-	narrowest := v.broadcast("narrowest")
-	v.eachPart(func(at int) {
-		output := func(n int) reg.VecVirtual {
-			return v.right(v.left(v.load(row(outputs, n/2, at)), uint8(16-n%2*16)), 16)
-		}
-		eighths := v.right(v.load(row(logScale, 0, at)), 3)
-		scale, shift := v.left(v.plus(v.left(v.masked(eighths, 7), 1), v.constant(17)), 8), v.minus(v.load(v.constant(18)), v.right(eighths, 3))
-		component := func(n int, offset, odds reg.VecVirtual) {
-			centre := v.plus(v.left(v.load(row(mean, 0, at)), kernel.MeanBits-16), v.rightBy(v.times(offset, scale), shift))
-			width := v.plus(eighths, v.right(v.plus(output(kernel.OutputLogScale+n), v.constant(64+8*(kernel.MeanBits-16)<<7)), 7))
-			width = v.lesser(v.greater(width, narrowest), v.constant(255))
-			v.move(v.plus(v.plus(v.left(v.clamp(centre, 0, 1<<kernel.MeanBits-1), 12), v.left(width, 4)), odds), row(out, n, at))
-		}
-		odds := v.clamp(v.right(v.plus(output(kernel.OutputOdds), v.constant(32+128<<6)), 6), 0, 255)
-		offset := output(kernel.OutputMean)
-		component(0, offset, v.right(odds, 4))
-		component(1, v.plus(offset, output(kernel.OutputMeanDelta)), v.masked(odds, 15))
+// filterLayer writes the filters' responses, and their magnitudes that many bytes further on.
+func filterLayer(v *vectors) {
+	v.function("filterLayer", "func(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)")
+	frame, magnitudes := v.argument("frame"), v.argument("magnitudes")
+	var shifts, reciprocals [2]reg.VecVirtual
+	doubled := kernel.Reciprocals
+	for i := range doubled {
+		doubled[i] *= 0x10001
+	}
+	for half := range 2 {
+		contrast := v.load(v.at(frame, frameContrast+half))
+		shifts[half] = v.plus(v.right(contrast, 6), v.constant(kernel.WeightBits-kernel.UnitBits))
+		reciprocals[half] = v.lookup(doubled, v.right(contrast, 3))
+	}
+	layer(v, func(a, b reg.VecVirtual, half int, to Mem) {
+		responses := v.apply(v.VPMULHRSW, reciprocals[half], v.pair(v.rightBy(a, shifts[half]), v.rightBy(b, shifts[half])))
+		v.move(responses, to)
+		v.move(v.size16(responses), to.Idx(magnitudes, 1))
 	})
+}
+
+// denseLayer writes outputs of at least floor.
+func denseLayer(v *vectors) {
+	v.function("denseLayer", "func(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)")
+	floor := v.broadcast16(v.argument("floor"))
+	layer(v, func(a, b reg.VecVirtual, _ int, to Mem) {
+		v.move(v.apply(v.VPMAXSW, floor, v.pair(v.right(a, kernel.WeightBits), v.right(b, kernel.WeightBits))), to)
+	})
+}
+
+// mixtures equals the plain mixture. It stores each part at its row, offset bytes along.
+func mixtures(v *vectors) {
+	v.function("mixtures", "func(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)")
+	responses, outputs, frame, constants := v.argument("responses"), v.argument("outputs"), v.argument("frame"), v.argument("constants")
+	sums, response := [2]reg.VecVirtual{v.zero(), v.zero()}, v.copied(responses)
+	v.repeat(v.argument("pairs"), func() {
+		for half, sum := range sums {
+			v.addProducts(sum, v.load(v.at(response, half)), v.at(outputs, half))
+		}
+		v.ADDQ(U32(2*v.width), response)
+		v.ADDQ(U32(2*v.width), outputs)
+	})
+	var parts [kernel.MixtureParts][2]reg.VecVirtual
+	for half, sum := range sums {
+		output := func(number int) reg.VecVirtual {
+			return v.right(v.left(v.load(v.at(outputs, number&^1+half)), uint8(16-16*(number&1))), 16)
+		}
+		contrast := v.load(v.at(frame, frameContrast+half))
+		eighths := v.right(contrast, 3)
+		mean := func(offset Op) reg.VecVirtual {
+			mantissa := v.plus(v.left(v.masked(eighths, 7), 1), v.constant(17))
+			halves := v.rightBy(v.timesSmall(v.clamp(offset, math.MinInt16, math.MaxInt16), mantissa), v.minus(v.load(v.constant(13)), v.right(contrast, 6)))
+			return v.lesser(v.plus(v.right(v.plus(halves, v.constant(1)), 1), v.at(frame, frameBase+half)), v.field(constants, blockTop))
+		}
+		scale := func(component int) reg.VecVirtual {
+			scale := v.plus(v.right(v.plus(output(kernel.OutputScale+component), v.constant(64+kernel.ScaleBias<<7)), 7), eighths)
+			return v.lesser(v.greater(scale, v.field(constants, blockLeastScale)), v.constant(kernel.MaxScale))
+		}
+		offset, further := v.right(sum, kernel.UnitBits), v.zero()
+		for i := 0; i < kernel.OutputGroup-kernel.OutputGates; i += 2 {
+			v.addProducts(further, v.load(v.at(responses, i+half)), v.at(outputs, kernel.OutputGates+i+half))
+		}
+		parts[kernel.MixtureMean][half] = mean(offset)
+		parts[kernel.MixtureSecondMean][half] = mean(v.plus(v.plus(offset, output(kernel.OutputOffset)), v.right(further, kernel.UnitBits)))
+		parts[kernel.MixtureScales][half] = v.apply(v.or, scale(0), v.right(v.left(scale(1), 24), 16))
+		parts[kernel.MixtureOdds][half] = v.clamp(v.right(output(kernel.OutputOdds), 4), -kernel.MaxOdds, kernel.MaxOdds)
+	}
+	rows, offset := v.argument("rows"), v.argument("offset")
+	for i, halves := range parts {
+		v.move(v.joined(halves), Mem{Base: v.copied(Mem{Base: rows, Disp: 8 * i}), Index: offset, Scale: 1})
+	}
 	v.finish()
 }

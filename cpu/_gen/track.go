@@ -10,8 +10,8 @@ import (
 func init() {
 	files["track"] = func(v *vectors) {
 		spanCosts(v)
-		interpolateRow(v)
-		alignStep(v)
+		warpRow(v, "warpRow", false)
+		warpRow(v, "warpBetweenRows", true)
 	}
 }
 
@@ -22,17 +22,17 @@ func spanCosts(v *vectors) {
 		costs   = 0
 		start   = 2 * kernel.SpanShifts
 		cells   = 2 * start
-		samples = cells + 8*len(kernel.Track{}.Window)
+		samples = cells + 8*kernel.MaxWindow
 	)
-	v.function("spanCosts", "func(s *uint16, n int, cell *uint32, reference *uint16, sample int, penalty int) int")
+	v.function("spanCosts", "func(s *uint16, n int, cell *int16, reference *uint16, sample int) int")
 	s, n, cell, reference := v.argument("s"), v.argument("n"), v.argument("cell"), v.argument("reference")
 	v.LEAQ(Mem{Base: reference, Index: v.argument("sample"), Scale: 2}, reference)
-	penalty, parts := v.broadcast16(v.argument("penalty")), 2*kernel.SpanShifts/v.width
+	parts := 2 * kernel.SpanShifts / v.width
 	point, offset := v.GP64(), v.GP64()
 	v.MOVQ(s, point)
 	differences := func() (results []reg.VecVirtual) {
 		v.MOVQ(Mem{Base: point, Disp: cells}, offset)
-		sample := v.apply(v.VPSRLW, U8(1), v.apply(v.VPBROADCASTW, Mem{Base: cell, Index: offset, Scale: 4}))
+		sample := v.apply(v.VPSRAW, U8(1), v.apply(v.VPBROADCASTW, Mem{Base: cell, Index: offset, Scale: 2}))
 		v.MOVQ(Mem{Base: point, Disp: samples}, offset)
 		v.ADDQ(U8(8), point)
 		for p := range parts {
@@ -40,10 +40,10 @@ func spanCosts(v *vectors) {
 		}
 		return results
 	}
-	limit := v.splat16(kernel.MismatchCap)
+	limit := v.load(v.words(kernel.MismatchCap))
 	var sums []reg.VecVirtual
 	for p := range parts {
-		sums = append(sums, v.apply(v.VPADDW, Mem{Base: s, Disp: start + p*v.width}, penalty))
+		sums = append(sums, v.load(Mem{Base: s, Disp: start + p*v.width}))
 	}
 	last := differences()
 	v.DECQ(n)
@@ -76,63 +76,70 @@ func spanCosts(v *vectors) {
 	v.finish()
 }
 
-// interpolateRow filters steps × width/2 pixels. Each 16 bytes of a load hold
-// one pixel's eight taps, and give its four phases.
-func interpolateRow(v *vectors) {
-	v.function("interpolateRow", "func(out *uint16, padded *uint16, steps int)")
-	out, padded, steps := v.argument("out"), v.argument("padded"), v.argument("steps")
-	var weights [4]reg.VecVirtual
-	for pair := range weights {
-		var phases []int32
-		for phase := range kernel.Phases {
-			filter := kernel.PhaseFilter(phase)
-			phases = append(phases, int32(uint16(filter[2*pair]))|int32(filter[2*pair+1])<<16)
+// warpRow equals a row of the plain warp, a vector of 32-bit lanes at a time.
+// own and other are rows of blocks, from one before the first.
+func warpRow(v *vectors, name string, betweenRows bool) {
+	// The fields of warpArguments, in words.
+	const (
+		weights = 0
+		reach   = weights + 2*3
+		first   = reach + 1
+		step    = first + 1
+		stride  = step + 1
+		last    = stride + 1
+	)
+	v.function(name, "func(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)")
+	out, ownRow, otherRow, reference, arguments := v.argument("out"), v.argument("own"), v.argument("other"), v.argument("reference"), v.argument("arguments")
+	lanes := v.width / 4
+	index := v.plus(v.times(v.field(arguments, step), v.constant(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)), v.field(arguments, first))
+	advance := v.times(v.field(arguments, step), v.constant(int32(lanes)))
+	ownBlocks := v.load(v.constant(1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8))
+	besideBlocks := v.load(v.constant(0, 2, 1, 3, 2, 4, 3, 5, 4, 6, 5, 7, 6, 8, 7, 9))
+	v.repeat(v.argument("vectors"), func() {
+		vector := func(row reg.Register, blocks reg.VecVirtual) (shift, rise reg.VecVirtual) {
+			packed := v.apply(v.VPERMD, Mem{Base: row}, blocks)
+			return v.right(packed, kernel.RiseBits), v.right(v.left(packed, 32-kernel.RiseBits), 32-kernel.RiseBits)
 		}
-		weights[pair] = v.load(v.constant(phases...))
-	}
-	filter := func(pixel int) reg.VecVirtual {
-		taps, sum := v.load(Mem{Base: padded, Disp: 2 * pixel}), Op(v.constant(1<<(kernel.FilterBits-1)))
-		for pair, w := range weights {
-			sum = v.plus(v.apply(v.VPMADDWD, w, v.apply(v.VPSHUFD, U8(0b01010101*pair), taps)), sum)
+		shift, rise := vector(ownRow, ownBlocks)
+		slant, climb := v.load(v.constant(32)), v.load(v.constant(32))
+		for i, row := range []reg.Register{ownRow, otherRow, otherRow} {
+			along, across := vector(row, []reg.VecVirtual{besideBlocks, ownBlocks, besideBlocks}[i])
+			along, across = v.minus(along, shift), v.minus(across, rise)
+			near := v.right(v.minus(v.plus(v.size(along), v.size(across)), v.field(arguments, reach)), 31)
+			weight := v.apply(v.and, near, v.apply(v.VPBROADCASTQ, Mem{Base: arguments, Disp: 4 * (weights + 2*i)}))
+			slant, climb = v.plus(slant, v.timesSmall(along, weight)), v.plus(climb, v.timesSmall(across, weight))
 		}
-		return v.right(sum, kernel.FilterBits)
-	}
-	v.repeat(steps, func() {
-		for pixel := 0; pixel < 8; pixel += 2 {
-			samples := v.apply(v.VPMAXSW, v.constant(0), v.apply(v.VPACKSSDW, filter(pixel+1), filter(pixel)))
-			for part := range v.width / 16 {
-				if to := (Mem{Base: out, Disp: 8 * (8*part + pixel)}); v.wide() {
-					v.VEXTRACTI32X4(U8(part), samples, to)
-				} else {
-					v.VEXTRACTI128(U8(part), samples, to)
-				}
-			}
+		shift, rise = v.plus(shift, v.right(slant, 6)), v.plus(rise, v.right(climb, 6))
+		fraction := v.masked(shift, 3)
+		mix := v.plus(v.minus(v.left(fraction, 16), fraction), v.constant(4))
+		along := func(at reg.VecVirtual) reg.VecVirtual {
+			return v.timesSmall(v.gatherPairs(reference, v.lesser(v.greater(at, v.constant(0)), v.field(arguments, last))), mix)
 		}
-		v.ADDQ(U8(v.width), padded)
-		v.ADDQ(U32(4*v.width), out)
+		at := v.plus(v.plus(index, v.right(shift, 2)), v.times(v.right(rise, 4), v.field(arguments, stride)))
+		value := along(at)
+		if betweenRows {
+			below := along(v.plus(at, v.field(arguments, stride)))
+			value = v.plus(value, v.right(v.times(v.minus(below, value), v.masked(rise, 15)), 4))
+		}
+		v.storeWords(v.minus(v.right(value, 1), v.constant(kernel.SampleBias)), Mem{Base: out})
+		v.VPADDD(advance, index, index)
+		v.ADDQ(U8(2*lanes), out)
+		v.ADDQ(U8(2*lanes), ownRow)
+		v.ADDQ(U8(2*lanes), otherRow)
 	})
 	v.finish()
 }
 
-// alignStep equals the plain alignStep on a whole step.
-func alignStep(v *vectors) {
-	v.function("alignStep", "func(out *uint16, in *uint16, rows *[8]int, filter *[8]int16, gain int, offset int)")
-	out, in, rows, filter := v.argument("out"), v.argument("in"), v.argument("rows"), v.argument("filter")
-	gain, offset, first := v.broadcast("gain"), v.left(v.broadcast("offset"), kernel.OffsetShift), v.GP64()
-	for at := 0; at < 2*kernel.BendStep; at += v.width / 2 {
-		sum := Op(v.constant(1 << (kernel.FilterBits - 1)))
-		for tap := range 8 {
-			v.MOVQ(Mem{Base: rows, Disp: 8 * tap}, first)
-			samples := v.apply(v.VPMOVZXWD, Mem{Base: in, Index: first, Scale: 2, Disp: at})
-			sum = v.plus(v.timesSmall(v.apply(v.VPBROADCASTW, Mem{Base: filter, Disp: 2 * tap}), samples), sum)
-		}
-		sum = v.right(sum, kernel.FilterBits)
-		samples := v.clamp(v.plus(v.plus(v.right(v.times(sum, gain), kernel.GainBits), sum), offset), 0, 1<<15-1)
-		if v.wide() {
-			v.VPMOVDW(samples, Mem{Base: out})
-		} else {
-			v.VMOVDQU(v.apply(v.VPERMQ, U8(0b1000), v.apply(v.VPACKSSDW, samples, samples)).AsX(), Mem{Base: out, Disp: at})
-		}
+// gatherPairs loads, for each lane, the two uint16 from its index.
+func (v *vectors) gatherPairs(base reg.Register, index reg.VecVirtual) reg.VecVirtual {
+	result, from := v.zero(), Mem{Base: base, Index: index, Scale: 2}
+	if v.wide() {
+		all := v.K()
+		v.KXNORW(all, all, all)
+		v.VPGATHERDD(from, all, result)
+	} else {
+		all := v.load(v.constant(-1))
+		v.VPGATHERDD(all, from, result)
 	}
-	v.finish()
+	return result
 }

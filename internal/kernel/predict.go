@@ -1,49 +1,44 @@
 package kernel
 
-import "github.com/parallax/parallax/engine"
+import (
+	"math/bits"
 
-// A Run is the points of one lattice that share codewords, one codeword for
-// each bitplane. Counting the lattice's points row by row, point First+i is
-// lane i/Columns of column i%Columns. Bits past Count are zero.
-type Run struct {
-	First, Count, Columns int32
-	Depth                 int32 // bitplanes
-	// Mixtures holds two arrays of Columns × Lanes words: each point's
-	// Components, at column·Lanes + lane.
-	Mixtures engine.Addr
-	// Words holds the codewords decoded so far, Columns × uint64 each, lowest plane first.
-	Words engine.Addr
-}
+	"github.com/parallax/parallax/engine"
+)
 
-// Bits is the length of the run's codewords.
-func (r *Run) Bits() int { return int(r.Columns) * Lanes }
-
-// Word is the address of a plane's codeword.
-func (r *Run) Word(plane int) engine.Addr { return r.Words.Plus(8 * plane * int(r.Columns)) }
-
-// MeanBits is the precision of a Component's mean: samples are scaled to that many bits.
-const MeanBits = 20
-
-// A Component is one of the two logistic distributions of a sample. From the
-// top it holds the mean (20 bits), 8·log₂ of the scale in the same units (8
-// bits) and half of the odds (4 bits). The first component has their upper half.
-type Component uint32
-
-// Mean returns the component's mean.
-func (c Component) Mean() int { return int(c >> 12) }
-
-// LogScale returns 8·log₂ of the component's scale.
-func (c Component) LogScale() int { return int(c >> 4 & 255) }
-
-// Odds is the log of the first component's weight over the second's, in sixteenths of a nat.
-func Odds(first, second Component) int { return int(first&15<<4|second&15) - 128 }
-
-// The sources of a Series.
+// The sizes of the pixel model.
 const (
-	FromSamples = iota
-	FromErrors
-	FromMatch // the reference, along the vector of the point's block, slanted towards its neighbours
-	FromRival // the same, along the most different vector of the three nearest blocks
+	MaxTaps   = 152
+	MaxSeries = 26
+	MaxLayers = 4
+	// MaxUnits bounds a network's taps, features and outputs together.
+	MaxUnits = 512
+	// OutputGroup divides every layer's number of outputs.
+	OutputGroup = 8
+	// Units are int16 with UnitBits fractional bits, and weights int16 with WeightBits.
+	UnitBits   = 10
+	WeightBits = 12
+	// MaxContrast bounds the contrast that responses are divided by.
+	MaxContrast = 1<<14 - 1
+)
+
+// The context follows the series' activities among the features.
+const (
+	ContextContrast   = iota // its logarithm, in steps of the samples
+	ContextHeadroom          // the logarithm of the distance to the highest sample, in contrasts
+	ContextBrightness        // the base
+	ContextOne               // a constant, which stands in for biases
+	ContextFinest            // whether the level is 0
+	ContextFine              // whether it is 0 or 1
+	ContextFeatures
+)
+
+// The last layer gives a gate for each filter, and then these.
+const (
+	OutputScale  = 0 // two: each component's, in octaves from the contrast
+	OutputOdds   = 2 // of the first component, in nats
+	OutputOffset = 3 // from the first component's mean to the second's, in contrasts
+	OutputGates  = 4 // four: they add the first filters' responses to that offset
 )
 
 // How a Series is centred.
@@ -53,112 +48,166 @@ const (
 	OnZero
 )
 
-// A Series is a run of a stencil's taps that are read and centred alike.
+// A Series is a run of taps that are read and centred alike.
 type Series struct {
-	Taps    int32
-	Source  int32
-	Channel int32 // an index into Predict's Grids and References
-	Centre  int32
-	// Against, unless it is −1, makes the values mismatches: each is subtracted
-	// from that of an earlier tap, starting with this one.
-	Against int32
-	// Weight is the part, in 64ths, that its sum of magnitudes takes in the point's scale.
+	Taps int32 // even
+	// Subtract, if it is 1, makes each tap the difference between two cells. It is halved so that it
+	// cannot saturate, but counts in full in the activity.
+	Subtract int32
+	Centre   int32
+	// Weight is the part, in 64ths, that its activity takes in the point's contrast.
 	Weight int32
-	// Nudge moves reads of the reference by quarter pixels.
-	Nudge int32
 }
 
-// The sizes of the pixel model.
-const (
-	MaxTaps   = 80
-	MaxSeries = 20
-	// ContextFeatures follow the taps and the series' activities.
-	ContextFeatures = 6
-	MaxFeatures     = 104
-	MaxHidden       = 128
-	// OutputGroup divides every layer's number of outputs.
-	OutputGroup = 8
-	// Activations are int16 with FeatureBits fractional bits, and weights int16 with WeightBits.
-	FeatureBits = 10
-	WeightBits  = 12
-)
+// A Cells says which cells a tap reads for the lattice's first point, as indices among the int16 of the whole memory.
+type Cells struct{ First, Second int32 }
 
-// The outputs of the network.
-const (
-	OutputMean      = iota // of the first component, from the neighbours' mean, in scales
-	OutputMeanDelta        // from there to the second's
-	OutputLogScale         // two of them, in octaves from the point's scale
-	OutputOdds      = OutputLogScale + 2
-	OutputCount     = OutputOdds + 1
-)
+// A Layer multiplies the last Inputs units so far by its weights, which are
+// int16 in the order [Outputs/OutputGroup][Inputs/2][OutputGroup][2].
+type Layer struct{ Inputs, Outputs int32 }
 
-// A Stencil says what the model sees of a point's surroundings. Its first
-// series is the nearest samples of the point's own channel.
-type Stencil struct {
-	Taps        [MaxTaps]Tap
-	Series      [MaxSeries]Series
-	TapCount    int32 // even
-	SeriesCount int32 // even
-}
-
-// Features is the number of the network's inputs: zeros round it up to a multiple of 8.
-func (s *Stencil) Features() int { return int(s.TapCount+s.SeriesCount+ContextFeatures+7) &^ 7 }
-
-// A Network has two hidden layers with ReLU, and an output layer that sees the
-// features and then the second hidden layer.
-//
-// Each layer in turn has an int32 bias for each output, then its int16 weights
-// as [outputs/OutputGroup][inputs/2][OutputGroup][2].
-type Network struct {
-	At     engine.Addr
-	Hidden [2]int32
-}
-
-// A Layer is the size of one of a network's layers.
-type Layer struct{ Inputs, Outputs int }
-
-// Words is the size of the layer's biases and weights.
-func (l Layer) Words() int { return l.Outputs * (1 + l.Inputs/2) }
+// Weights is the number of the layer's weights.
+func (l Layer) Weights() int { return int(l.Inputs) * int(l.Outputs) }
 
 // Weight is the index of a weight among the layer's.
 func (l Layer) Weight(output, input int) int {
-	return ((output/OutputGroup*(l.Inputs/2)+input/2)*OutputGroup+output%OutputGroup)*2 + input%2
+	return ((output/OutputGroup*(int(l.Inputs)/2)+input/2)*OutputGroup+output%OutputGroup)*2 + input%2
 }
 
-// Layers returns the network's shape.
-func (n *Network) Layers(features int) [3]Layer {
-	first, second := int(n.Hidden[0]), int(n.Hidden[1])
-	return [3]Layer{{features, first}, {first, second}, {features + second, OutputGroup}}
+// A Network is the shape of the pixel model. Its units are, in order: the filtered taps; the
+// responses of layer 0's linear filters to them, over the contrast; the responses' magnitudes;
+// an activity for each series; the context; and the outputs of each further layer.
+// Those have ReLU, except the last. The mean is the sum of the responses, each times its gate.
+type Network struct {
+	Series      [MaxSeries]Series
+	SeriesCount int32 // even
+	TapCount    int32 // of all series; the filters see the first Layers[0].Inputs
+	Layers      [MaxLayers]Layer
+	LayerCount  int32
 }
 
-// SlantReach is how near, in sixteenths of a pixel, a neighbouring block's vector must be to be on the same surface.
-const SlantReach = 16
+// Taps is the number of taps that the filters see. The others only count in activities.
+func (n *Network) Taps() int { return int(n.Layers[0].Inputs) }
 
-// SlantWeights blends the shifts of the horizontal, vertical and diagonal neighbours that are, in sixteenths.
-var SlantWeights = [3]int32{3, 3, 1}
+// Filters is the number of linear filters.
+func (n *Network) Filters() int { return int(n.Layers[0].Outputs) }
 
-// Reciprocals holds, for each m, 2^16 / (17 + 2m): one over the middle of the m-th eighth of an octave.
-var Reciprocals = [8]int32{3855, 3449, 3121, 2849, 2621, 2427, 2260, 2114}
+// Features is the number of activities and context features.
+func (n *Network) Features() int { return int(n.SeriesCount) + ContextFeatures }
 
-// Predict runs the pixel model: it gives each point of a run a distribution.
+// FirstFeature is the number of the first activity's unit.
+func (n *Network) FirstFeature() int { return n.Taps() + 2*n.Filters() }
+
+// Weights is the number of weights in all layers.
+func (n *Network) Weights() (count int) {
+	for _, l := range n.Layers[:n.LayerCount] {
+		count += l.Weights()
+	}
+	return count
+}
+
+// Reciprocals holds, for each m, 2^19 / (17 + 2m): one over the middle of the m-th eighth of an octave.
+var Reciprocals = [8]int32{30840, 27594, 24966, 22795, 20972, 19418, 18079, 16913}
+
+// A point's mixture of two distributions is four int16.
+const (
+	MixtureMean       = iota // of the first component, as a plane holds samples
+	MixtureSecondMean        // of the second
+	MixtureScales            // a byte each, the first's lower: ScaleBias + 8·log₂ of the scale, in the means' units
+	MixtureOdds              // the log of the first's weight over the second's, in 64ths of a nat
+	MixtureParts
+
+	// ScaleBias keeps a scale of a sixteenth of the finest step from being negative.
+	ScaleBias = 32
+	// MaxScale is the greatest scale.
+	MaxScale = ScaleBias + 8*16
+	// MaxOdds bounds the magnitude of the odds.
+	MaxOdds = 10 * 64
+)
+
+// Predict runs the pixel model: it gives each point of a lattice a mixture.
 type Predict struct {
-	Run     Run
+	Grid    Grid
 	Lattice int32
-	// Grids and References hold the point's own channel, then the channels decoded before it.
-	Grids      [3]Grid
-	References [3]Reference
-	Field      Field
+	// Depth is the samples' bits, and Top the highest sample as a plane holds it.
+	Depth, Top int32
 	Network    Network
-	Stencil    Stencil
+	Weights    engine.Addr // layer after layer
+	Cells      [MaxTaps]Cells
+	// Mixtures has the storage of a lattice for each part. Rows are written out to Span, with zeros after the points.
+	Mixtures [MixtureParts]engine.Addr
 }
 
 // Kernel implements engine.Job.
 func (*Predict) Kernel() string { return "predict" }
 
-// Groups implements engine.Job. A group does 32 points.
-func (j *Predict) Groups() int { return groupsFor(int(j.Run.Count), 32) }
+// A group has PredictWords of shared memory for its points' units.
+const (
+	PredictWords     = 4096
+	MaxPredictPoints = 64
+)
+
+// GroupPoints is the number of cells that a group does, a power of two. The
+// last layers reuse the room of the taps that only the filters read.
+func (j *Predict) GroupPoints() int {
+	n := &j.Network
+	inputs := n.FirstFeature() + n.Features()
+	end, spent := inputs, n.Taps()
+	for _, l := range n.Layers[1:n.LayerCount] {
+		spent, end = min(spent, end-int(l.Inputs)), end+int(l.Outputs)
+	}
+	return min(2*PredictWords>>bits.Len(uint(max(inputs, end-spent)-1)), MaxPredictPoints)
+}
+
+// Groups implements engine.Job.
+func (j *Predict) Groups() int {
+	_, down := j.Grid.Points(j.Lattice)
+	return groupsFor(j.Grid.Span()*down, j.GroupPoints())
+}
 
 // Outputs implements engine.Job.
-func (j *Predict) Outputs() []engine.Span {
-	return []engine.Span{{At: j.Run.Mixtures, Bytes: 8 * j.Run.Bits()}}
+func (j *Predict) Outputs() (spans []engine.Span) {
+	for _, at := range j.Mixtures {
+		spans = append(spans, j.Grid.storage(at))
+	}
+	return spans
+}
+
+// An example is what the pixel model saw of a point: its taps, its features, and then these, all int16.
+const (
+	ExampleBase     = iota // the mean of the first series
+	ExampleContrast        // 64·log₂ of it
+	ExampleSample
+	ExampleTop
+	ExampleDepth
+	ExampleTail
+)
+
+// ExampleSize is the number of int16 in an example.
+func (n *Network) ExampleSize() int { return (n.Taps() + n.Features() + ExampleTail + 1) &^ 1 }
+
+// Collect gathers examples for training. Only the CPU has this kernel.
+type Collect struct {
+	Predict Predict
+	Samples engine.Addr // the plane, with the lattice committed
+	// Examples gets one for every Spacing-th point, from number First.
+	Examples       engine.Addr
+	First, Spacing int32
+}
+
+// Count is the number of examples.
+func (j *Collect) Count() int {
+	across, down := j.Predict.Grid.Points(j.Predict.Lattice)
+	return groupsFor(max(across*down-int(j.First), 0), int(j.Spacing))
+}
+
+// Kernel implements engine.Job.
+func (*Collect) Kernel() string { return "collect" }
+
+// Groups implements engine.Job.
+func (*Collect) Groups() int { return 0 }
+
+// Outputs implements engine.Job.
+func (j *Collect) Outputs() []engine.Span {
+	return []engine.Span{{At: j.Examples, Bytes: 2 * j.Count() * j.Predict.Network.ExampleSize()}}
 }

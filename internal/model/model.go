@@ -1,97 +1,152 @@
-// Package model holds the progressive scheme's pixel model: for each role, the
-// neighbours that it looks at and the integer weights of its network.
+// Package model holds the pixel models of format 2. A model is all that makes an
+// effort: how hard to track, and for each role a network with its planes, taps and layers.
 package model
 
 import (
 	_ "embed"
-	"encoding/binary"
-	"errors"
 	"sync"
 
 	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/scheme"
 )
 
-// A Role is a situation that has a network of its own.
+// A Source is another image of the scene.
+type Source int
+
+// The sources.
+const (
+	Reference Source = iota
+	Previous
+	SourceCount
+)
+
+// Sources is a set of them.
+type Sources uint8
+
+// With adds a source.
+func (s Sources) With(source Source) Sources { return s | 1<<source }
+
+// Has reports whether the set has a source.
+func (s Sources) Has(source Source) bool { return s>>source&1 != 0 }
+
+// PassLattices lists the lattices in the order that a level decodes them. Lattice 0 is the level above.
+var PassLattices = [3]int32{3, 1, 2}
+
+// Decoded reports whether a point's lattice is known when a pass begins.
+func Decoded(pass int, x, y int32) bool {
+	return [4]int{0, 2, 3, 1}[y&1<<1|x&1] <= pass
+}
+
+// MaxGuides bounds the earlier channels that a network sees.
+const MaxGuides = 2
+
+// A Role is what a network is for.
 type Role struct {
-	Stereo bool // there is a reference
-	Guides int  // colour channels decoded before this one: 0 to 2
-	Pass   int  // of a level: 0 to 2
+	Sources      Sources
+	Guides, Pass int
 }
 
 // RoleCount is the number of roles.
-const RoleCount = 18
+const RoleCount = 1 << SourceCount * (MaxGuides + 1) * len(PassLattices)
 
-// Index numbers the role.
-func (r Role) Index() int {
-	if r.Stereo {
-		return 3*r.Guides + r.Pass
-	}
-	return 9 + 3*r.Guides + r.Pass
+// Index numbers the roles from 0.
+func (r Role) Index() int { return (int(r.Sources)*(MaxGuides+1)+r.Guides)*len(PassLattices) + r.Pass }
+
+// RoleAt is the inverse of Index.
+func RoleAt(i int) Role {
+	passes := len(PassLattices)
+	return Role{Sources(i / passes / (MaxGuides + 1)), i / passes % (MaxGuides + 1), i % passes}
 }
 
-// RoleAt is the inverse of Role.Index.
-func RoleAt(index int) Role { return Role{Stereo: index < 9, Guides: index % 9 / 3, Pass: index % 3} }
+// A Kind is one of the planes that a channel has.
+type Kind uint8
 
-// A Network is one role's part of a model.
+// The kinds are these, and those that Warped gives.
+const (
+	Samples Kind = iota
+	Errors
+	FirstWarped
+
+	follows   = kernel.FollowNothing + 1
+	KindCount = FirstWarped + Kind(SourceCount)*follows
+)
+
+// Warped is the plane of a source along one of kernel.Warp's vectors.
+func Warped(source Source, follow int) Kind { return FirstWarped + Kind(int(source)*follows+follow) }
+
+// Warp is the inverse of Warped.
+func (k Kind) Warp() (source Source, follow int) {
+	return Source((k - FirstWarped) / follows), int((k - FirstWarped) % follows)
+}
+
+// A Cell is a point of a plane, from the one to predict.
+type Cell struct {
+	Guide uint8 // 0 for the point's own channel
+	Kind  Kind
+	X, Y  int8
+}
+
+// A Network is the pixel model of one role.
 type Network struct {
-	Stencil kernel.Stencil
-	Hidden  [2]int32
-	// Weights is laid out as kernel.Network describes.
-	Weights []byte
+	kernel.Network
+	// Cells has each tap's cell, and the one that is subtracted from it if its series does that.
+	Cells [][2]Cell
+	// Variants has weights for different kinds of image, as kernel.Predict reads them. A stream uses the first unless it names another.
+	Variants [][]int16
 }
 
-// Layers is the network's shape.
-func (n *Network) Layers() [3]kernel.Layer {
-	return (&kernel.Network{Hidden: n.Hidden}).Layers(n.Stencil.Features())
-}
-
-// Bytes is the size of Weights.
-func (n *Network) Bytes() (size int) {
-	for _, l := range n.Layers() {
-		size += 4 * l.Words()
-	}
-	return size
-}
-
-// A Model has a network for each role, by index.
-type Model [RoleCount]Network
-
-// Marshal gives each network's two hidden sizes as uint32, then its weights.
-func (m *Model) Marshal() (b []byte) {
-	for i := range m {
-		for _, size := range m[i].Hidden {
-			b = binary.LittleEndian.AppendUint32(b, uint32(size))
+// EachCell visits every cell that the network reads.
+func (n *Network) EachCell(visit func(Cell)) {
+	cells := n.Cells
+	for _, s := range n.Series[:n.SeriesCount] {
+		for _, tap := range cells[:s.Taps] {
+			for _, c := range tap[:1+s.Subtract] {
+				visit(c)
+			}
 		}
-		b = append(b, m[i].Weights...)
+		cells = cells[s.Taps:]
 	}
-	return b
 }
 
-// Parse is the inverse of Marshal. The model refers to b.
-func Parse(b []byte) (*Model, error) {
-	m, errSize := new(Model), errors.New("the weights do not fit the model")
-	for i := range m {
-		if len(b) < 8 {
-			return nil, errSize
-		}
-		n := &m[i]
-		n.Stencil, n.Hidden = RoleAt(i).Stencil(), [2]int32{int32(binary.LittleEndian.Uint32(b)), int32(binary.LittleEndian.Uint32(b[4:]))}
-		if len(b) < 8+n.Bytes() {
-			return nil, errSize
-		}
-		n.Weights, b = b[8:][:n.Bytes()], b[8+n.Bytes():]
-	}
-	if len(b) > 0 {
-		return nil, errSize
-	}
-	return m, nil
+// Tracking is how much work a level's field gets.
+type Tracking struct {
+	// Rounds has a bit for each pass of the first channel that a new field is made for,
+	// and above them one for the later channels. The first is always set.
+	Rounds uint8
+	// Swept is the number of spans of the range that each block tries in a round.
+	Swept uint8
 }
 
-//go:embed model1.bin
-var model1 []byte
+// TrackedLevels is the number of levels that have a Tracking of their own. The last also serves those above.
+const TrackedLevels = 4
 
-// Released holds the models that streams may name: the first is number 1.
-// A released model never changes. A better one is added at the end.
-var Released = []func() (*Model, error){
-	sync.OnceValues(func() (*Model, error) { return Parse(model1) }),
+// A Model is an effort's data.
+type Model struct {
+	Tracking [SourceCount][TrackedLevels]Tracking
+	networks [RoleCount]func() *Network
 }
+
+// Network returns the network of a role, which the caller must not change.
+func (m *Model) Network(r Role) *Network { return m.networks[r.Index()]() }
+
+// SetNetwork is for training.
+func (m *Model) SetNetwork(r Role, n *Network) { m.networks[r.Index()] = func() *Network { return n } }
+
+// Revision is the number by which streams name the released models. Those never change.
+const Revision = 1
+
+var (
+	//go:embed default.bin
+	defaultFile []byte
+	//go:embed fast.bin
+	fastFile []byte
+	//go:embed best.bin
+	bestFile []byte
+
+	released = [...]func() *Model{scheme.Default: lazily(&defaultFile), scheme.Fast: lazily(&fastFile), scheme.Best: lazily(&bestFile)}
+)
+
+func lazily(file *[]byte) func() *Model { return sync.OnceValue(func() *Model { return Parse(*file) }) }
+
+// Released returns the model of an effort.
+func Released(e scheme.Effort) *Model { return released[e]() }

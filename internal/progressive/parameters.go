@@ -9,86 +9,142 @@ import (
 	"github.com/parallax/parallax/internal/scheme"
 )
 
-// parameters are the live decoder's choices. A packed stream records them, so
+// Parameters are the choices of whoever packed a tile. Its stream records them, so
 // how they are chosen is not part of the format.
-type parameters struct {
-	model, sweeps int
-	// views has an entry for each level of the first channel, from the coarsest,
-	// then one for each further channel. It is empty without a reference.
-	views []view
+type Parameters struct {
+	// Sweeps bounds belief propagation.
+	Sweeps int
+	// Views has, for each source that the tile has, an entry for each level, from the finest.
+	Views [model.SourceCount][]View
 }
 
-// A view says how the reference relates to the coded view.
-type view struct {
-	// The range of shifts is spans × spanPixels pixels from first.
-	first, spans int32
-	// The others are the fields of kernel.Align.
-	gain, offset int32
-	bend         kernel.Bend
+// A View says how a source relates to the coded image.
+type View struct {
+	// The shifts to sweep are Spans × SpanPixels pixels from First, at up to Reach rows up and down.
+	First, Spans, Reach int32
+	// Probe is 1 if matches may lie between rows.
+	Probe int32
+	// Transposed is 1 if the source's columns serve as its rows, as with one camera above the other.
+	Transposed int32
+	Bend       kernel.Bend
+	Exposures  [4]kernel.Exposure // by channel
 }
 
 const (
-	// maxField bounds the magnitude of a view's fields.
-	maxField = 4096
-	maxShift = maxField
+	// MaxField bounds the magnitude of a view's fields.
+	MaxField = 4096
+	// MaxReach bounds a view's Reach.
+	MaxReach = 64
+	// SpanPixels is the width of one of kernel.Track's spans.
+	SpanPixels = kernel.SpanShifts / kernel.Phases
+
+	maxSweeps  = 1000
+	viewFields = 5 + len(kernel.Bend{}) + 2*len(View{}.Exposures)
 )
 
-func (v *view) fields() []*int32 {
-	fields := []*int32{&v.first, &v.spans, &v.gain, &v.offset}
-	for i := range v.bend {
-		fields = append(fields, &v.bend[i])
+// field returns a view's fields in the order of the format.
+func (v *View) field(i int) *int32 {
+	switch exposure := i - 5 - len(v.Bend); {
+	case i < 5:
+		return [...]*int32{&v.First, &v.Spans, &v.Reach, &v.Probe, &v.Transposed}[i]
+	case exposure < 0:
+		return &v.Bend[i-5]
+	case exposure%2 == 0:
+		return &v.Exposures[exposure/2].Gain
+	default:
+		return &v.Exposures[exposure/2].Offset
 	}
-	return fields
 }
 
-// marshal writes each view as a mask of the fields that changed, then those.
-func (p *parameters) marshal() []byte {
-	b := []byte{byte(p.model), byte(p.sweeps)}
-	var last view
-	for _, v := range p.views {
-		var mask uint64
-		var changed []byte
-		for i, before := range last.fields() {
-			if now := *v.fields()[i]; now != *before {
-				mask, changed = mask|1<<i, binary.AppendVarint(changed, int64(now))
+func (v *View) valid() bool {
+	return v.Spans >= 1 && v.First+v.Spans*SpanPixels <= MaxField+SpanPixels && uint32(v.Reach) <= MaxReach && uint32(v.Probe|v.Transposed) <= 1
+}
+
+// Append writes each view, from the coarsest, as a mask of the fields that changed and then those.
+func (p *Parameters) Append(b []byte) []byte {
+	b = binary.AppendUvarint(append(b, model.Revision), uint64(p.Sweeps))
+	for _, views := range p.Views {
+		var last View
+		for level := len(views) - 1; level >= 0; level-- {
+			var mask uint64
+			var changed []byte
+			for i := range viewFields {
+				if now := *views[level].field(i); now != *last.field(i) {
+					mask, changed = mask|1<<i, binary.AppendVarint(changed, int64(now))
+				}
 			}
+			b, last = append(binary.AppendUvarint(b, mask), changed...), views[level]
 		}
-		b, last = append(binary.AppendUvarint(b, mask), changed...), v
 	}
 	return b
 }
 
-func parseParameters(b []byte, views int) (p parameters, err error) {
-	bad := fmt.Errorf("%w: its parameters are invalid", scheme.ErrUndecodable)
-	if len(b) < 2 || b[0] == 0 {
-		return p, bad
+var errParameters = fmt.Errorf("%w: its parameters are invalid", scheme.ErrUndecodable)
+
+// Parse reads a job's parameters.
+func (p *Parameters) Parse(job *scheme.Job) error {
+	b := job.Parameters
+	if len(b) == 0 || b[0] == 0 {
+		return errParameters
 	}
-	if p.model, p.sweeps, b = int(b[0]), int(b[1]), b[2:]; p.model > len(model.Released) {
-		return p, fmt.Errorf("%w: it needs pixel model %d", scheme.ErrNewer, p.model)
+	if b[0] > model.Revision {
+		return fmt.Errorf("%w: it needs revision %d of the pixel models", scheme.ErrNewer, b[0])
 	}
-	var v view
-	for len(b) > 0 && len(p.views) < views {
-		mask, n := binary.Uvarint(b)
-		if n <= 0 || mask>>len(v.fields()) != 0 {
-			return p, bad
-		}
-		b = b[n:]
-		for i, field := range v.fields() {
-			if mask>>i&1 == 1 {
-				value, n := binary.Varint(b)
-				if n <= 0 || value < -maxField || value > maxField {
-					return p, bad
-				}
-				*field, b = int32(value), b[n:]
+	sweeps, n := binary.Uvarint(b[1:])
+	if n <= 0 || sweeps > maxSweeps {
+		return errParameters
+	}
+	p.Sweeps, b = int(sweeps), b[1+n:]
+	p.Reset(job)
+	for _, views := range p.Views {
+		var v View
+		for level := len(views) - 1; level >= 0; level-- {
+			if b = v.update(b); b == nil {
+				return errParameters
 			}
+			views[level] = v
 		}
-		if v.spans < 1 || v.first+v.spans*spanPixels > maxShift+spanPixels {
-			return p, bad
+	}
+	if len(b) > 0 {
+		return errParameters
+	}
+	return nil
+}
+
+// Reset makes room for a job's views.
+func (p *Parameters) Reset(job *scheme.Job) {
+	levels := NewPyramid(job.Shape).Levels
+	for source := range model.SourceCount {
+		p.Views[source] = p.Views[source][:0]
+		for SourcesOf(job, 0).Has(source) && len(p.Views[source]) < levels {
+			p.Views[source] = append(p.Views[source], View{})
 		}
-		p.views = append(p.views, v)
 	}
-	if len(b) > 0 || len(p.views) < views {
-		return p, bad
+}
+
+// update applies the changes at the start of b. It returns the rest, or nil if they are invalid.
+func (v *View) update(b []byte) []byte {
+	mask, n := binary.Uvarint(b)
+	if n <= 0 || mask>>viewFields != 0 {
+		return nil
 	}
-	return p, nil
+	b = b[n:]
+	for i := range viewFields {
+		if mask>>i&1 == 1 {
+			value, n := binary.Varint(b)
+			if n <= 0 || value < -MaxField || value > MaxField {
+				return nil
+			}
+			*v.field(i), b = int32(value), b[n:]
+		}
+	}
+	if !v.valid() {
+		return nil
+	}
+	return b
+}
+
+// View implements ViewSource.
+func (p *Parameters) View(_ *Schedule, source model.Source, level int) (View, error) {
+	return p.Views[source][level], nil
 }

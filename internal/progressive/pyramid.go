@@ -1,72 +1,96 @@
 package progressive
 
 import (
+	"iter"
+
 	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
 	"github.com/parallax/parallax/internal/model"
+	"github.com/parallax/parallax/internal/scheme"
 )
 
 // maxBasePoints bounds the coarsest grid, which is sent at full rate. A pass
 // of fewer than a quarter as many points would save less than its codes lose.
 const maxBasePoints = 1024
 
-// A pyramid divides a tile into a base and the passes that refine it.
-type pyramid struct {
-	// shapes has the levels, finest first, with no addresses. The last is the base.
-	shapes []kernel.Grid
+// A Pyramid divides a tile into a base and the passes that refine it.
+type Pyramid struct {
+	finest kernel.Grid
+	// Levels is the number of levels below the base.
+	Levels int
 }
 
-func newPyramid(width, height int) (p pyramid) {
-	for g := (kernel.Grid{Width: int32(width), Height: int32(height)}); ; {
-		across, down := g.Cells()
-		g.Stride = int32(across + 2*kernel.GridPad)
-		if p.shapes = append(p.shapes, g); int(g.Width)*int(g.Height) <= maxBasePoints {
-			return p
+// NewPyramid returns the pyramid of a tile.
+func NewPyramid(shape scheme.Shape) (p Pyramid) {
+	p.finest = kernel.Grid{Width: int32(shape.Width), Height: int32(shape.Height)}
+	for g := p.finest; int(g.Width)*int(g.Height) > maxBasePoints; g = g.Coarser() {
+		p.Levels++
+	}
+	return p
+}
+
+// Grid returns a level's grid.
+func (p Pyramid) Grid(level int) kernel.Grid {
+	g := p.finest
+	for range level {
+		g = g.Coarser()
+	}
+	return g
+}
+
+// Base stands for the number of a pass in the steps of the base.
+const Base = -1
+
+// A Step is the pixels of one channel that are decoded together: the base or a pass.
+type Step struct {
+	Channel, Level, Number int
+	Pass                   kernel.Pass
+	Depth                  int
+	// First is the number of its first codeword. They go by plane, lowest first.
+	First int
+}
+
+// Codeword is the number of one of a plane's codewords.
+func (s *Step) Codeword(plane, number int) int { return s.First + plane*int(s.Pass.Codewords) + number }
+
+// pixels returns the step's first pixel, and the distance between them.
+func (s *Step) pixels() (x, y, apart int) {
+	if s.Number == Base {
+		return 0, 0, 1 << s.Level
+	}
+	lattice := int(model.PassLattices[s.Number])
+	return lattice & 1 << s.Level, lattice >> 1 << s.Level, 2 << s.Level
+}
+
+// steps yields the steps in the order of the stream, empty ones too.
+func (p Pyramid) steps(depths []int) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		next := 0
+		for level := p.Levels; level >= 0; level-- {
+			g := p.Grid(level)
+			for channel, depth := range depths {
+				first, end := 0, len(model.PassLattices)
+				if level == p.Levels {
+					first, end = Base, 0
+				}
+				for number := first; number < end; number++ {
+					across, down := int(g.Width), int(g.Height)
+					if number != Base {
+						across, down = g.Points(model.PassLattices[number])
+					}
+					s := Step{channel, level, number, kernel.NewPass(across, down), depth, next}
+					if next = s.Codeword(depth, 0); !yield(s) {
+						return
+					}
+				}
+			}
 		}
-		g = kernel.Grid{Width: int32(across), Height: int32(down), Level: g.Level + 1}
 	}
 }
 
-// levels is the number of levels below the base.
-func (p pyramid) levels() int { return len(p.shapes) - 1 }
-
-// A pass is a lattice of pixels that are decoded together.
-type pass struct {
-	level        int
-	x, y, step   int // its first pixel, and the distance between them
-	across, down int
-}
-
-func (p pyramid) base() pass {
-	g := &p.shapes[p.levels()]
-	return pass{level: p.levels(), step: 1 << g.Level, across: int(g.Width), down: int(g.Height)}
-}
-
-func (p pyramid) pass(level, number int) pass {
-	lattice := model.PassLattices[number]
-	across, down := p.shapes[level].Points(lattice)
-	return pass{level, int(lattice&1) << level, int(lattice>>1) << level, 2 << level, across, down}
-}
-
-// passes lists the base and every pass, in the order of the stream.
-func (p pyramid) passes() []pass {
-	passes := []pass{p.base()}
-	for level := p.levels() - 1; level >= 0; level-- {
-		for number := range model.PassLattices {
-			passes = append(passes, p.pass(level, number))
-		}
+// LargestPass bounds the words and the codewords of any pass, and the columns of any codeword.
+func (p Pyramid) LargestPass() (words, codewords, columns int) {
+	for s := range p.steps([]int{1}) {
+		words, codewords, columns = max(words, s.Pass.Words()), max(codewords, int(s.Pass.Codewords)), max(columns, int(s.Pass.Columns))
 	}
-	return passes
-}
-
-// runs divides the pass into as few runs as will fit in codewords, all with the same number of columns.
-func (p pass) runs(depth int) []kernel.Run {
-	points := p.across * p.down
-	runs := make([]kernel.Run, (ladder.Columns(points)+kernel.MaxColumns-1)/kernel.MaxColumns)
-	for i := range runs {
-		columns := (ladder.Columns(points) + len(runs) - 1) / len(runs)
-		first := i * columns * kernel.Lanes
-		runs[i] = kernel.Run{First: int32(first), Count: int32(min(points-first, columns*kernel.Lanes)), Columns: int32(columns), Depth: int32(depth)}
-	}
-	return runs
+	return words, codewords, columns
 }

@@ -30,6 +30,9 @@ type Task struct {
 
 // A Search is what only the feedback loop has.
 type Search struct {
+	// Coder, unless it is nil, searches in place of the stream's own, and Parameters has any that each tile starts with.
+	Coder      scheme.Reader
+	Parameters [][]byte
 	// Fetch answers requests for the codewords of a tile, which count from its first.
 	Fetch   func(t *Tile, requests []scheme.Request) ([]byte, error)
 	Thrifty bool
@@ -153,7 +156,13 @@ func (d *Decoder) decodeTile(ctx context.Context, w *worker, i int, m *raster.Im
 		return err
 	}
 	s, t, job := d.stream, &d.stream.Tiles[i], d.prepare(w, i)
-	result, err := s.Coder.Decode(ctx, job)
+	var coder scheme.Reader = s.Coder
+	if search := d.task.Search; search != nil && search.Coder != nil {
+		if coder = search.Coder; search.Parameters != nil {
+			job.Parameters = search.Parameters[i]
+		}
+	}
+	result, err := coder.Decode(ctx, job)
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,9 @@
 package main
 
 import (
-	"context"
 	"math"
-	"math/rand/v2"
-	"slices"
-	"unsafe"
 
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/model"
-	"github.com/parallax/parallax/internal/progressive"
 	"github.com/parallax/parallax/internal/scene"
 	"github.com/parallax/parallax/internal/scheme"
 )
@@ -22,115 +14,185 @@ type pair struct {
 	views [2]picture
 }
 
-// A lesson is a coded view, perhaps with a reference, at one depth.
-type lesson struct {
-	coded, reference picture
-	depth            int
+// A shot is a coded view, its reference and the frame before it.
+type shot [3]picture
+
+func (s *shot) each(change func(picture) picture) {
+	for i := range s {
+		s[i] = change(s[i])
+	}
 }
 
-// randomLesson takes a window of a pair. Half the time it leaves the samples
-// as they are. Otherwise it imitates other cameras, depths and kinds of image.
-func randomLesson(r *rand.Rand, pairs []pair, colour bool) lesson {
-	chance := func(p float64) bool { return r.Float64() < p }
-	between := func(low, high float64) float64 { return low + (high-low)*r.Float64() }
-	views, varied := pairs[r.IntN(len(pairs))].views, chance(0.5)
-	if varied && chance(0.08) {
-		s := scene.Generate(scene.Options{Width: 320, Height: 240, Channels: 3, MaxVal: 255, MaxShift: 8 + r.IntN(40), Noise: between(0, 2), Seed: r.Uint64()})
+// A variant is a mix of lessons. Some keep their samples, some pass through a
+// simulated sensor, and the rest imitate other depths and kinds of image.
+type variant struct{ plain, sensed float64 }
+
+// variants has the general one, and then one for photographs.
+var variants = [...]variant{{0.15, 0.65}, {0.86, 0.03}}
+
+// randomLesson takes a window of a pair.
+func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
+	views, kind := pairs[d.IntN(len(pairs))].views, d.Float64()
+	plain, sensed := kind < v.plain, kind > 1-v.sensed
+	if !plain && d.chance(0.05) {
+		s := scene.Generate(scene.Options{Width: 320, Height: 240, Channels: 3, MaxVal: 255, MaxShift: 8 + d.IntN(40), Noise: d.between(0, 2), Seed: d.Uint64()})
 		views = [2]picture{pictureOf(s.Left), pictureOf(s.Right)}
 	}
-	w := window{shrink: 1, mirror: chance(0.3), flip: chance(0.3)}
-	if varied && chance(0.25) {
+	textured := !plain && !sensed && d.chance(0.3)
+	w := window{shrink: 1, mirror: d.chance(0.4), flip: d.chance(0.4)}
+	if views[0].width > 700 && d.chance(0.4) || !plain && d.chance(0.1) {
 		w.shrink = 2
 	}
-	w.width, w.height = min(views[0].width/w.shrink, 640)-r.IntN(16), min(views[0].height/w.shrink, 176)-r.IntN(16)
+	w.width, w.height = min(views[0].width/w.shrink, 560)-d.IntN(16), min(views[0].height/w.shrink, 160)-d.IntN(16)
 	// Windows often meet the border, where sensors have their oddest pixels.
-	place := func(room int) int { return min(max(r.IntN(room+room/4+1)-room/8, 0), room) }
+	place := func(room int) int { return min(max(d.IntN(room+room/4+1)-room/8, 0), room) }
 	w.x, w.y = place(views[0].width-w.width*w.shrink), place(views[0].height-w.height*w.shrink)
-	side := r.IntN(2)
-	l := lesson{views[side].cut(w), views[1-side].cut(w), 8}
-	both := func(change func(picture) picture) { l.coded, l.reference = change(l.coded), change(l.reference) }
-	if !colour {
-		both(picture.luma)
+	side := d.IntN(2)
+	s := shot{views[side].cut(w), views[1-side].cut(w)}
+	if textured {
+		s.texture(d)
 	}
-	if !varied {
-		return l
+	// Some gray comes from a colour sensor.
+	lateLuma := !colour && sensed && d.chance(0.1)
+	if !colour && !lateLuma {
+		s[0], s[1] = s[0].luma(), s[1].luma()
 	}
-
-	if colour && chance(0.15) {
-		order := [][]int{{0, 2, 1}, {0, 2, 1}, {1, 0, 2}, {2, 1, 0}, {0, 0, 0}}[r.IntN(5)]
-		both(func(p picture) picture { return p.redraw(func(c, x, y int) float32 { return p.at(order[c], x, y) }) })
+	s[2] = s.earlier(d, sensed)
+	depth := 8
+	switch {
+	case plain:
+	case textured:
+		s[2] = s[1]
+	case sensed:
+		camera, pattern := randomSensor(d, colour || lateLuma), d.Uint64()
+		s.mismatch(d)
+		s = shot{camera.expose(s[0], d, pattern), camera.expose(s[1], d, pattern+1), camera.expose(s[2], d, pattern)}
+		if d.chance(0.15) {
+			depth = []int{10, 12}[d.IntN(2)]
+		}
+	default:
+		depth = s.vary(d)
 	}
-	if chance(0.25) {
-		amount := float32(between(-0.4, 0.8))
-		both(func(p picture) picture { return p.blurred(amount) })
+	if lateLuma {
+		s.each(picture.luma)
 	}
-	if chance(0.35) {
-		gain, offset, gamma := math.Exp(between(-0.9, 0.7)), between(-0.1, 0.05), math.Exp(between(-0.4, 0.4))
-		both(func(p picture) picture { return p.toned(gain, offset, gamma) })
-	}
-	if chance(0.3) {
-		l.reference = l.reference.toned(math.Exp(between(-0.3, 0.2)), between(-0.03, 0.03), math.Exp(between(-0.1, 0.1)))
-	}
-	if chance(0.12) {
-		l.reference = l.reference.tilted(between(-3, 3), between(-0.01, 0.01))
-	}
-	if chance(0.2) {
-		l.depth = []int{1, 2, 4, 5, 6, 7, 7, 10, 10, 12, 12, 14, 16, 16}[r.IntN(14)]
-	}
-	// Deep samples need noise to hide the steps of the source's own.
-	if l.depth > 8 || chance(0.25) {
-		deviation := math.Exp(between(-1, 1.6)) / 255
-		both(func(p picture) picture { return p.noisy(r, deviation) })
-	}
-	switch odd := r.Float64(); {
-	case odd < 0.05:
-		l.reference = l.reference.redraw(func(c, x, y int) float32 { return l.coded.at(c, w.width-1-x, w.height-1-y) })
-	case odd < 0.07:
-		l.reference = l.coded
-	case odd < 0.1:
-		level := float32(between(0.2, 1)) // like a mask or a drawing
-		l.depth = []int{1, 8}[r.IntN(2)]
-		both(func(p picture) picture {
-			return p.redraw(func(c, x, y int) float32 { return (p.at(c, x, y)-level)*40 + 0.5 })
-		})
-	}
-	return l
+	return s.lesson(depth)
 }
 
-// examples runs the real decoder over the lesson, given every syndrome bit, and
-// passes on what its model sees of every spacing-th point.
-func (l lesson) examples(m *model.Model, stereo bool, spacing func(model.Role) int, keep func(model.Role, []kernel.Example)) error {
-	job := &scheme.Job{
-		Shape:  scheme.Shape{Width: l.coded.width, Height: l.coded.height, Depths: slices.Repeat([]int{l.depth}, len(l.coded.channels))},
-		Engine: cpu.New(cpu.Options{Threads: 1}), Feed: &scheme.Feed{},
-		Reference: scheme.Reference{Height: l.coded.height, Channels: make([][]uint16, len(l.coded.channels))},
-	}
-	if stereo {
-		job.Reference.Channels = l.reference.quantised(l.depth)
-		for _, samples := range job.Reference.Channels {
-			for i, v := range samples {
-				samples[i] = uint16(int(v) << scheme.ReferenceBits >> l.depth)
-			}
+// texture covers both views with dots of up to the full contrast, which match exactly or nearly, as in test patterns and renderings.
+func (s *shot) texture(d dice) {
+	contrast, binary, shift, stripes := float32(min(d.around(0.2, 3), 1)), d.chance(0.2), d.IntN(20)-10, 40+d.IntN(200)
+	s[1] = s[1].redraw(func(c, x, y int) float32 {
+		dot := d.Float32()
+		if binary {
+			dot = float32(int(2 * dot))
 		}
+		return contrast*dot + (1-contrast)*s[1].at(c, x, y)
+	})
+	if d.chance(0.3) {
+		s[1] = s[1].blurred(0.6)
 	}
-	var planes []scheme.Plane
-	for _, samples := range l.coded.quantised(l.depth) {
+	noise := float32(d.IntN(3)/2) * float32(d.around(0.3, 4)/255)
+	s[0] = s[1].redraw(func(c, x, y int) float32 { return s[1].at(c, x+shift+y/stripes*3, y) + noise*float32(d.NormFloat64()) })
+}
+
+// earlier invents the frame before. Only the other view has noise of its own, so without a sensor that must serve.
+func (s *shot) earlier(d dice, sensed bool) picture {
+	from := s[0]
+	if !sensed || d.chance(0.25) {
+		from = s[1]
+	} else if d.chance(0.3) {
+		return from
+	}
+	size := d.around(0.3, 6)
+	draw := func(scale float64) float64 { return size * scale * d.NormFloat64() }
+	dx, dy, turn, zoom, wave, phase := draw(1.5), draw(0.6), draw(0.002), draw(0.004), draw(0.15), d.between(0, 6)
+	middleX, middleY := float64(from.width)/2, float64(from.height)/2
+	return from.remapped(func(x, y float64) (float64, float64) {
+		u, v, ripple := x-middleX, y-middleY, wave*math.Sin(x/47+y/31+phase)
+		return x + dx + zoom*u - turn*v + ripple, y + dy + zoom*v + turn*u + ripple
+	}).blurred(-0.4)
+}
+
+// mismatch makes the reference a little unlike the coded view, and now and then very.
+func (s *shot) mismatch(d dice) {
+	if d.chance(0.4) {
+		s[1] = s[1].toned(d.around(0.75, 1.25), d.between(-0.03, 0.03), d.around(0.9, 1.1))
+	}
+	if d.chance(0.25) {
+		rise, slope, wave := d.between(-3, 3), d.between(-0.01, 0.01), d.around(0.1, 4)
+		s[1] = s[1].remapped(func(x, y float64) (float64, float64) { return x, y + rise + slope*x + wave*math.Sin(x/60+y/45) })
+	}
+	if i := 1 + d.IntN(2); d.chance(0.08) {
+		coded := s[0]
+		s[i] = coded.redraw(func(c, x, y int) float32 { return coded.at(c, coded.width-1-x, coded.height-1-y) })
+	}
+}
+
+// vary makes another kind of image, and returns its depth.
+func (s *shot) vary(d dice) (depth int) {
+	if len(s[0].channels) == 3 && d.chance(0.3) {
+		order := [][]int{{0, 2, 1}, {1, 0, 2}, {2, 1, 0}, {0, 0, 0}}[d.IntN(4)]
+		s.each(func(p picture) picture {
+			return p.redraw(func(c, x, y int) float32 { return p.at(order[c], x, y) })
+		})
+	} else if len(s[0].channels) == 3 && d.chance(0.4) { // the channels of a mosaic
+		first, flip := d.IntN(2), d.IntN(2)
+		s.each(func(p picture) picture {
+			return draw(p.width/2, p.height/2, 3, func(c, x, y int) float32 {
+				return p.at([3]int{0, first, 2}[c], 2*x+([3]int{0, 1, first}[c]^flip), 2*y+[3]int{0, 1 - first, 1}[c])
+			})
+		})
+	}
+	if d.chance(0.3) {
+		amount := float32(d.between(-0.4, 0.8))
+		s.each(func(p picture) picture { return p.blurred(amount) })
+	}
+	if d.chance(0.6) {
+		gain, offset, gamma := d.around(0.4, 2), d.between(-0.1, 0.05), d.around(0.7, 1.5)
+		s.each(func(p picture) picture { return p.toned(gain, offset, gamma) })
+	}
+	s.mismatch(d)
+	if depth = 8; d.chance(0.3) {
+		depth = []int{1, 2, 4, 5, 6, 7, 10, 12, 14, 16, 16}[d.IntN(11)]
+	}
+	if depth > 8 { // deep samples need noise to hide the steps of the photograph's own
+		camera := sensor{gain: 1, gamma: 1, read: float32(d.around(0.3, 3) / 255)}
+		s.each(func(p picture) picture { return camera.expose(p, d, 0) })
+	}
+	switch odd := d.Float64(); {
+	case odd < 0.06:
+		s[1+d.IntN(2)] = s[0]
+	case odd < 0.16: // like a mask or a drawing
+		level := float32(d.between(0.2, 1))
+		s.each(func(p picture) picture {
+			return p.redraw(func(c, x, y int) float32 { return (p.at(c, x, y)-level)*40 + 0.5 })
+		})
+		depth = []int{1, 8}[d.IntN(2)]
+	}
+	return depth
+}
+
+// A lesson is a job that has every source.
+type lesson = scheme.Job
+
+func (s shot) lesson(depth int) lesson {
+	l := lesson{Shape: scheme.Shape{Width: s[0].width, Height: s[0].height}, Engine: cpu.New(cpu.Options{Threads: 1})}
+	for channel, samples := range s[0].quantised(depth) {
+		l.Depths, l.Tops, l.Guides = append(l.Depths, depth), append(l.Tops, 1<<depth-1), append(l.Guides, []int{0, 1}[:channel])
 		pix := make([]byte, 0, 2*len(samples))
 		for _, v := range samples {
 			pix = append(pix, byte(v>>8), byte(v))
 		}
-		planes = append(planes, scheme.Plane{Pix: pix, PixelBytes: 2, RowBytes: 2 * job.Width, Wide: true})
+		l.Known = append(l.Known, scheme.Plane{Pix: pix, PixelBytes: 2, RowBytes: 2 * l.Width, Wide: true})
 	}
-	coder := progressive.Scheme{Model: m, Observe: func(q engine.Queue, role model.Role, p *kernel.Predict, at engine.Addr) {
-		collect := &kernel.Collect{Predict: *p, Examples: at, Spacing: int32(spacing(role))}
-		examples := make([]kernel.Example, collect.Count())
-		q.Launch(collect)
-		q.Read(at, unsafe.Slice((*byte)(unsafe.Pointer(&examples[0])), len(examples)*kernel.ExampleBytes))
-		if q.Wait() == nil {
-			keep(role, examples)
+	for i, source := range []*scheme.Reference{&l.Reference, &l.Previous} {
+		*source = scheme.Reference{Width: l.Width, Height: l.Height, Channels: s[1+i].quantised(depth)}
+		for _, samples := range source.Channels {
+			for k, v := range samples {
+				samples[k] = uint16(int(v) << scheme.ReferenceBits >> depth)
+			}
 		}
-	}}
-	coder.Encode(job.Shape, planes, job.Feed.AppendWhole)
-	_, err := coder.Decode(context.Background(), job)
-	return err
+	}
+	return l
 }

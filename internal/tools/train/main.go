@@ -1,68 +1,113 @@
-// Command train trains the progressive scheme's pixel model.
-//
-//	go run ./internal/tools/train -pairs DIR -o model.bin
-//
-// DIR has a folder for each scene, with left.png and right.png.
+// Command train trains an effort's pixel model on stereo pairs, and writes its file.
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/learn"
 	"github.com/parallax/parallax/internal/model"
 )
 
+type options struct {
+	plan
+	pairs, holdOut, effort, sources, from, out string
+	lessons, variant                           int
+}
+
 func main() {
-	var p plan
-	dir := flag.String("pairs", "", "the folder of scenes")
-	out := flag.String("o", "model.bin", "the file to write")
-	heldOut := flag.String("hold-out", "", "scenes to measure but not to train on, with commas between them")
-	first, second := flag.Int("first", 80, "units of the first hidden layer"), flag.Int("second", 48, "units of the second")
-	flag.IntVar(&p.rounds, "rounds", 42, "times to draw new examples")
-	flag.IntVar(&p.lessons, "lessons", 400, "windows of pairs in a round")
-	flag.IntVar(&p.epochs, "epochs", 3, "times through a round's examples")
-	flag.Float64Var(&p.rate, "rate", 0.005, "the highest learning rate")
-	flag.Uint64Var(&p.seed, "seed", 1, "the seed of everything random")
+	var o options
+	flag.StringVar(&o.pairs, "pairs", "", "a folder with a folder for each scene, which has left.png and right.png")
+	flag.StringVar(&o.holdOut, "hold-out", "", "scenes, with commas, to measure but not to train on")
+	flag.StringVar(&o.effort, "effort", "default", "the design: fast, default or best")
+	flag.StringVar(&o.sources, "sources", "0123", "the sets of sources to train: 0 none, 1 the reference, 2 the previous frame, 3 both")
+	flag.StringVar(&o.from, "from", "", "a model of that design to go on from")
+	flag.StringVar(&o.out, "o", "model.bin", "the file to write")
+	flag.IntVar(&o.variant, "variant", 0, "the weights to train: 0 general, or 1 for photographs, which starts from 0")
+	flag.IntVar(&o.lessons, "lessons", 600, "the number of windows to train on")
+	flag.IntVar(&o.rounds, "rounds", 5, "how often to draw new examples")
+	flag.IntVar(&o.examples, "examples", 20_000_000, "the examples that a network learns from")
+	flag.IntVar(&o.guidedExamples, "guided-examples", 10_000_000, "the same for a network with guides")
+	flag.Float64Var(&o.rate, "rate", 0.005, "the first learning rate")
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed of all that is random")
 	flag.Parse()
-	p.hidden = [2]int32{int32(*first), int32(*second)}
-	if err := run(p, *dir, strings.Split(*heldOut, ","), *out); err != nil {
+	if err := run(o); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(p plan, dir string, heldOut []string, out string) error {
-	pairs, err := readPairs(dir)
+func run(o options) error {
+	if o.variant < 0 || o.variant >= len(variants) {
+		return fmt.Errorf("there is no variant %d", o.variant)
+	}
+	m, err := startingModel(o)
 	if err != nil {
 		return err
 	}
-	training := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return slices.Contains(heldOut, p.name) })
-	if len(training) == 0 {
-		return errors.New("no pairs to train on: -pairs needs a folder of scenes, each with left.png and right.png")
+	pairs, err := readPairs(o.pairs)
+	if err != nil {
+		return err
 	}
-	m := new(model.Model)
-	// Without a reference there is less to learn.
-	alone := p
-	alone.rounds = (p.rounds + 2) / 3
-	for _, t := range []*trainer{newTrainer(p, training, m, true), newTrainer(alone, training, m, false)} {
-		for round := range t.rounds {
-			bits, err := t.round(round)
-			if err != nil {
-				return err
-			}
-			log.Printf("round %d of %d, bits by role: %.3f", round+1, t.rounds, slices.DeleteFunc(bits[:], func(b float64) bool { return b == 0 }))
+	heldOut := func(p pair) bool { return slices.Contains(strings.Split(o.holdOut, ","), p.name) }
+	taught, lessons := slices.DeleteFunc(slices.Clone(pairs), heldOut), make([]lesson, o.lessons)
+	if len(taught) == 0 {
+		return fmt.Errorf("%s has no scene to train on", o.pairs)
+	}
+	_ = inParallel(len(lessons), func(i int) error {
+		lessons[i] = variants[o.variant].randomLesson(dice{rand.New(rand.NewPCG(o.seed, uint64(i)))}, taught, o.guidedExamples > 0 && i%2 == 1)
+		return nil
+	})
+	working := withVariant(m, o.variant)
+	for _, digit := range o.sources {
+		t := trainer{plan: o.plan, model: working, sources: model.Sources(digit) % (1 << model.SourceCount), lessons: lessons}
+		if err := t.train(); err != nil {
+			return err
 		}
-		if err := report(t, pairs, heldOut); err != nil {
+		t.keep(m, o.variant)
+		if err := os.WriteFile(o.out, m.Marshal(), 0o666); err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(out, m.Marshal(), 0o666)
+	for _, p := range pairs {
+		s := shot{p.views[1], p.views[0], p.views[0]}
+		s.each(picture.luma)
+		bits, err := measure(working, s.lesson(8), model.Sources(0).With(model.Reference))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%-12s held out %-5t  %.3f bits a gray pixel\n", p.name, heldOut(p), bits)
+	}
+	return nil
+}
+
+func startingModel(o options) (*model.Model, error) {
+	d, ok := designs[o.effort]
+	if !ok {
+		return nil, fmt.Errorf("there is no design %q", o.effort)
+	}
+	if o.from != "" {
+		file, err := os.ReadFile(o.from)
+		if err != nil {
+			return nil, err
+		}
+		m := model.Parse(file)
+		m.Tracking = d.tracking
+		return m, nil
+	}
+	m := &model.Model{Tracking: d.tracking}
+	for i := range model.RoleCount {
+		n := d.network(model.RoleAt(i))
+		n.Variants = [][]int16{learn.Random(&n.Network, rand.New(rand.NewPCG(o.seed, uint64(i))))}
+		m.SetNetwork(model.RoleAt(i), n)
+	}
+	return m, nil
 }
 
 func readPairs(dir string) (pairs []pair, err error) {
@@ -88,19 +133,4 @@ func readPairs(dir string) (pairs []pair, err error) {
 		pairs = append(pairs, p)
 	}
 	return pairs, nil
-}
-
-func report(t *trainer, pairs []pair, heldOut []string) error {
-	for _, p := range pairs {
-		gray, err := t.measure(p, false)
-		if err != nil {
-			return err
-		}
-		colour, err := t.measure(p, true)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("%-12s reference %-5t  held out %-5t  gray %.3f  colour %.3f bits a pixel\n", p.name, t.stereo, slices.Contains(heldOut, p.name), gray, colour)
-	}
-	return nil
 }

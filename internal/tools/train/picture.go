@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/parallax/parallax/raster"
 )
@@ -70,13 +69,15 @@ func (p picture) luma() picture {
 }
 
 func (p picture) toned(gain, offset, gamma float64) picture {
+	const steps = 1024 // in each unit, up to two
+	var curve [2*steps + 2]float32
+	for i := range curve {
+		curve[i] = float32(gain*math.Pow(float64(i)/steps, gamma) + offset)
+	}
 	return p.redraw(func(c, x, y int) float32 {
-		return float32(gain*math.Pow(max(float64(p.at(c, x, y)), 0), gamma) + offset)
+		v := min(max(p.at(c, x, y), 0), 2) * steps
+		return curve[int(v)] + (curve[int(v)+1]-curve[int(v)])*(v-float32(int(v)))
 	})
-}
-
-func (p picture) noisy(r *rand.Rand, deviation float64) picture {
-	return p.redraw(func(c, x, y int) float32 { return p.at(c, x, y) + float32(r.NormFloat64()*deviation) })
 }
 
 // blurred mixes in each pixel's four neighbours. A negative amount sharpens.
@@ -86,13 +87,18 @@ func (p picture) blurred(amount float32) picture {
 	})
 }
 
-// tilted moves each column down by rise + slope·x rows, as a misaligned camera would.
-func (p picture) tilted(rise, slope float64) picture {
-	return p.redraw(func(c, x, y int) float32 {
-		row := float64(y) - rise - slope*float64(x)
-		above, part := int(math.Floor(row)), float32(row-math.Floor(row))
-		return (1-part)*p.at(c, x, above) + part*p.at(c, x, above+1)
-	})
+// remapped takes each pixel from another place, by bilinear interpolation.
+func (p picture) remapped(from func(x, y float64) (float64, float64)) picture {
+	out := p.redraw(func(_, _, _ int) float32 { return 0 })
+	for i := range p.width * p.height {
+		x, y := from(float64(i%p.width), float64(i/p.width))
+		left, top := int(math.Floor(x)), int(math.Floor(y))
+		u, v := float32(x-float64(left)), float32(y-float64(top))
+		for c := range out.channels {
+			out.channels[c][i] = (1-v)*((1-u)*p.at(c, left, top)+u*p.at(c, left+1, top)) + v*((1-u)*p.at(c, left, top+1)+u*p.at(c, left+1, top+1))
+		}
+	}
+	return out
 }
 
 // quantised returns the samples at a depth.

@@ -1,43 +1,36 @@
 package main
 
 import (
+	"context"
+	"log"
 	"math/rand/v2"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/learn"
 	"github.com/parallax/parallax/internal/model"
+	"github.com/parallax/parallax/internal/progressive/search"
 )
 
-// A plan is the size of the networks and of their training.
+// A plan is the size of the training.
 type plan struct {
-	hidden [2]int32
-	// Each round draws new examples, since the errors that the model sees are its own.
-	rounds, lessons, epochs int
-	rate                    float64
-	seed                    uint64
+	// Each round draws new examples, since the errors that a network sees are its own.
+	rounds int
+	// examples is the number that a network learns from in all, or guidedExamples if it has guides.
+	examples, guidedExamples int
+	rate                     float64
+	seed                     uint64
 }
 
-// A trainer trains the networks of the roles with a reference, or of those without.
+// A trainer trains the networks of one set of sources.
 type trainer struct {
 	plan
-	stereo   bool
-	pairs    []pair
 	model    *model.Model
-	networks map[model.Role]*network
-}
-
-func newTrainer(p plan, pairs []pair, m *model.Model, stereo bool) *trainer {
-	t := &trainer{plan: p, stereo: stereo, pairs: pairs, model: m, networks: map[model.Role]*network{}}
-	for i := range model.RoleCount {
-		if role := model.RoleAt(i); role.Stereo == stereo {
-			n := newNetwork(role, p.hidden, rand.New(rand.NewPCG(p.seed, uint64(i))))
-			t.networks[role], m[i] = n, n.quantised()
-		}
-	}
-	return t
+	sources  model.Sources
+	lessons  []lesson
+	learners [model.RoleCount]*learn.Learner
 }
 
 func inParallel(n int, do func(i int) error) error {
@@ -49,64 +42,101 @@ func inParallel(n int, do func(i int) error) error {
 	return group.Wait()
 }
 
-// round trains on fresh lessons. It returns the mean bits of each role's examples, by its index.
-func (t *trainer) round(number int) (bits [model.RoleCount]float64, err error) {
-	gathered := make([][model.RoleCount][]kernel.Example, t.lessons)
-	err = inParallel(t.lessons, func(i int) error {
-		colour := i%2 == 1
-		spacing := func(role model.Role) int {
-			if colour && role.Guides == 0 {
-				return 13
-			}
-			return 5
+func (t *trainer) train() error {
+	for round := range t.rounds {
+		if err := t.round(round); err != nil {
+			return err
 		}
-		lesson := randomLesson(rand.New(rand.NewPCG(t.seed+1, uint64(number*t.lessons+i))), t.pairs, colour)
-		return lesson.examples(t.model, t.stereo, spacing, func(role model.Role, examples []kernel.Example) {
-			gathered[i][role.Index()] = append(gathered[i][role.Index()], examples...)
-		})
-	})
-	if err != nil {
-		return bits, err
 	}
-	return bits, inParallel(model.RoleCount, func(index int) error {
-		n := t.networks[model.RoleAt(index)]
-		if n == nil {
-			return nil
+	return nil
+}
+
+// share is the part of the training that is done after some rounds. The first are short, as their errors are not yet typical.
+func (t *trainer) share(rounds int) float64 {
+	return float64(rounds*rounds) / float64(t.rounds*t.rounds)
+}
+
+func (t *trainer) round(number int) error {
+	const mostExamples = 600_000 // of one role, in memory
+	done, part := t.share(number), t.share(number+1)-t.share(number)
+	points := 0
+	for _, l := range t.lessons {
+		points += l.Width * l.Height / len(model.PassLattices)
+	}
+	// Collecting costs as much as learning, so each example serves twice. Short rounds skip lessons.
+	spacing, skip := max(points/min(int(part*float64(t.examples))/2, mostExamples), 1)|1, 1
+	for ; spacing > 16; spacing = spacing/2 | 1 {
+		skip *= 2
+	}
+	sample := &search.Sample{Sources: t.sources, Spacing: spacing}
+	study := search.Study{Model: t.model, Samples: []*search.Sample{sample}}
+	for i, l := range t.lessons {
+		if (i/2+number)%skip != 0 {
+			continue
 		}
-		var parts [][]kernel.Example
-		for i := range gathered {
-			parts, gathered[i][index] = append(parts, gathered[i][index]), nil
+		if _, err := study.Tile(context.Background(), search.Only(l, t.sources)); err != nil {
+			return err
 		}
-		bits[index] = t.study(n, slices.Concat(parts...), number)
-		t.model[index] = n.quantised()
+	}
+	var bits [model.RoleCount]float64
+	err := inParallel(model.RoleCount, func(index int) error {
+		if examples := sample.Examples[index]; len(examples) > 0 {
+			bits[index] = t.learn(model.RoleAt(index), examples, done, part)
+		}
 		return nil
 	})
+	first := model.Role{Sources: t.sources}.Index()
+	log.Printf("sources %d, round %d of %d, bits by role: %.3f", t.sources, number+1, t.rounds, bits[first:][:model.RoleCount>>model.SourceCount])
+	return err
 }
 
-func (t *trainer) study(n *network, examples []kernel.Example, round int) (meanBits float64) {
-	r, batches := rand.New(rand.NewPCG(t.seed+2, uint64(round))), len(examples)/batchSize
-	r.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
-	for epoch := range t.epochs {
-		for i, batch := range r.Perm(batches) {
-			done := (float64(round*t.epochs+epoch) + float64(i)/float64(batches)) / float64(t.rounds*t.epochs)
-			rate := t.rate * min(float64(n.steps+1)/200, 1-done)
-			meanBits += n.learn(examples[batch*batchSize:][:batchSize], float32(rate)) / float64(t.epochs*batches*batchSize)
-		}
+// learn does a part of a role's training, and returns the mean bits of its examples.
+func (t *trainer) learn(role model.Role, examples []int16, done, part float64) (bits float64) {
+	n := *t.model.Network(role)
+	if t.learners[role.Index()] == nil {
+		t.learners[role.Index()] = learn.New(&n.Network, n.Variants[0])
 	}
-	return meanBits
+	l, descent := t.learners[role.Index()], learn.Descent{Batch: 2048, Momentum: 0.9, Refresh: 100}
+	total := t.examples / descent.Batch
+	if role.Guides > 0 {
+		total = t.guidedExamples / descent.Batch
+	}
+	deck, steps := l.NewDeck(examples, rand.New(rand.NewPCG(t.seed, uint64(1e6*done))).Uint64()), int(part*float64(total))+1
+	for step := range steps {
+		left := 1 - done - part*float64(step)/float64(steps)
+		descent.Rate = t.rate * left
+		bits += l.Step(deck, descent) / float64(steps)
+	}
+	n.Variants = [][]int16{l.Weights()}
+	t.model.SetNetwork(role, &n)
+	return bits
 }
 
-// measure returns the bits a pixel that the model gives the passes of a pair's right view.
-func (t *trainer) measure(p pair, colour bool) (float64, error) {
-	const spacing = 3
-	l, bits := lesson{p.views[1], p.views[0], 8}, 0.0
-	if !colour {
-		l.coded, l.reference = l.coded.luma(), l.reference.luma()
+// measure returns the bits a pixel that a model gives the passes of a lesson.
+func measure(m *model.Model, l lesson, sources model.Sources) (bits float64, err error) {
+	sample := &search.Sample{Sources: sources, Spacing: l.Width*l.Height/100_000 | 1}
+	study := search.Study{Model: m, Samples: []*search.Sample{sample}}
+	_, err = study.Tile(context.Background(), search.Only(l, sources))
+	return sample.Bits(m, nil) / float64(l.Width*l.Height), err
+}
+
+// withVariant returns the model with one variant of each network, or else its last, as the only one.
+func withVariant(m *model.Model, variant int) *model.Model {
+	only := &model.Model{Tracking: m.Tracking}
+	for i := range model.RoleCount {
+		n := *m.Network(model.RoleAt(i))
+		n.Variants = n.Variants[min(variant, len(n.Variants)-1):][:1]
+		only.SetNetwork(model.RoleAt(i), &n)
 	}
-	err := l.examples(t.model, t.stereo, func(model.Role) int { return spacing }, func(role model.Role, examples []kernel.Example) {
-		for chunk := range slices.Chunk(examples, chunkSize) {
-			bits += spacing * t.networks[role].predict(chunk)
+	return only
+}
+
+// keep makes the networks that were trained a variant of those of m.
+func (t *trainer) keep(m *model.Model, variant int) {
+	for i, l := range t.learners {
+		if n := *m.Network(model.RoleAt(i)); l != nil {
+			n.Variants = slices.Replace(slices.Clone(n.Variants), variant, min(variant+1, len(n.Variants)), l.Weights())
+			m.SetNetwork(model.RoleAt(i), &n)
 		}
-	})
-	return bits / float64(l.coded.width*l.coded.height), err
+	}
 }

@@ -1,0 +1,148 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/learn"
+	"github.com/parallax/parallax/internal/model"
+	"github.com/parallax/parallax/internal/scheme"
+)
+
+// Fitted holds a stream's weights for each set of sources. Most are nil.
+type Fitted [1 << model.SourceCount][]byte
+
+// budgets has the examples that a fit learns from, for each channel.
+var budgets = [...]struct {
+	// frame and folder are for each 16 points of one frame, and of the frames that stand for a folder.
+	frame, folder int
+	most          int
+}{
+	scheme.Fast:    {1, 8, 400_000},
+	scheme.Default: {2, 12, 1_000_000},
+	scheme.Best:    {32, 24, 1_500_000},
+}
+
+const (
+	// leastExamples is the fewest that teach anything.
+	leastExamples = 12_000
+	// mostHeld bounds the examples of a channel that are in memory.
+	mostHeld = 400_000
+)
+
+// Memory bounds the bytes that choosing and fitting take for a frame, beyond those of its tiles.
+func Memory(points, channels int, effort scheme.Effort) int64 {
+	const exampleBytes = 2 * 2 * (kernel.MaxTaps + kernel.MaxSeries) // with room to grow
+	held := min(points*budgets[effort].frame/16, points, mostHeld) + min(points, mostTrial)<<model.SourceCount
+	return int64(held) * int64(channels) * exampleBytes
+}
+
+// lessonsOf returns the sample that gives a fit that many examples. None serves more than a few times.
+func lessonsOf(sources model.Sources, points, examples int) *Sample {
+	s := &Sample{Sources: sources, Spacing: spacingFor(points, min(examples, mostHeld))}
+	s.rounds = float64(examples) * float64(s.Spacing) / float64(points)
+	return s
+}
+
+// Fit learns a camera from some frames. A copy of the weights that use the previous frame serves that many.
+func Fit(ctx context.Context, frames []Frame, groupFrames int, effort scheme.Effort, threads int) (*Fitted, error) {
+	m, fitted := model.Released(effort), new(Fitted)
+	var offered model.Sources
+	for _, f := range frames {
+		offered |= f.Sources
+	}
+	sets := []model.Sources{offered}
+	if offered.Has(model.Previous) { // a group's first frame has none
+		sets = append(sets, offered&^model.Sources(0).With(model.Previous))
+	}
+	for _, sources := range sets {
+		lessons, trial, used, err := gather(ctx, effort, frames, sources)
+		if err != nil {
+			return nil, err
+		}
+		if lessons == nil || fitted[lessons.Sources] != nil {
+			continue
+		}
+		copies := float64(used)
+		if lessons.Sources.Has(model.Previous) {
+			copies /= float64(max(groupFrames-1, 1))
+		}
+		if fitted[lessons.Sources], err = fit(ctx, m, lessons, trial, copies, threads); err != nil {
+			return nil, err
+		}
+	}
+	return fitted, nil
+}
+
+// gather samples the frames that have the sources, with those of them that pay. It returns nothing if there are too few points.
+func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources) (lessons, trial *Sample, used int, err error) {
+	var taught []Frame
+	points := 0
+	for _, f := range frames {
+		if sources&^f.Sources == 0 {
+			taught, points = append(taught, f), points+f.Points
+		}
+	}
+	examples := min(points*budgets[effort].folder/16, budgets[effort].most)
+	if examples < leastExamples {
+		return nil, nil, 0, nil
+	}
+	lessons = lessonsOf(sources, points, examples)
+	st := Study{Model: model.Released(effort), Samples: append(trials(sources, points), lessons)}
+	for _, f := range taught {
+		if _, err := f.study(ctx, &st, sources); err != nil {
+			return nil, nil, 0, err
+		}
+	}
+	choice, trial := Chooser{}.cheapest(st.Model, st.Samples, lessons)
+	if choice.Sources != sources {
+		return gather(ctx, effort, taught, choice.Sources)
+	}
+	return lessons, trial, len(taught), nil
+}
+
+// fit returns a stream's weights: for each role, the variant that suits the trial and then, if there
+// are lessons, the changes that they teach. The points behind the samples need that many copies of them.
+func fit(ctx context.Context, m *model.Model, lessons, trial *Sample, copies float64, threads int) (weights []byte, err error) {
+	var blocks [model.RoleCount][]byte
+	var group errgroup.Group
+	group.SetLimit(max(threads, 1))
+	for index := range blocks {
+		if len(trial.Examples[index]) == 0 {
+			continue
+		}
+		group.Go(func() error {
+			role := model.RoleAt(index)
+			variant, block, bits := trial.bestVariant(m, role, copies)
+			if blocks[index] = block; lessons == nil || len(lessons.Examples[index]) == 0 {
+				return nil
+			}
+			n, examples := m.Network(role), lessons.Examples[index]
+			count := float64(len(examples) / n.ExampleSize())
+			changes, err := learn.Adapt(ctx, &n.Network, n.Variants[variant], examples, int(lessons.rounds*count), count*float64(lessons.Spacing)/copies)
+			if block = model.AppendFitted(nil, role, variant, changes); err == nil && trial.roleBits(m, role, block)+copies*float64(8*len(block)) < bits {
+				blocks[index] = block
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(blocks[:]...), nil
+}
+
+// bestVariant returns the variant that costs a role the fewest bits, with those of that many copies of the block that names it.
+func (s *Sample) bestVariant(m *model.Model, role model.Role, copies float64) (variant int, block []byte, least float64) {
+	least = s.roleBits(m, role, nil)
+	for i := 1; i < len(m.Network(role).Variants) && least > 0; i++ {
+		naming := model.AppendFitted(nil, role, i, nil)
+		if bits := s.roleBits(m, role, naming) + copies*float64(8*len(naming)); bits < least {
+			variant, block, least = i, naming, bits
+		}
+	}
+	return variant, block, least
+}
