@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"unsafe"
@@ -134,7 +133,7 @@ func readMessage(r io.Reader, admit func(bytes int64) error) (*message, error) {
 }
 
 // writeTo leaves errors to Flush, which reports the first.
-func (m *message) writeTo(w *bufio.Writer) error {
+func (m *message) writeTo(w *bufio.Writer) {
 	_ = binary.Write(w, binary.LittleEndian, head{m.id, uint32(len(m.arrays)), uint32(len(m.json))})
 	for _, a := range m.arrays {
 		_ = binary.Write(w, binary.LittleEndian, a.layout)
@@ -143,8 +142,4 @@ func (m *message) writeTo(w *bufio.Writer) error {
 	for _, a := range m.arrays {
 		_, _ = w.Write(a.data)
 	}
-	if err := w.Flush(); err != nil {
-		return fmt.Errorf("cannot answer: %w", err)
-	}
-	return nil
 }

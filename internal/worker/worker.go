@@ -157,7 +157,9 @@ func send[T any](c *call, p part[T], arrays ...array) {
 	if err == nil {
 		c.writing.Lock()
 		defer c.writing.Unlock()
-		err = (&message{id: c.id, json: encoded, arrays: arrays}).writeTo(c.out)
+		if (&message{id: c.id, json: encoded, arrays: arrays}).writeTo(c.out); p.End { // so a short answer wakes the caller once
+			err = c.out.Flush()
+		}
 	}
 	if err != nil {
 		c.stop(err)

@@ -36,14 +36,14 @@ func (c *counter) Run(ctx context.Context, size int, program engine.Program) err
 type client struct {
 	*testing.T
 	engine   *counter
-	requests *bufio.Writer
+	requests io.Writer
 	answers  io.Reader
 }
 
 func start(t *testing.T) *client {
 	in, requests := io.Pipe()
 	answers, out := io.Pipe()
-	c := &client{t, &counter{Engine: cpu.New(cpu.Options{Threads: 4})}, bufio.NewWriter(requests), answers}
+	c := &client{t, &counter{Engine: cpu.New(cpu.Options{Threads: 4})}, requests, answers}
 	ended := make(chan error)
 	go func() {
 		ended <- Serve(context.WithoutCancel(t.Context()), in, out, Config{Open: func() (engine.Engine, error) { return c.engine, nil }, CacheBytes: 1 << 24})
@@ -62,7 +62,7 @@ func admitAll(int64) error { return nil }
 // ask returns the parts of an answer, and its error.
 func (c *client) ask(request string, arrays ...array) (parts []*message, failure string) {
 	c.Helper()
-	if err := (&message{id: 7, json: []byte(request), arrays: arrays}).writeTo(c.requests); err != nil {
+	if _, err := c.requests.Write(encode(c, &message{id: 7, json: []byte(request), arrays: arrays})); err != nil {
 		c.Fatal(err)
 	}
 	for {
@@ -177,7 +177,9 @@ func TestBadRequestsAreAnswered(t *testing.T) {
 
 func encode(t testing.TB, m *message) []byte {
 	var b bytes.Buffer
-	if err := m.writeTo(bufio.NewWriter(&b)); err != nil {
+	w := bufio.NewWriter(&b)
+	m.writeTo(w)
+	if err := w.Flush(); err != nil {
 		t.Fatal(err)
 	}
 	return b.Bytes()

@@ -21,6 +21,7 @@ Path = Union[str, "os.PathLike[str]"]
 _HEAD = struct.Struct("<III")  # the call's number, arrays, bytes of JSON
 _LAYOUT = struct.Struct("<4sI3IQ")  # dtype, rank, shape, bytes
 _MAX_ARRAYS, _MAX_RANK, _MAX_SIDE = 64, 3, 2**32 - 1
+_SHORT_BYTES = 16 << 10  # copying that much costs less than waking the worker twice
 
 
 class Part(NamedTuple):
@@ -45,9 +46,11 @@ class Request:
         self._arrays = arrays
 
     def send(self, pipe: FileIO, number: int) -> None:
-        _write(pipe, memoryview(_HEAD.pack(number, *self._sizes) + self._description))
-        for array in self._arrays:
-            _write(pipe, _bytes_of(array))
+        pieces = [memoryview(_HEAD.pack(number, *self._sizes) + self._description), *map(_bytes_of, self._arrays)]
+        if sum(map(len, pieces)) <= _SHORT_BYTES:
+            pieces = [memoryview(b"".join(pieces))]
+        for piece in pieces:
+            _write(pipe, piece)
 
 
 def receive(pipe: FileIO) -> tuple[int, Part]:
