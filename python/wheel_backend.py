@@ -22,8 +22,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-SOURCES = Path(__file__).resolve().parent
-ROOT = SOURCES.parent
+ROOT = Path(__file__).resolve().parents[1]
+SOURCES = ROOT / "python/src"
 GO = os.environ.get("GO", "go")
 
 METADATA = """\

@@ -124,10 +124,9 @@ func writeSequence(t *testing.T) (paths []string, images map[string]*raster.Imag
 			paths, images[path], previous[side], reference = append(paths, path), &m, packed, &m
 		}
 	}
-	if !needsReference {
-		t.Fatal("no stream needs a reference")
+	if !needsReference || !needsPrevious {
+		t.Fatalf("a reference is needed: %v; a previous frame: %v", needsReference, needsPrevious)
 	}
-	t.Log("a stream needs its previous frame:", needsPrevious)
 	return paths, images, e.runs.Load()
 }
 

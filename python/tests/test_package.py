@@ -23,7 +23,7 @@ def test_the_manuals_examples(folder: Path, monkeypatch: pytest.MonkeyPatch) -> 
 
 def test_it_is_installed_with_its_types_and_needs_only_numpy() -> None:
     package = Path(parallax.__file__).parent
-    assert package != ROOT / "python/parallax"
+    assert package != ROOT / "python/src/parallax"
     assert (package / "py.typed").exists()
     assert importlib.metadata.requires("parallax") == ["numpy>=1.22"]
 
