@@ -1,5 +1,5 @@
 // Package cpu is the engine in Go. Every kernel has a plain reference, which
-// defines it, and the hot ones have bit-identical AVX2 and AVX-512 versions.
+// defines it, and the hot ones have bit-identical AVX2, AVX-512 and NEON versions.
 package cpu
 
 //go:generate go run -C _gen .
@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -34,8 +35,8 @@ type Engine struct {
 // New returns an engine. It holds no resources, so closing it is optional.
 func New(o Options) *Engine {
 	e := &Engine{tier: o.Tier, threads: o.Threads}
-	if best := Tiers()[0]; e.tier == Best || e.tier > best {
-		e.tier = best
+	if tiers := Tiers(); !slices.Contains(tiers, e.tier) {
+		e.tier = tiers[0]
 	}
 	if e.threads <= 0 {
 		e.threads = runtime.GOMAXPROCS(0)

@@ -233,7 +233,8 @@ TEXT ·addKnownAVX2(SB), NOSPLIT, $0-38
 	MOVQ         candidates+8(FP), CX
 	MOVQ         depth+16(FP), DX
 	VPBROADCASTW outlier+32(FP), Y4
-	VMOVQ        low+24(FP), X5
+	MOVQ         low+24(FP), BX
+	VMOVQ        BX, X5
 
 l6:
 	VMOVDQU  (CX), Y6
@@ -316,7 +317,8 @@ l7:
 	MOVQ         candidates+8(FP), SI
 	MOVQ         depth+16(FP), DI
 	VPBROADCASTW outlier+40(FP), Y2
-	VMOVQ        low+24(FP), X3
+	MOVQ         low+24(FP), DX
+	VMOVQ        DX, X3
 
 l8:
 	VMOVDQU      (SI), Y4
@@ -398,9 +400,9 @@ l11:
 	ADDQ      $0x10, DX
 	VPCMPEQW  (AX)(DX*2), Y0, Y1
 	VPMOVMSKB Y1, CX
-	BSFL      CX, CX
+	BSFQ      CX, CX
 	JZ        l11
-	SHRL      $0x01, CX
+	SHRQ      $0x01, CX
 	ADDQ      CX, DX
 	MOVQ      DX, ret+16(FP)
 	VZEROUPPER
@@ -641,7 +643,8 @@ TEXT ·addKnownAVX512(SB), NOSPLIT, $0-38
 	MOVQ         candidates+8(FP), CX
 	MOVQ         depth+16(FP), DX
 	VPBROADCASTW outlier+32(FP), Z5
-	VMOVQ        low+24(FP), X6
+	MOVQ         low+24(FP), BX
+	VMOVQ        BX, X6
 
 l6:
 	VMOVDQU64 (CX), Z7
@@ -724,7 +727,8 @@ l7:
 	MOVQ         candidates+8(FP), SI
 	MOVQ         depth+16(FP), DI
 	VPBROADCASTW outlier+40(FP), Z1
-	VMOVQ        low+24(FP), X5
+	MOVQ         low+24(FP), DX
+	VMOVQ        DX, X5
 
 l8:
 	VMOVDQU64    (SI), Z6
@@ -810,9 +814,9 @@ l11:
 	ADDQ      $0x10, DX
 	VPCMPEQW  (AX)(DX*2), Y0, Y1
 	VPMOVMSKB Y1, CX
-	BSFL      CX, CX
+	BSFQ      CX, CX
 	JZ        l11
-	SHRL      $0x01, CX
+	SHRQ      $0x01, CX
 	ADDQ      CX, DX
 	MOVQ      DX, ret+16(FP)
 	VZEROUPPER

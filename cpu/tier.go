@@ -11,22 +11,25 @@ import (
 // A Tier is a set of instructions that kernels may use.
 type Tier int
 
-// The tiers, slowest first.
+// The tiers. Each architecture's are slowest first.
 const (
 	Best   Tier = iota // the fastest that the CPU has
 	Plain              // the reference: Go alone
 	AVX2               // with BMI2 and POPCNT
 	AVX512             // F, BW, DQ, VL, CD, VBMI and VNNI: Ice Lake, Zen 4 and later
+	NEON               // ARMv8.0, so every arm64 CPU
 )
 
-func (t Tier) String() string { return [...]string{"best", "plain Go", "AVX2", "AVX-512"}[t] }
+func (t Tier) String() string { return [...]string{"best", "plain Go", "AVX2", "AVX-512", "NEON"}[t] }
 
 // Tiers lists the tiers that this CPU runs, fastest first. GODEBUG=cpu.avx2=off
-// and GODEBUG=cpu.avx512f=off remove one, and the purego build tag removes both.
+// and GODEBUG=cpu.avx512f=off remove one, and the purego build tag removes all but Plain.
 func Tiers() []Tier {
 	x := &syscpu.X86
 	switch {
-	case runtime.GOARCH != "amd64" || !haveAssembly || !x.HasAVX2 || !x.HasBMI2 || !x.HasPOPCNT:
+	case haveAssembly && runtime.GOARCH == "arm64":
+		return []Tier{NEON, Plain}
+	case !haveAssembly || !x.HasAVX2 || !x.HasBMI2 || !x.HasPOPCNT:
 		return []Tier{Plain}
 	case x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512CD && x.HasAVX512VBMI && x.HasAVX512VNNI:
 		return []Tier{AVX512, AVX2, Plain}
@@ -37,7 +40,7 @@ func Tiers() []Tier {
 type kernelFunc func(*machine, engine.Job)
 
 var (
-	kernels      = map[string]*[AVX512 + 1]kernelFunc{}
+	kernels      = map[string]*[NEON + 1]kernelFunc{}
 	haveAssembly bool
 )
 
@@ -46,7 +49,7 @@ var (
 func register[J engine.Job](tier Tier, run func(*machine, J)) {
 	var job J
 	if kernels[job.Kernel()] == nil {
-		kernels[job.Kernel()] = new([AVX512 + 1]kernelFunc)
+		kernels[job.Kernel()] = new([NEON + 1]kernelFunc)
 	}
 	kernels[job.Kernel()][tier] = func(m *machine, job engine.Job) { run(m, job.(J)) }
 	haveAssembly = haveAssembly || tier > Plain

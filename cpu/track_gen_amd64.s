@@ -465,21 +465,20 @@ l1:
 	VMOVDQU64     Z3, Z2
 	DECQ          CX
 	JNZ           l1
-	VPMINUW       Z1, Z1, Z0
-	VEXTRACTI64X4 $0x01, Z0, Y2
-	VPMINUW       Y0, Y2, Y2
-	VEXTRACTI128  $0x01, Y2, X0
-	VPMINUW       X2, X0, X0
-	VPHMINPOSUW   X0, X0
-	VPBROADCASTW  X0, Z2
+	VEXTRACTI64X4 $0x01, Z1, Y0
+	VPMINUW       Y1, Y0, Y0
+	VEXTRACTI128  $0x01, Y0, X2
+	VPMINUW       X0, X2, X2
+	VPHMINPOSUW   X2, X2
+	VPBROADCASTW  X2, Z0
 	VMOVDQU64     Z1, (AX)
-	VPCMPEQW      Z2, Z1, K1
-	KMOVQ         K1, AX
-	BSFQ          AX, AX
-	VPEXTRW       $0x00, X0, CX
-	SHLQ          $0x08, CX
-	ORQ           AX, CX
-	MOVQ          CX, ret+40(FP)
+	VPCMPEQW      Z0, Z1, K1
+	KMOVQ         K1, CX
+	BSFQ          CX, CX
+	VPEXTRW       $0x00, X2, AX
+	SHLQ          $0x08, AX
+	ORQ           CX, AX
+	MOVQ          AX, ret+40(FP)
 	VZEROUPPER
 	RET
 

@@ -34,13 +34,17 @@ func transpose(v *vectors) {
 					v.VINSERTI32X4(U8(1), Mem{Base: row, Index: eight, Scale: 1}, block[i], block[i])
 					v.VINSERTI32X4(U8(2), Mem{Base: row, Index: eight, Scale: 2}, block[i], block[i])
 					v.VINSERTI32X4(U8(3), Mem{Base: row, Index: twentyFour, Scale: 1}, block[i], block[i])
+				} else if v.arm() {
+					v.move(Mem{Base: row}, block[i])
 				} else {
 					v.VBROADCASTI128(Mem{Base: row}, block[i])
 					v.VINSERTI128(U8(1), Mem{Base: row, Index: eight, Scale: 1}, block[i], block[i])
 				}
 				v.ADDQ(stride, row)
 			}
-			v.ADDQ(map[bool]reg.Register{false: eight, true: twentyFour}[v.wide()], row)
+			if !v.arm() {
+				v.ADDQ(map[bool]reg.Register{false: eight, true: twentyFour}[v.wide()], row)
+			}
 			// Three perfect shuffles transpose eight rows.
 			for range 3 {
 				before := block

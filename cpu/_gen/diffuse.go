@@ -4,6 +4,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/kernel"
 )
 
@@ -32,6 +33,9 @@ func (v *vectors) eachStep(size Op, body func(offset reg.Register)) {
 
 // least returns the smallest unsigned 16-bit lane, in the lowest lane.
 func (v *vectors) least(of reg.VecVirtual) reg.VecVirtual {
+	if v.arm() {
+		return v.native(neon.LeastWord, of)
+	}
 	half, quarter := v.YMM(), v.XMM()
 	if v.wide() {
 		v.VEXTRACTI64X4(U8(1), of, half)
@@ -77,8 +81,10 @@ func (s energySum) either(a Op, b, result reg.VecVirtual) {
 // total folds DepthStep sums by halves, into the lowest lane.
 func (s energySum) total(sums []reg.VecVirtual) Op {
 	sum, upper := sums[0], s.vector()
-	if !s.wide() {
-		s.either(sums[1], sum, sum)
+	for half := len(sums) / 2; half > 0; half /= 2 {
+		for i := range half {
+			s.either(sums[half+i], sums[i], sums[i])
+		}
 	}
 	if s.reach == nil {
 		return s.least(sum)
@@ -87,8 +93,10 @@ func (s energySum) total(sums []reg.VecVirtual) Op {
 		s.VEXTRACTI64X4(U8(1), sum, upper.AsY())
 		s.either(upper, sum, sum)
 	}
-	s.VEXTRACTI128(U8(1), sum.AsY(), upper.AsX())
-	s.either(upper, sum, sum)
+	if !s.arm() {
+		s.VEXTRACTI128(U8(1), sum.AsY(), upper.AsX())
+		s.either(upper, sum, sum)
+	}
 	for bytes := 8; bytes >= 2; bytes /= 2 {
 		s.VPSRLDQ(U8(bytes), sum, upper)
 		s.either(upper, sum, sum)

@@ -6,6 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/attr"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/parallax/parallax/cpu/_gen/neon"
 )
 
 // This file lets arithmetic on signed 32-bit lanes read as expressions.
@@ -35,7 +37,15 @@ func (v *vectors) greater(a, b Op) reg.VecVirtual { return v.apply(v.VPMAXSD, b,
 func (v *vectors) size(a Op) reg.VecVirtual       { return v.apply(v.VPABSD, a) }
 
 // timesSmall multiplies values of 16 bits, of which b is not negative.
-func (v *vectors) timesSmall(a, b Op) reg.VecVirtual { return v.apply(v.VPMADDWD, b, a) }
+func (v *vectors) timesSmall(a, b Op) reg.VecVirtual {
+	if v.arm() {
+		return v.times(a, b)
+	}
+	return v.products(a, b)
+}
+
+// products sums, in each lane, the two products of the int16 in that lane of a and b.
+func (v *vectors) products(a, b Op) reg.VecVirtual { return v.apply(v.VPMADDWD, b, a) }
 
 func (v *vectors) left(a Op, bits uint8) reg.VecVirtual  { return v.apply(v.VPSLLD, U8(bits), a) }
 func (v *vectors) right(a Op, bits uint8) reg.VecVirtual { return v.apply(v.VPSRAD, U8(bits), a) }
@@ -53,7 +63,32 @@ func (v *vectors) clamp(a Op, low, high int32) reg.VecVirtual {
 
 // lookup indexes a table of eight by the lowest three bits.
 func (v *vectors) lookup(table [8]int32, index Op) reg.VecVirtual {
+	if v.arm() {
+		bytes := v.plus(v.times(v.masked(index, 7), v.constant(laneBytes(1)-laneBytes(0))), v.constant(laneBytes(0)))
+		upper := v.apply(v.VPSUBB, v.constant(0x10101010), bytes)
+		return v.apply(v.or, v.apply(v.VPSHUFB, bytes, v.load(v.constant(table[:4]...))), v.apply(v.VPSHUFB, upper, v.load(v.constant(table[4:]...))))
+	}
 	return v.apply(v.VPERMD, v.constant(table[:]...), index)
+}
+
+// laneBytes lists the indices of a lane's bytes.
+func laneBytes(lane int32) int32 { return 0x03020100 + 0x04040404*lane }
+
+// permutation returns an order of lanes for permuted. No lane takes one from beyond the narrowest vector that has it.
+func (v *vectors) permutation(order ...int32) reg.VecVirtual {
+	if v.arm() {
+		for i, lane := range order {
+			order[i] = laneBytes(lane)
+		}
+	}
+	return v.load(v.constant(order...))
+}
+
+func (v *vectors) permuted(from Mem, permutation reg.VecVirtual) reg.VecVirtual {
+	if v.arm() {
+		return v.apply(v.VPSHUFB, permutation, v.load(from))
+	}
+	return v.apply(v.VPERMD, from, permutation)
 }
 
 // log2 is 64·log₂(a), linear within each octave. Below 2^24 the conversion is exact.
@@ -78,7 +113,14 @@ func (v *vectors) addProducts(sum, a reg.VecVirtual, b Op) {
 	if v.wide() {
 		v.VPDPWSSD(b, a, sum)
 	} else {
-		v.VPADDD(v.apply(v.VPMADDWD, b, a), sum, sum)
+		v.VPADDD(v.products(a, b), sum, sum)
+	}
+}
+
+// addMultiple adds to the sums, which are halves as interleaved makes them, the int16 of a times one of the factors. Only NEON has it.
+func (v *vectors) addMultiple(sums []reg.VecVirtual, a, factors reg.VecVirtual, factor int) {
+	for half, sum := range sums {
+		v.Instruction(neon.TimesLane(true, half, factor).On(sum, a, factors))
 	}
 }
 
@@ -86,6 +128,8 @@ func (v *vectors) addProducts(sum, a reg.VecVirtual, b Op) {
 func (v *vectors) storeWords(a reg.VecVirtual, to Mem) {
 	if v.wide() {
 		v.VPMOVDW(a, to)
+	} else if v.arm() {
+		v.VMOVQ(v.native(neon.Narrow(neon.H, 0), a), to)
 	} else {
 		v.VMOVDQU(v.apply(v.VPERMQ, U8(0b1000), v.apply(v.VPACKSSDW, a, a)).AsX(), to)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 
+	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
@@ -19,12 +20,17 @@ type costs struct {
 
 func (c costs) twiceSoftPlus(x Op) reg.VecVirtual {
 	t := c.apply(c.VPSUBUSW, x, c.reach)
+	if c.arm() {
+		// NEON's high product is signed and doubled. The halves of t give ⌊t²/4⌋.
+		half := c.apply(c.VPSRLW, U8(1), t)
+		return c.apply(c.VPSRLW, U8(1), c.native(neon.Binary("sqdmulh", neon.H), c.apply(c.VPMULLW, half, c.minus16(t, half)), t))
+	}
 	scaled := c.apply(c.VPSLLW, U8(7), t)
 	return c.highProduct(c.highProduct(scaled, scaled), t)
 }
 
 func (c costs) either(a, b Op) reg.VecVirtual {
-	return c.minus16(c.lesser16(a, b), c.apply(c.VPSRLW, U8(1), c.twiceSoftPlus(c.size16(c.minus16(a, b)))))
+	return c.minus16(c.lesser16(a, b), c.apply(c.VPSRLW, U8(1), c.twiceSoftPlus(c.gap16(a, b))))
 }
 
 func (c costs) wrapped(z, period Op) reg.VecVirtual {

@@ -25,13 +25,6 @@ func (v *vectors) eachVector(size Op, body func(at func(reg.Register) Mem)) {
 	})
 }
 
-// distance16 returns |a − b| for 16-bit lanes.
-func (v *vectors) distance16(a Op, b reg.VecVirtual) reg.VecVirtual {
-	difference := v.apply(v.VPSUBW, a, b)
-	v.VPABSW(difference, difference)
-	return difference
-}
-
 // mismatchPixels fills the sites of count pixels. The partner is five arrays of
 // 16-bit features, pitch bytes apart, in the order of the shifts. The energies
 // are added to those at start, and capped by those at ceiling. constants holds a
@@ -63,14 +56,14 @@ func mismatchPixels(v *vectors) {
 		census, gradient, surface := half("textures", 0), half("textures", 2), half("links", 2)
 
 		v.eachVector(v.stackArgument("size"), func(at func(reg.Register) Mem) {
-			energy := v.distance16(at(partner[0]), red)
-			v.VPADDW(v.distance16(at(partner[1]), green), energy, energy)
-			v.VPADDW(v.distance16(at(partner[2]), blue), energy, energy)
+			energy := v.gap16(red, at(partner[0]))
+			v.VPADDW(v.gap16(green, at(partner[1])), energy, energy)
+			v.VPADDW(v.gap16(blue, at(partner[2])), energy, energy)
 			v.VPSUBUSW(colourSlack, energy, energy)
 			v.VPMINSW(colourLimit, energy, energy)
 			v.VPMULLW(colourWeight, energy, energy)
 
-			slope := v.distance16(at(partner[3]), gradient)
+			slope := v.gap16(gradient, at(partner[3]))
 			v.VPMINSW(gradientLimit, slope, slope)
 			v.VPMULLW(gradientWeight, slope, slope)
 			v.VPADDW(slope, energy, energy)
@@ -129,7 +122,7 @@ func rankSites(v *vectors) {
 			return v.apply(v.xor, at(energies), lowest)
 		}))
 		lead := leastWhereZero(energies, func(at func(reg.Register) Mem) reg.VecVirtual {
-			return v.apply(v.VPSUBUSW, v.distance16(at(shifts), best), two)
+			return v.apply(v.VPSUBUSW, v.gap16(best, at(shifts)), two)
 		})
 		v.VPSUBW(lowest.AsX(), lead, lead)
 		v.VPUNPCKLWD(lead, best.AsX(), lead)
@@ -151,7 +144,7 @@ func voteSites(v *vectors) {
 		v.CMOVQEQ(v.argument("unverified"), scalar)
 		voted, weight := v.apply(v.VPBROADCASTW, Mem{Base: votes}), v.broadcast16(scalar)
 		v.eachVector(size, func(at func(reg.Register) Mem) {
-			energy := v.distance16(at(subshifts), voted)
+			energy := v.gap16(voted, at(subshifts))
 			v.VPMINSW(limit, energy, energy)
 			v.VPMULLW(weight, energy, energy)
 			v.move(v.apply(v.VPADDSW, at(padding), energy), at(out))

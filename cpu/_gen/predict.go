@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
@@ -46,7 +47,9 @@ const (
 	recordVectors = 3
 )
 
-func (v *vectors) at(base reg.Register, vector int) Mem { return Mem{Base: base, Disp: vector * v.width} }
+func (v *vectors) at(base reg.Register, vector int) Mem {
+	return Mem{Base: base, Disp: vector * v.width}
+}
 
 // readSeries reads and centres the taps, and leaves the weighted sum of the activities in the frame's contrast.
 func readSeries(v *vectors) {
@@ -155,10 +158,32 @@ func finishFeatures(v *vectors) {
 	v.finish()
 }
 
+// addPair adds a pair of units, times their weights, to the sums of the outputs from first.
+func (v *vectors) addPair(sums [][2]reg.VecVirtual, halves [2]reg.VecVirtual, weights reg.Register, first int) {
+	if v.arm() {
+		factors := []reg.VecVirtual{v.load(v.at(weights, 0)), v.load(v.at(weights, 1))}
+		for unit, unzip := range []string{"uzp1", "uzp2"} {
+			values := v.native(neon.Binary(unzip, neon.H), halves[0], halves[1])
+			for i, sum := range sums {
+				v.addMultiple(sum[:], values, factors[i/4], i%4*2+unit)
+			}
+		}
+		return
+	}
+	for i, sum := range sums {
+		w := v.field(weights, first+i)
+		v.addProducts(sum[0], halves[0], w)
+		v.addProducts(sum[1], halves[1], w)
+	}
+}
+
 // layer emits the products of a layer, and calls store with each half of each pair of sums and its place.
 func layer(v *vectors, store func(a, b reg.VecVirtual, half int, to Mem)) {
 	out, in, weights := v.argument("out"), v.argument("in"), v.argument("weights")
-	together := kernel.OutputGroup * v.width / 64 // as many outputs as there are registers for
+	together := kernel.OutputGroup // as many outputs as there are registers for
+	if !v.wide() && !v.arm() {
+		together /= 2
+	}
 	v.repeat(v.argument("groups"), func() {
 		var weight reg.GPVirtual
 		for first := 0; first < kernel.OutputGroup; first += together {
@@ -169,12 +194,7 @@ func layer(v *vectors, store func(a, b reg.VecVirtual, half int, to Mem)) {
 			input := v.copied(in)
 			weight = v.copied(weights)
 			v.repeat(v.argument("pairs"), func() {
-				halves := [2]reg.VecVirtual{v.load(v.at(input, 0)), v.load(v.at(input, 1))}
-				for i, sum := range sums {
-					w := v.field(weight, first+i)
-					v.addProducts(sum[0], halves[0], w)
-					v.addProducts(sum[1], halves[1], w)
-				}
+				v.addPair(sums, [2]reg.VecVirtual{v.load(v.at(input, 0)), v.load(v.at(input, 1))}, weight, first)
 				v.ADDQ(U32(2*v.width), input)
 				v.ADDQ(U8(4*kernel.OutputGroup), weight)
 			})

@@ -5,9 +5,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// tileBytes is a row of matrix.Tile values.
+const tileBytes = 32
+
 func init() {
 	files["../internal/matrix/product"] = func(v *vectors) {
-		productTile(v, "productTile", 1)
+		productTile(v, "productTile", max(tileBytes/v.width, 1))
 		if v.wide() {
 			productTile(v, "productTiles", 2)
 		} else {
@@ -53,17 +56,19 @@ func productTile(v *vectors, name string, count int) {
 	v.finish()
 }
 
-// rectifyRows equals the plain rectify, for rows of whole vectors.
+// rectifyRows equals the plain rectify, for rows of whole tiles.
 func rectifyRows(v *vectors) {
-	v.function("rectify", "func(values *float32, signs *float32, rows int, rowBytes int, vectors int)")
+	v.function("rectify", "func(values *float32, signs *float32, rows int, rowBytes int, tiles int)")
 	values, signs, rowBytes := v.argument("values"), v.argument("signs"), v.argument("rowBytes")
 	v.repeat(v.argument("rows"), func() {
 		value, sign := v.copied(values), v.copied(signs)
-		v.repeat(v.argument("vectors"), func() {
-			positive := v.right(v.minus(v.zero(), v.greater(v.zero(), Mem{Base: sign})), 31)
-			v.move(v.apply(v.and, Mem{Base: value}, positive), Mem{Base: value})
-			v.ADDQ(U8(v.width), value)
-			v.ADDQ(U8(v.width), sign)
+		v.repeat(v.argument("tiles"), func() {
+			for i := range tileBytes / v.width {
+				positive := v.right(v.minus(v.zero(), v.greater(v.zero(), v.at(sign, i))), 31)
+				v.move(v.apply(v.and, v.at(value, i), positive), v.at(value, i))
+			}
+			v.ADDQ(U8(tileBytes), value)
+			v.ADDQ(U8(tileBytes), sign)
 		})
 		v.ADDQ(rowBytes, values)
 		v.ADDQ(rowBytes, signs)

@@ -3,6 +3,8 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/parallax/parallax/cpu/_gen/neon"
 )
 
 func init() {
@@ -53,12 +55,28 @@ func (r checkRule) negateWhere(value, sign reg.VecVirtual) {
 		r.VPSUBB(value, r.zero(), negative, value)
 		return
 	}
+	if r.arm() {
+		r.Instruction(neon.Binary("mul", neon.B).On(value, value, r.unitOfSign(sign)))
+		return
+	}
 	r.VPOR(r.last, sign, sign) // VPSIGNB must not see a zero
 	r.VPSIGNB(sign, value, value)
 }
 
+// unitOfSign returns −1 for each negative byte and 1 for the others. Only NEON has it.
+func (v *vectors) unitOfSign(of reg.VecVirtual) reg.VecVirtual {
+	return v.apply(v.or, v.constant(0x01010101), v.native(neon.Shift("sshr", neon.B, 7), of))
+}
+
+// bitOfByte has bit i%8 set in byte i.
+func (v *vectors) bitOfByte() Mem { return v.constant(0x08040201, 0x80402010-1<<32) }
+
 // spread returns a vector whose bytes are negative where the bits at from are set.
 func (v *vectors) spread(from Mem, constants reg.Register) reg.VecVirtual {
+	if v.arm() {
+		bytes := v.apply(v.VPSHUFB, v.constant(0, 0, 0x01010101, 0x01010101), v.apply(v.VPBROADCASTW, from))
+		return v.native(neon.Binary("cmtst", neon.B), bytes, v.bitOfByte())
+	}
 	result := v.vector()
 	if v.wide() {
 		bits := v.K()
@@ -85,6 +103,32 @@ func (v *vectors) signBits(of reg.VecVirtual) reg.GPVirtual {
 		v.VPMOVMSKB(of, bits.As32())
 	}
 	return bits
+}
+
+// signWord returns the signs of 64 bytes, in the lower half of a vector. Only NEON needs it.
+func (v *vectors) signWord(part func(p int) reg.VecVirtual) reg.VecVirtual {
+	bits := func(p int) Op { return v.apply(v.and, v.bitOfByte(), v.native(neon.Shift("sshr", neon.B, 7), part(p))) }
+	join := func(a, b Op) reg.VecVirtual { return v.native(neon.Binary("addp", neon.B), a, b) }
+	nibbles := join(join(bits(0), bits(1)), join(bits(2), bits(3)))
+	return join(nibbles, nibbles)
+}
+
+// countNegative adds the number of negative bytes to total.
+func (v *vectors) countNegative(parts []reg.VecVirtual, total reg.Register) {
+	if v.arm() {
+		counts, count := v.zero(), v.GP64()
+		for _, part := range parts {
+			v.Instruction(neon.Shift("usra", neon.B, 7).On(counts, part))
+		}
+		v.VMOVQ(v.native(neon.SumOfBytes, counts), count)
+		v.ADDQ(count, total)
+		return
+	}
+	for _, part := range parts {
+		count := v.signBits(part)
+		v.POPCNTQ(count, count)
+		v.ADDQ(count, total)
+	}
 }
 
 // A sweeper emits the update of one row of checks. Each of its vectors comes in
@@ -189,12 +233,7 @@ func sweep(v *vectors) {
 	v.function("sweep", "func(columns *int8, messages *int8, offsets *uint16, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, constants *[96]uint8) int")
 	s := &sweeper{columns: v.argument("columns"), messages: v.argument("messages"), offsets: v.argument("offsets"), stack: v.argument("stack")}
 	rowEnds, syndromes, constants := v.argument("rowEnds"), v.argument("syndromes"), v.argument("constants")
-	s.checkRule = checkRule{v, v.vector(), v.splat(0x0f0f0f0f), v.splat(0x7f7f7f7f)}
-	if v.wide() {
-		v.VBROADCASTI32X4(Mem{Base: constants}, s.correction)
-	} else {
-		v.VBROADCASTI128(Mem{Base: constants}, s.correction)
-	}
+	s.checkRule = checkRule{v, v.repeated(Mem{Base: constants}), v.splat(0x0f0f0f0f), v.splat(0x7f7f7f7f)}
 	violated, first := v.GP64(), v.GP64()
 	v.XORQ(violated, violated)
 	v.XORQ(first, first)
@@ -204,11 +243,7 @@ func sweep(v *vectors) {
 		})
 		s.unsettled = s.parts(func(p, _ int) reg.VecVirtual { return v.load(s.parity[p]) })
 		s.row(first, Mem{Base: rowEnds})
-		for _, part := range s.unsettled {
-			count := v.signBits(part)
-			v.POPCNTQ(count, count)
-			v.ADDQ(count, violated)
-		}
+		v.countNegative(s.unsettled, violated)
 		v.MOVL(Mem{Base: rowEnds}, first.As32())
 		v.ADDQ(U8(4), rowEnds)
 		v.ADDQ(U8(8), syndromes)
@@ -228,11 +263,15 @@ func signs(v *vectors) {
 func (v *vectors) packSigns(stride int) {
 	word, beliefs, columns := v.argument("word"), v.argument("beliefs"), v.argument("columns")
 	v.repeat(columns, func() {
-		for at := 0; at < 64; at += v.width {
-			if bits := v.signBits(v.load(Mem{Base: beliefs, Disp: at})); v.wide() {
-				v.MOVQ(bits, Mem{Base: word})
-			} else {
-				v.MOVL(bits.As32(), Mem{Base: word, Disp: at / 8})
+		part := func(p int) reg.VecVirtual { return v.load(v.at(beliefs, p)) }
+		switch {
+		case v.arm():
+			v.VMOVQ(v.signWord(part), Mem{Base: word})
+		case v.wide():
+			v.MOVQ(v.signBits(part(0)), Mem{Base: word})
+		default:
+			for p := range 2 {
+				v.MOVL(v.signBits(part(p)).As32(), Mem{Base: word, Disp: 4 * p})
 			}
 		}
 		v.ADDQ(Imm(uint64(stride)), beliefs)

@@ -4,6 +4,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/kernel"
 )
 
@@ -37,7 +38,7 @@ type rowBatch struct {
 	edge, stack, state                       reg.Register
 }
 
-// updateRows equals updateChecks on each row. On AVX2, edges holds offsets into doubled columns.
+// updateRows equals updateChecks on each row. Except on AVX-512, edges holds offsets into doubled columns.
 func updateRows(v *vectors) {
 	v.function("updateRows", "func(columns, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, "+
 		"stack, states *int8, doubt *[8]uint64, rule, shuffles *uint8)")
@@ -58,13 +59,7 @@ func (b *rowBatch) parts(part func(at int) reg.VecVirtual) (parts []reg.VecVirtu
 }
 
 func (b *rowBatch) table(rule reg.Register, table int) reg.VecVirtual {
-	result, from := b.vector(), Mem{Base: rule, Disp: 16 * table}
-	if b.wide() {
-		b.VBROADCASTI32X4(from, result)
-	} else {
-		b.VBROADCASTI128(from, result)
-	}
-	return result
+	return b.repeated(Mem{Base: rule, Disp: 16 * table})
 }
 
 // eachRow runs row, which must call eachEdge once.
@@ -144,12 +139,16 @@ func (b *rowBatch) gather() {
 
 // weigh sums the weights of the stack from bottom up. A shuffle gives 0 from index 0x80 on, so
 // adding 0x70 − second both subtracts and clamps. Only the least magnitude falls below the
-// table, and the sum starts from what that loses.
+// table, and the sum starts from what that loses. NEON's shuffle gives 0 from 0x10 on, and needs no 0x70.
 func (b *rowBatch) weigh(bottom reg.Register, weight reg.VecVirtual, least, second []reg.VecVirtual) {
 	weightAt := func(size Op, bias reg.VecVirtual) reg.VecVirtual {
 		return b.apply(b.VPSHUFB, b.apply(b.VPADDB, size, bias), weight)
 	}
-	biases := b.parts(func(at int) reg.VecVirtual { return b.apply(b.VPSUBB, second[at/b.width], b.load(b.bytes(0x70))) })
+	start := uint8(0x70)
+	if b.arm() {
+		start = 0
+	}
+	biases := b.parts(func(at int) reg.VecVirtual { return b.apply(b.VPSUBB, second[at/b.width], b.load(b.bytes(start))) })
 	sums := b.parts(func(at int) reg.VecVirtual {
 		return b.apply(b.VPSUBB, weightAt(least[at/b.width], biases[at/b.width]), b.load(b.bytes(kernel.CheckRule[kernel.Weight][0])))
 	})
@@ -194,7 +193,7 @@ func (b *rowBatch) conclude() {
 				b.VPSUBB(ruleAt(kernel.Shrink, size), size, size)
 				if i == 0 {
 					lack := b.apply(b.VPSUBUSB, size, b.load(b.bytes(kernel.Assured)))
-					b.VPSADBW(zero, lack, lack)
+					b.sumBytes(lack, zero)
 					b.VPADDQ(lack, doubt, doubt)
 				}
 				negate(size)
@@ -206,12 +205,25 @@ func (b *rowBatch) conclude() {
 	b.move(doubt, total)
 }
 
+// sumBytes replaces a vector's bytes with 64-bit lanes of the same total.
+func (v *vectors) sumBytes(bytes, zero reg.VecVirtual) {
+	if v.arm() {
+		v.Instruction(neon.SumOfBytes.On(bytes, bytes))
+	} else {
+		v.VPSADBW(zero, bytes, bytes)
+	}
+}
+
 // negation returns a function that negates bytes where sign, which it overwrites, is negative.
 func (b *rowBatch) negation(sign, zero reg.VecVirtual) func(reg.VecVirtual) {
 	if b.wide() {
 		negative := b.K()
 		b.VPMOVB2M(sign, negative)
 		return func(value reg.VecVirtual) { b.VPSUBB(value, zero, negative, value) }
+	}
+	if b.arm() {
+		unit := b.unitOfSign(sign)
+		return func(value reg.VecVirtual) { b.Instruction(neon.Binary("mul", neon.B).On(value, value, unit)) }
 	}
 	b.VPOR(b.bytes(1), sign, sign) // VPSIGNB must not see a zero
 	return func(value reg.VecVirtual) { b.VPSIGNB(sign, value, value) }
@@ -223,12 +235,12 @@ func (b *rowBatch) scatter() {
 	b.eachRow(func(eachEdge func(func())) {
 		// AVX2 has too few registers to hold a row's state.
 		field := func(offset, at int) Op { return Mem{Base: b.state, Disp: offset + at} }
-		if b.wide() {
+		if b.wide() || b.arm() {
 			var held []Op
-			for offset := 0; offset < stateBytes; offset += 64 {
+			for offset := 0; offset < stateBytes; offset += b.width {
 				held = append(held, b.load(field(offset, 0)))
 			}
-			field = func(offset, _ int) Op { return held[offset/64] }
+			field = func(offset, at int) Op { return held[(offset+at)/b.width] }
 		}
 		eachEdge(func() {
 			column, rotation := b.locate(true)
@@ -279,9 +291,13 @@ func (b *rowBatch) negateWhereLess(value, x, y, zero reg.VecVirtual) {
 	b.VPSUBB(less, b.apply(b.xor, less, value), value)
 }
 
-// decide packs the signs of each column's posteriors into a word. On AVX2 the columns are doubled.
+// decide packs the signs of each column's posteriors into a word. Except on AVX-512, the columns are doubled.
 func decide(v *vectors) {
 	v.function("decide", "func(word *uint64, beliefs *int8, columns int)")
-	v.packSigns(64 * 64 / v.width)
+	if v.wide() {
+		v.packSigns(64)
+	} else {
+		v.packSigns(128)
+	}
 	v.finish()
 }

@@ -4,6 +4,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/kernel"
 )
 
@@ -78,8 +79,30 @@ func (v *vectors) half() reg.VecVirtual {
 	return v.XMM()
 }
 
+// moveHalf loads or stores as many bytes as a vector has 16-bit lanes.
+func (v *vectors) moveHalf(from, to Op) {
+	if v.arm() {
+		v.VMOVQ(from, to)
+	} else {
+		v.VMOVDQU(from, to)
+	}
+}
+
+// halfAt returns an operand with such bytes, which reads no more.
+func (v *vectors) halfAt(from Mem) Op {
+	if !v.arm() {
+		return from
+	}
+	bytes := v.half()
+	v.moveHalf(from, bytes)
+	return bytes
+}
+
 // narrow returns the 16-bit lanes as bytes, saturated.
 func (v *vectors) narrow(words reg.VecVirtual) reg.VecVirtual {
+	if v.arm() {
+		return v.native(neon.Narrow(neon.B, 0), words)
+	}
 	bytes := v.half()
 	if v.wide() {
 		v.VPMOVSWB(words, bytes)
@@ -107,9 +130,9 @@ func updateSymbols(v *vectors) {
 	never := v.splat16(kernel.Impossible)
 	eachPlane(func() {
 		belief := v.half()
-		v.VMOVDQU(Mem{Base: posterior, Index: column, Scale: 1}, belief)
-		v.VPSUBSB(Mem{Base: prior, Index: column, Scale: 1}, belief, belief)
-		v.VMOVDQU(belief, Mem{Base: evidence, Index: column, Scale: 1})
+		v.moveHalf(Mem{Base: posterior, Index: column, Scale: 1}, belief)
+		v.VPSUBSB(v.halfAt(Mem{Base: prior, Index: column, Scale: 1}), belief, belief)
+		v.moveHalf(belief, Mem{Base: evidence, Index: column, Scale: 1})
 		zero, one := t.bitEnergies(v.apply(v.VPMOVSXBW, belief))
 		for value, energy := range []reg.VecVirtual{zero, one} {
 			v.move(energy, r.field(fieldBit, value))
@@ -136,9 +159,9 @@ func updateSymbols(v *vectors) {
 		v.VPMINSW(limit, belief, belief)
 		v.VPMAXSW(low, belief, belief)
 		bytes := v.narrow(belief)
-		v.VMOVDQU(bytes, Mem{Base: prior, Index: column, Scale: 1})
-		v.VPADDSB(Mem{Base: evidence, Index: column, Scale: 1}, bytes, bytes)
-		v.VMOVDQU(bytes, Mem{Base: posterior, Index: column, Scale: 1})
+		v.moveHalf(bytes, Mem{Base: prior, Index: column, Scale: 1})
+		v.VPADDSB(v.halfAt(Mem{Base: evidence, Index: column, Scale: 1}), bytes, bytes)
+		v.moveHalf(bytes, Mem{Base: posterior, Index: column, Scale: 1})
 		v.ADDQ(U8(kernel.Lanes), column)
 		v.ADDQ(U32(recordBytes), r.at)
 	})
@@ -205,8 +228,7 @@ func (t trellis) descend(r planeRecord, weight Mem, eachPlane func(func())) {
 // eachCandidate adds what energyOf returns for each vector of candidates, capped by the outlier's, to the energies.
 func (t trellis) eachCandidate(energyOf func(candidates reg.VecVirtual) reg.VecVirtual) {
 	energies, candidates, count := t.argument("energies"), t.argument("candidates"), t.argument("depth")
-	outlier, low := t.apply(t.VPBROADCASTW, t.stackArgument("outlier")), t.XMM()
-	t.VMOVQ(t.stackArgument("low"), low)
+	outlier, low := t.apply(t.VPBROADCASTW, t.stackArgument("outlier")), t.count("low")
 	top := t.label()
 	t.Label(top)
 	energy := t.sum(outlier, energyOf(t.apply(t.VPSRLW, low, t.load(Mem{Base: candidates}))))
@@ -281,7 +303,7 @@ func addSoft(v *vectors) {
 func firstLeast(v *vectors) {
 	v.function("firstLeast", "func(energies *int16, count int) int")
 	energies, count := v.argument("energies"), v.argument("count")
-	lowest, index, matches := v.splat16(kernel.Impossible), v.GP64(), v.GP32()
+	lowest, index, matches := v.splat16(kernel.Impossible), v.GP64(), v.GP64()
 	v.XORQ(index, index)
 	scan, search := v.label(), v.label()
 	v.Label(scan)
@@ -290,17 +312,24 @@ func firstLeast(v *vectors) {
 	v.CMPQ(index, count)
 	v.JLT(LabelRef(scan))
 
-	wanted, equal := v.YMM(), v.YMM()
+	wanted, equal, lanes, laneBitsLog := v.YMM(), v.YMM(), 16, 1
+	if v.arm() {
+		wanted, equal, lanes, laneBitsLog = v.vector(), v.vector(), 8, 3
+	}
 	v.VPBROADCASTW(v.least(lowest), wanted)
-	v.MOVQ(I32(-16), index)
+	v.MOVQ(I32(-lanes), index)
 	v.Label(search)
-	v.ADDQ(U8(16), index)
+	v.ADDQ(U8(lanes), index)
 	v.VPCMPEQW(Mem{Base: energies, Index: index, Scale: 2}, wanted, equal)
-	v.VPMOVMSKB(equal, matches)
-	v.BSFL(matches, matches)
+	if v.arm() {
+		v.VMOVQ(v.narrow(equal), matches)
+	} else {
+		v.VPMOVMSKB(equal, matches.As32())
+	}
+	v.BSFQ(matches, matches)
 	v.JZ(LabelRef(search))
-	v.SHRL(U8(1), matches)
-	v.ADDQ(matches.As64(), index)
+	v.SHRQ(U8(laneBitsLog), matches)
+	v.ADDQ(matches, index)
 	v.Store(index, v.ReturnIndex(0))
 	v.finish()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
@@ -55,25 +56,49 @@ func spanCosts(v *vectors) {
 		}
 	})
 
-	least := v.least(v.apply(v.VPMINUW, sums[0], sums[parts-1]))
-	everywhere, equal, result := v.apply(v.VPBROADCASTW, least), v.GP64(), v.GP64()
+	least := v.least(v.leastOf(sums))
+	everywhere, result := v.apply(v.VPBROADCASTW, least), v.GP64()
 	for p, sum := range sums {
 		v.move(sum, Mem{Base: s, Disp: costs + p*v.width})
 	}
-	if v.wide() {
-		mask := v.K()
-		v.VPCMPEQW(everywhere, sums[0], mask)
-		v.KMOVQ(mask, equal)
-	} else {
-		bytes := v.apply(v.VPACKSSWB, v.apply(v.VPCMPEQW, everywhere, sums[1]), v.apply(v.VPCMPEQW, everywhere, sums[0]))
-		equal = v.signBits(v.apply(v.VPERMQ, U8(0b11011000), bytes))
-	}
-	v.BSFQ(equal, equal)
+	equal := v.firstEqual(sums, everywhere)
 	v.VPEXTRW(U8(0), least, result.As32())
 	v.SHLQ(U8(8), result)
 	v.ORQ(equal, result)
 	v.Store(result, v.ReturnIndex(0))
 	v.finish()
+}
+
+// leastOf returns the least unsigned 16-bit value in each lane of the parts.
+func (v *vectors) leastOf(parts []reg.VecVirtual) reg.VecVirtual {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return v.apply(v.VPMINUW, v.leastOf(parts[:len(parts)/2]), v.leastOf(parts[len(parts)/2:]))
+}
+
+// firstEqual returns the first of the parts' 32 lanes that equals wanted's. There must be one.
+func (v *vectors) firstEqual(parts []reg.VecVirtual, wanted reg.VecVirtual) reg.GPVirtual {
+	first := v.GP64()
+	switch {
+	case v.arm():
+		var numbers []reg.VecVirtual // all ones where they differ
+		for p, part := range parts {
+			own := v.constant(int32(8*p)*0x10001+0x10000, int32(8*p+2)*0x10001+0x10000, int32(8*p+4)*0x10001+0x10000, int32(8*p+6)*0x10001+0x10000)
+			numbers = append(numbers, v.native(neon.Binary("orn", neon.B), own, v.apply(v.VPCMPEQW, wanted, part)))
+		}
+		v.VMOVQ(v.least(v.leastOf(numbers)), first)
+		return first
+	case v.wide():
+		mask := v.K()
+		v.VPCMPEQW(wanted, parts[0], mask)
+		v.KMOVQ(mask, first)
+	default:
+		bytes := v.apply(v.VPACKSSWB, v.apply(v.VPCMPEQW, wanted, parts[1]), v.apply(v.VPCMPEQW, wanted, parts[0]))
+		first = v.signBits(v.apply(v.VPERMQ, U8(0b11011000), bytes))
+	}
+	v.BSFQ(first, first)
+	return first
 }
 
 // warpRow equals a row of the plain warp, a vector of 32-bit lanes at a time.
@@ -93,11 +118,11 @@ func warpRow(v *vectors, name string, betweenRows bool) {
 	lanes := v.width / 4
 	index := v.plus(v.times(v.field(arguments, step), v.constant(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)), v.field(arguments, first))
 	advance := v.times(v.field(arguments, step), v.constant(int32(lanes)))
-	ownBlocks := v.load(v.constant(1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8))
-	besideBlocks := v.load(v.constant(0, 2, 1, 3, 2, 4, 3, 5, 4, 6, 5, 7, 6, 8, 7, 9))
+	ownBlocks := v.permutation(1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8)
+	besideBlocks := v.permutation(0, 2, 1, 3, 2, 4, 3, 5, 4, 6, 5, 7, 6, 8, 7, 9)
 	v.repeat(v.argument("vectors"), func() {
 		vector := func(row reg.Register, blocks reg.VecVirtual) (shift, rise reg.VecVirtual) {
-			packed := v.apply(v.VPERMD, Mem{Base: row}, blocks)
+			packed := v.permuted(Mem{Base: row}, blocks)
 			return v.right(packed, kernel.RiseBits), v.right(v.left(packed, 32-kernel.RiseBits), 32-kernel.RiseBits)
 		}
 		shift, rise := vector(ownRow, ownBlocks)
@@ -113,7 +138,7 @@ func warpRow(v *vectors, name string, betweenRows bool) {
 		fraction := v.masked(shift, 3)
 		mix := v.plus(v.minus(v.left(fraction, 16), fraction), v.constant(4))
 		along := func(at reg.VecVirtual) reg.VecVirtual {
-			return v.timesSmall(v.gatherPairs(reference, v.lesser(v.greater(at, v.constant(0)), v.field(arguments, last))), mix)
+			return v.products(v.gatherPairs(reference, v.lesser(v.greater(at, v.constant(0)), v.field(arguments, last))), mix)
 		}
 		at := v.plus(v.plus(index, v.right(shift, 2)), v.times(v.right(rise, 4), v.field(arguments, stride)))
 		value := along(at)
@@ -137,6 +162,12 @@ func (v *vectors) gatherPairs(base reg.Register, index reg.VecVirtual) reg.VecVi
 		all := v.K()
 		v.KXNORW(all, all, all)
 		v.VPGATHERDD(from, all, result)
+	} else if v.arm() {
+		for lane := range uint8(4) {
+			at := v.GP64()
+			v.VPEXTRD(U8(lane), index, at.As32())
+			v.VPINSRD(U8(lane), from.Idx(at, 2), result, result)
+		}
 	} else {
 		all := v.load(v.constant(-1))
 		v.VPGATHERDD(all, from, result)

@@ -7,9 +7,12 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/parallax/parallax/cpu/_gen/neon"
 )
 
-// vectors emits instructions for one vector width, and hides where AVX2 and AVX-512 differ.
+// vectors emits instructions for one vector width, and hides where the instruction sets differ.
+// For NEON it emits AVX2's instructions on 16 bytes, which package neon translates.
 type vectors struct {
 	*build.Context
 	width  int // bytes
@@ -20,6 +23,7 @@ type vectors struct {
 }
 
 func (v *vectors) wide() bool { return v.width == 64 }
+func (v *vectors) arm() bool  { return v.width == 16 }
 
 // function starts a function whose name ends in the instruction set's.
 func (v *vectors) function(name, signature string) {
@@ -54,6 +58,8 @@ func (v *vectors) repeat(count reg.Register, body func()) {
 func (v *vectors) vector() reg.VecVirtual {
 	if v.wide() {
 		return v.ZMM()
+	} else if v.arm() {
+		return v.XMM()
 	}
 	return v.YMM()
 }
@@ -62,6 +68,13 @@ func (v *vectors) vector() reg.VecVirtual {
 func (v *vectors) apply(instruction func(...Op), operands ...Op) reg.VecVirtual {
 	result := v.vector()
 	instruction(append(operands, result)...)
+	return result
+}
+
+// native is apply for an instruction of NEON's own, with the sources in ARM's order.
+func (v *vectors) native(form neon.Form, sources ...Op) reg.VecVirtual {
+	result := v.vector()
+	v.Instruction(form.On(result, sources...))
 	return result
 }
 
@@ -76,6 +89,20 @@ func (v *vectors) move(from, to Op) {
 func (v *vectors) load(from Op) reg.VecVirtual {
 	result := v.vector()
 	v.move(from, result)
+	return result
+}
+
+// repeated returns a vector with copies of 16 bytes.
+func (v *vectors) repeated(from Mem) reg.VecVirtual {
+	if v.arm() {
+		return v.load(from)
+	}
+	result := v.vector()
+	if v.wide() {
+		v.VBROADCASTI32X4(from, result)
+	} else {
+		v.VBROADCASTI128(from, result)
+	}
 	return result
 }
 
@@ -100,6 +127,9 @@ func (v *vectors) zero() reg.VecVirtual {
 
 // splat returns a vector with the value in every 32-bit lane.
 func (v *vectors) splat(value uint32) reg.VecVirtual {
+	if v.arm() {
+		return v.load(v.constant(int32(value)))
+	}
 	scalar, low := v.GP32(), v.XMM()
 	v.MOVL(U32(value), scalar)
 	v.VMOVD(scalar, low)

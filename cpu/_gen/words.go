@@ -3,6 +3,8 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/parallax/parallax/cpu/_gen/neon"
 )
 
 // This file does for 16-bit lanes what lanes.go does for 32-bit ones.
@@ -14,6 +16,14 @@ func (v *vectors) plus16(a, b Op) reg.VecVirtual   { return v.apply(v.VPADDW, b,
 func (v *vectors) minus16(a, b Op) reg.VecVirtual  { return v.apply(v.VPSUBW, b, a) }
 func (v *vectors) lesser16(a, b Op) reg.VecVirtual { return v.apply(v.VPMINSW, b, a) }
 func (v *vectors) size16(a Op) reg.VecVirtual      { return v.apply(v.VPABSW, a) }
+
+// gap16 is |a − b|, where the difference does not overflow.
+func (v *vectors) gap16(a, b Op) reg.VecVirtual {
+	if v.arm() {
+		return v.native(neon.Binary("sabd", neon.H), a, b)
+	}
+	return v.size16(v.minus16(a, b))
+}
 
 // highProduct is the upper half of an unsigned product.
 func (v *vectors) highProduct(a, b Op) reg.VecVirtual { return v.apply(v.VPMULHUW, b, a) }
@@ -33,10 +43,16 @@ func (v *vectors) joined(halves [2]reg.VecVirtual) reg.VecVirtual {
 
 // count returns a parameter as the count of a shift.
 func (v *vectors) count(parameter string) reg.VecVirtual {
+	if v.arm() {
+		return v.broadcast16(v.argument(parameter))
+	}
 	low := v.XMM()
 	v.VMOVQ(v.argument(parameter), low)
 	return low
 }
+
+// ownBits has bit i set in lane i.
+var ownBits = []int32{2<<16 | 1, 8<<16 | 4, 0x20<<16 | 0x10, 0x80<<16 | 0x40, 0x200<<16 | 0x100, 0x800<<16 | 0x400, 0x2000<<16 | 0x1000, -0x8000<<16 | 0x4000}
 
 // shiftInBits moves each lane of sum, which is even, down a bit, and sets its top one if the lane's bit is set at from.
 func (v *vectors) shiftInBits(sum reg.VecVirtual, from Mem) {
@@ -45,8 +61,10 @@ func (v *vectors) shiftInBits(sum reg.VecVirtual, from Mem) {
 		bits := v.K()
 		v.KMOVD(from, bits)
 		v.VPMOVM2W(bits, set)
+	} else if v.arm() {
+		set = v.native(neon.Binary("cmtst", neon.H), v.apply(v.VPBROADCASTB, from), v.constant(ownBits...))
 	} else {
-		own := v.constant(2<<16|1, 8<<16|4, 0x20<<16|0x10, 0x80<<16|0x40, 0x200<<16|0x100, 0x800<<16|0x400, 0x2000<<16|0x1000, -0x8000<<16|0x4000)
+		own := v.constant(ownBits...)
 		v.VPCMPEQW(own, v.apply(v.and, own, v.apply(v.VPBROADCASTW, from)), set)
 	}
 	v.VPAVGW(set, sum, sum)
@@ -56,6 +74,8 @@ func (v *vectors) shiftInBits(sum reg.VecVirtual, from Mem) {
 func (v *vectors) storeBytes(a reg.VecVirtual, to Mem) {
 	if v.wide() {
 		v.VPMOVWB(a, to)
+	} else if v.arm() {
+		v.VMOVQ(v.narrow(a), to)
 	} else {
 		v.VMOVDQU(v.apply(v.VPERMQ, U8(0b1000), v.apply(v.VPACKSSWB, a, a)).AsX(), to)
 	}

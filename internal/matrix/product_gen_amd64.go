@@ -8,7 +8,7 @@ package matrix
 func productTileAVX2(c *float32, cRow int, a *float32, aRow int, aStep int, b *float32, bRow int, k int)
 
 //go:noescape
-func rectifyAVX2(values *float32, signs *float32, rows int, rowBytes int, vectors int)
+func rectifyAVX2(values *float32, signs *float32, rows int, rowBytes int, tiles int)
 
 //go:noescape
 func productTileAVX512(c *float32, cRow int, a *float32, aRow int, aStep int, b *float32, bRow int, k int)

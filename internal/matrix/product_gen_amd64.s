@@ -83,7 +83,7 @@ l1:
 	VZEROUPPER
 	RET
 
-// func rectifyAVX2(values *float32, signs *float32, rows int, rowBytes int, vectors int)
+// func rectifyAVX2(values *float32, signs *float32, rows int, rowBytes int, tiles int)
 // Requires: AVX, AVX2
 TEXT ·rectifyAVX2(SB), NOSPLIT, $0-40
 	MOVQ values+0(FP), AX
@@ -94,7 +94,7 @@ TEXT ·rectifyAVX2(SB), NOSPLIT, $0-40
 l2:
 	MOVQ AX, SI
 	MOVQ CX, DI
-	MOVQ vectors+32(FP), R8
+	MOVQ tiles+32(FP), R8
 
 l3:
 	VPXOR   Y0, Y0, Y0

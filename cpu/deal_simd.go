@@ -1,11 +1,6 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
-
-func init() {
-	registerDealing(AVX2, 16, transposeAVX2, assembleAVX2, subtractAVX2, zipAVX2)
-	registerDealing(AVX512, 32, transposeAVX512, assembleAVX512, subtractAVX512, zipAVX512)
-}
 
 func registerDealing(
 	tier Tier, vectorCells int,

@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
@@ -8,11 +8,6 @@ import (
 
 	"github.com/parallax/parallax/internal/kernel"
 )
-
-func init() {
-	registerParts(AVX2, predictBands, blockModel{16, readSeriesAVX2, finishFeaturesAVX2, filterLayerAVX2, denseLayerAVX2, mixturesAVX2}.predict)
-	registerParts(AVX512, predictBands, blockModel{32, readSeriesAVX512, finishFeaturesAVX512, filterLayerAVX512, denseLayerAVX512, mixturesAVX512}.predict)
-}
 
 // A blockModel runs the pixel model on a vector of cells at a time.
 type blockModel struct {

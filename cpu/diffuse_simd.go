@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
@@ -7,11 +7,6 @@ import (
 
 	"github.com/parallax/parallax/internal/kernel"
 )
-
-func init() {
-	register(AVX2, diffuser{advanceHardAVX2, advanceSoftAVX2}.run)
-	register(AVX512, diffuser{advanceHardAVX512, advanceSoftAVX512}.run)
-}
 
 // An advanceFunc takes several chains from their beliefs to the next ones. Sizes and strides are in bytes.
 type advanceFunc func(in, base, out, beliefs, next *int16, links *uint8, couplings *uint32, chains, size, stride, linkStride, ahead, carry int)

@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
@@ -7,11 +7,6 @@ import (
 
 	"github.com/parallax/parallax/internal/kernel"
 )
-
-func init() {
-	registerParts(AVX2, warpBands, rowWarper{8, [2]warpRowFunc{warpRowAVX2, warpBetweenRowsAVX2}}.warp)
-	registerParts(AVX512, warpBands, rowWarper{16, [2]warpRowFunc{warpRowAVX512, warpBetweenRowsAVX512}}.warp)
-}
 
 type warpRowFunc func(out *int16, vectors int, own, other *int32, reference *uint16, arguments *int32)
 

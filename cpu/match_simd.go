@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
@@ -9,18 +9,6 @@ import (
 	"github.com/parallax/parallax/internal/kernel"
 )
 
-func init() {
-	for tier, t := range map[Tier]matcher{
-		AVX2:   {8, describePixelsAVX2, mismatchPixelsAVX2, rankSitesAVX2, voteSitesAVX2},
-		AVX512: {16, describePixelsAVX512, mismatchPixelsAVX512, rankSitesAVX512, voteSitesAVX512},
-	} {
-		register(tier, func(m *machine, j *kernel.Describe) { describeWith(m, j, t.describe) })
-		register(tier, t.mismatch)
-		register(tier, func(m *machine, j *kernel.Choose) { chooseWith(m, j, t.rank) })
-		register(tier, t.vote)
-	}
-}
-
 // A matcher holds a tier's assembly. Sizes, pitches and strides are in bytes.
 type matcher struct {
 	vectorPixels   int
@@ -29,6 +17,13 @@ type matcher struct {
 		count, size, pitch, outStride, startStride, ceilingStride, pixelStride, partnerStride int)
 	rankSites func(ranks *uint32, energies *int16, shifts *uint16, count, size int)
 	voteSites func(out, padding *int16, votes *uint32, subshifts *uint16, count, size, limit, confirmed, unverified int)
+}
+
+func (t matcher) register(tier Tier) {
+	register(tier, func(m *machine, j *kernel.Describe) { describeWith(m, j, t.describe) })
+	register(tier, t.mismatch)
+	register(tier, func(m *machine, j *kernel.Choose) { chooseWith(m, j, t.rank) })
+	register(tier, t.vote)
 }
 
 var everyShift, everySubshift = func() (shifts, subshifts [kernel.MaxDepth]uint16) {

@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
@@ -7,11 +7,6 @@ import (
 
 	"github.com/parallax/parallax/internal/kernel"
 )
-
-func init() {
-	register(AVX2, propagator{sweepAVX2, signsAVX2, clampAVX2}.run)
-	register(AVX512, propagator{sweepAVX512, signsAVX512, clampAVX512}.run)
-}
 
 type propagator struct {
 	sweep func(columns, messages *int8, offsets *uint16, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, constants *[96]uint8) int

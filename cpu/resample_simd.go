@@ -1,13 +1,8 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
 import "github.com/parallax/parallax/internal/kernel"
-
-func init() {
-	registerResampling(AVX2, 16, alignStepAVX2, interpolateRowAVX2)
-	registerResampling(AVX512, 32, alignStepAVX512, interpolateRowAVX512)
-}
 
 func registerResampling(
 	tier Tier, stepPixels int,

@@ -1,13 +1,8 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
 import "github.com/parallax/parallax/internal/kernel"
-
-func init() {
-	register(AVX2, priorsFunc(priorsAVX2).marginalise)
-	register(AVX512, priorsFunc(priorsAVX512).marginalise)
-}
 
 type priorsFunc func(out *int8, mixtures *int16, words *uint64, columns, strideBytes, plane, shift, flatScales int)
 

@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package cpu
 
@@ -8,25 +8,20 @@ import (
 	"github.com/parallax/parallax/internal/kernel"
 )
 
-func init() {
-	for tier, t := range map[Tier]trellisRoutines{
-		AVX2:   {16, updateSymbolsAVX2, addKnownAVX2, addSoftAVX2, firstLeastAVX2},
-		AVX512: {32, updateSymbolsAVX512, addKnownAVX512, addSoftAVX512, firstLeastAVX512},
-	} {
-		register(tier, t.symbols)
-		register(tier, func(m *machine, j *kernel.Likelihoods) { likelihoods(m, j, t.adders) })
-		register(tier, func(m *machine, j *kernel.Shortlist) {
-			shortlist(m, j, func(energies []int16) int { return t.least(&energies[0], len(energies)) })
-		})
-	}
-}
-
 type trellisRoutines struct {
 	lanes  int
 	update func(prior, posterior, evidence *int8, mixture *int16, planes, components int, scratch *byte)
 	known  func(energies *int16, candidates *uint16, depth, low int, outlier, symbol, step int16)
 	soft   func(energies *int16, candidates *uint16, depth, low, planes int, outlier int16, scratch *[7][16]uint32)
 	least  func(energies *int16, count int) int
+}
+
+func (t trellisRoutines) register(tier Tier) {
+	register(tier, t.symbols)
+	register(tier, func(m *machine, j *kernel.Likelihoods) { likelihoods(m, j, t.adders) })
+	register(tier, func(m *machine, j *kernel.Shortlist) {
+		shortlist(m, j, func(energies []int16) int { return t.least(&energies[0], len(energies)) })
+	})
 }
 
 // symbolScratchPool holds twelve vectors for each plane.
