@@ -323,6 +323,41 @@ TEXT ·addSoftNEON(SB), NOSPLIT, $0-56
 	WORD $0x6f16079c // ushr v28.8h, v28.8h, #10
 	WORD $0x6e7c87de // sub v30.8h, v30.8h, v28.8h
 	FMOVQ F30, 384(R0)
+	FMOVQ 16(R0), F30
+	WORD $0x4f1357de // shl v30.8h, v30.8h, #3
+	WORD $0x6f00e41d // movi v29.2d, #0
+	WORD $0x4e7d67dd // smax v29.8h, v30.8h, v29.8h
+	WORD $0x6e7e87be // sub v30.8h, v29.8h, v30.8h
+	FMOVQ 80(R0), F28
+	FMOVQ F30, 144(R0)
+	FMOVQ F29, 208(R0)
+	WORD $0x4e7e879b // add v27.8h, v28.8h, v30.8h
+	WORD $0x4e7d677a // smax v26.8h, v27.8h, v29.8h
+	WORD $0x4e7d6f7b // smin v27.8h, v27.8h, v29.8h
+	WORD $0x6e7b875a // sub v26.8h, v26.8h, v27.8h
+	WORD $0x6e7a2ffa // uqsub v26.8h, v31.8h, v26.8h
+	WORD $0x4e7a9f5a // mul v26.8h, v26.8h, v26.8h
+	WORD $0x6f16075a // ushr v26.8h, v26.8h, #10
+	WORD $0x6e7a877b // sub v27.8h, v27.8h, v26.8h
+	FMOVQ F27, 272(R0)
+	WORD $0x4e7d879b // add v27.8h, v28.8h, v29.8h
+	WORD $0x4e7e677a // smax v26.8h, v27.8h, v30.8h
+	WORD $0x4e7e6f7b // smin v27.8h, v27.8h, v30.8h
+	WORD $0x6e7b875a // sub v26.8h, v26.8h, v27.8h
+	WORD $0x6e7a2ffa // uqsub v26.8h, v31.8h, v26.8h
+	WORD $0x4e7a9f5a // mul v26.8h, v26.8h, v26.8h
+	WORD $0x6f16075a // ushr v26.8h, v26.8h, #10
+	WORD $0x6e7a877b // sub v27.8h, v27.8h, v26.8h
+	WORD $0x4e7b879c // add v28.8h, v28.8h, v27.8h
+	FMOVQ F28, 336(R0)
+	WORD $0x4e7e67bc // smax v28.8h, v29.8h, v30.8h
+	WORD $0x4e7e6fbe // smin v30.8h, v29.8h, v30.8h
+	WORD $0x6e7e879c // sub v28.8h, v28.8h, v30.8h
+	WORD $0x6e7c2ffc // uqsub v28.8h, v31.8h, v28.8h
+	WORD $0x4e7c9f9c // mul v28.8h, v28.8h, v28.8h
+	WORD $0x6f16079c // ushr v28.8h, v28.8h, #10
+	WORD $0x6e7c87de // sub v30.8h, v30.8h, v28.8h
+	FMOVQ F30, 400(R0)
 	WORD $0x6f00e41e // movi v30.2d, #0
 	MOVD ZR, R2
 

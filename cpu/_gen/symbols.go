@@ -274,13 +274,16 @@ func addSoft(v *vectors) {
 		v.JNE(LabelRef(top))
 	}
 
-	zero, one := t.bitEnergies(v.load(row(beliefs)))
-	step := v.load(row(steps))
-	v.move(zero, row(bit))
-	v.move(one, row(bit+1))
-	v.move(t.sum(one, v.apply(v.VPADDW, zero, step)), row(growth))
-	v.move(v.apply(v.VPADDW, t.sum(zero, v.apply(v.VPADDW, one, step)), step), row(growth+1))
-	v.move(t.sum(zero, one), row(totals))
+	for at := 0; at < 4*kernel.MaxPlanes; at += v.width {
+		part := func(i int) Mem { return row(i).Offset(at) }
+		zero, one := t.bitEnergies(v.load(part(beliefs)))
+		step := v.load(part(steps))
+		v.move(zero, part(bit))
+		v.move(one, part(bit+1))
+		v.move(t.sum(one, v.apply(v.VPADDW, zero, step)), part(growth))
+		v.move(v.apply(v.VPADDW, t.sum(zero, v.apply(v.VPADDW, one, step)), step), part(growth+1))
+		v.move(t.sum(zero, one), part(totals))
+	}
 	total := v.zero()
 	eachPlane(func() { v.VPADDW(ofPlane(totals), total, total) })
 
