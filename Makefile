@@ -5,6 +5,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 BENCH ?= .
 COUNT ?= 6
+STEPS ?= decode,encode
 EFFORT ?= default
 
 # OpenGL is used if its development files are here. TAGS=glfw or TAGS= chooses otherwise.
@@ -16,7 +17,7 @@ endif
 BUILD = $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 WHEEL = GO='$(GO)' PARALLAX_VERSION='$(VERSION)' $(PYTHON) python/wheel_backend.py
 
-.PHONY: build wheel test test-python test-slurm demo bench generate train codes lint install uninstall dist clean
+.PHONY: build wheel test test-python test-slurm demo bench instructions generate train codes lint install uninstall dist clean
 
 build:
 	$(BUILD) -tags '$(TAGS)' -o bin/ ./cmd/parallax
@@ -52,6 +53,10 @@ demo: build
 # Standard output is for benchstat: make -s bench >old.txt
 bench:
 	@$(GO) test -tags '$(TAGS)' -p 1 -run '^$$' -bench '$(BENCH)' -count $(COUNT) -timeout 0 ./...
+
+# Compares NEON with AVX2, under qemu-user.
+instructions:
+	@$(GO) run ./internal/tools/instructions -steps '$(STEPS)'
 
 generate:
 	$(GO) generate ./...

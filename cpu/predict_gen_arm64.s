@@ -84,38 +84,46 @@ l2:
 	CMPW $1, R7
 	BEQ l7
 	BGT l8
+	MOVW 0(R3), R7
+	ADD R7<<1, R2, R7
+	FMOVQ 0(R7), F25
+	WORD $0x4f1f0739 // sshr v25.8h, v25.8h, #1
 	MOVW 4(R3), R7
-	MOVW 0(R3), R8
-	ADD R8<<1, R2, R8
-	FMOVQ 0(R8), F25
 	ADD R7<<1, R2, R7
 	FMOVQ 0(R7), F24
-	WORD $0x4e782f39 // sqsub v25.8h, v25.8h, v24.8h
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
+	WORD $0x6e788739 // sub v25.8h, v25.8h, v24.8h
 	WORD $0x6e3f1f39 // eor v25.16b, v25.16b, v31.16b
+	MOVW 8(R3), R7
+	ADD R7<<1, R2, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	MOVW 12(R3), R7
-	MOVW 8(R3), R8
-	ADD R8<<1, R2, R8
-	FMOVQ 0(R8), F24
 	ADD R7<<1, R2, R7
 	FMOVQ 0(R7), F23
-	WORD $0x4e772f18 // sqsub v24.8h, v24.8h, v23.8h
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
+	MOVW 16(R3), R7
+	ADD R7<<1, R2, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	MOVW 20(R3), R7
-	MOVW 16(R3), R8
-	ADD R8<<1, R2, R8
-	FMOVQ 0(R8), F24
 	ADD R7<<1, R2, R7
 	FMOVQ 0(R7), F23
-	WORD $0x4e772f18 // sqsub v24.8h, v24.8h, v23.8h
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
+	MOVW 24(R3), R7
+	ADD R7<<1, R2, R7
+	FMOVQ 0(R7), F23
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	MOVW 28(R3), R7
-	MOVW 24(R3), R8
-	ADD R8<<1, R2, R8
-	FMOVQ 0(R8), F23
 	ADD R7<<1, R2, R7
 	FMOVQ 0(R7), F22
-	WORD $0x4e762ef7 // sqsub v23.8h, v23.8h, v22.8h
+	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
+	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
 	WORD $0x6e3f1ef7 // eor v23.16b, v23.16b, v31.16b
 	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
@@ -130,28 +138,32 @@ l7:
 	LSR $1, R7
 
 l9:
+	MOVW 0(R3), R8
+	ADD R8<<1, R2, R8
+	FMOVQ 0(R8), F25
+	WORD $0x4f1f0739 // sshr v25.8h, v25.8h, #1
 	MOVW 4(R3), R8
-	MOVW 0(R3), R9
-	ADD R9<<1, R2, R9
-	FMOVQ 0(R9), F25
 	ADD R8<<1, R2, R8
 	FMOVQ 0(R8), F24
-	WORD $0x4e782f39 // sqsub v25.8h, v25.8h, v24.8h
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
+	WORD $0x6e788739 // sub v25.8h, v25.8h, v24.8h
 	WORD $0x4e7d2f39 // sqsub v25.8h, v25.8h, v29.8h
+	MOVW 8(R3), R8
+	ADD R8<<1, R2, R8
+	FMOVQ 0(R8), F24
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	MOVW 12(R3), R8
-	MOVW 8(R3), R9
-	ADD R9<<1, R2, R9
-	FMOVQ 0(R9), F24
 	ADD R8<<1, R2, R8
 	FMOVQ 0(R8), F23
-	WORD $0x4e772f18 // sqsub v24.8h, v24.8h, v23.8h
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x4e7d2f18 // sqsub v24.8h, v24.8h, v29.8h
 	WORD $0x4e583b37 // zip1 v23.8h, v25.8h, v24.8h
 	WORD $0x4e587b36 // zip2 v22.8h, v25.8h, v24.8h
 	FSTPQ (F23, F22), 0(R0)
 	WORD $0x4e60bb39 // abs v25.8h, v25.8h
 	WORD $0x4e60bb18 // abs v24.8h, v24.8h
-	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
+	WORD $0x6e790f19 // uqadd v25.8h, v24.8h, v25.8h
 	WORD $0x6e790f5a // uqadd v26.8h, v26.8h, v25.8h
 	ADD $32, R0
 	ADD $16, R3
