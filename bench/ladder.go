@@ -13,6 +13,8 @@ import (
 	"github.com/parallax/parallax/ldpc"
 )
 
+func binaryEntropy(p float64) float64 { return distuv.Bernoulli{P: p}.Entropy() / math.Ln2 }
+
 // symmetricSource draws a codeword, and what a binary symmetric channel tells of it.
 func symmetricSource(random *rand.Rand, length int, crossover float64) (bits []uint8, llr []float32) {
 	bits, llr = make([]uint8, length), make([]float32, length)
@@ -31,7 +33,7 @@ func (r *run) measureLadder(ctx context.Context, share time.Duration) error {
 	const mostCodewords = 64
 	crossovers := []float64{0.02, 0.05, 0.11, 0.20}
 	for _, crossover := range crossovers {
-		row := Rung{Crossover: crossover, Bound: distuv.Bernoulli{P: crossover}.Entropy() / math.Ln2}
+		row := Rung{Crossover: crossover, Bound: binaryEntropy(crossover)}
 		code, err := ldpc.New(ldpc.MaxLength, 1.05*row.Bound+0.015, ldpc.Flat)
 		if err != nil {
 			return err
@@ -62,7 +64,7 @@ func (r *run) measureLadder(ctx context.Context, share time.Duration) error {
 func syndromeDecoding(length int, crossover float64) exercise {
 	return func(ctx context.Context, e engine.Engine) ([]byte, error) {
 		bits, llr := symmetricSource(rand.New(rand.NewPCG(3, 3)), length, crossover)
-		code, err := ldpc.New(length, distuv.Bernoulli{P: crossover}.Entropy()/math.Ln2, ldpc.Flat)
+		code, err := ldpc.New(length, binaryEntropy(crossover), ldpc.Flat)
 		if err != nil {
 			return nil, err
 		}

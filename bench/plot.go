@@ -15,11 +15,11 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
-// Plot draws, as one PNG, size against decoding time for each codec's efforts, and
-// decoding speed against batch size. It returns nil if no decoding was measured.
+// Plot draws, as one PNG, size against decoding time for each codec's efforts, decoding speed
+// against batch size, and frame errors against rate. It returns nil if none of them was measured.
 func (r *Report) Plot() ([]byte, error) {
 	var panels [][]*plot.Plot
-	for _, panel := range []func() (*plot.Plot, error){r.plotEfforts, r.plotBatches} {
+	for _, panel := range []func() (*plot.Plot, error){r.plotEfforts, r.plotBatches, r.plotWaterfalls} {
 		if p, err := panel(); err != nil {
 			return nil, err
 		} else if p != nil {

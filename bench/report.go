@@ -19,6 +19,8 @@ type Report struct {
 	Efforts []Peer `json:"efforts,omitempty"`
 	Peers   []Peer `json:"peers,omitempty"`
 	Ladder  []Rung `json:"ladder"`
+	// Waterfalls come from FrameErrors.
+	Waterfalls []Waterfall `json:"waterfalls,omitempty"`
 	// Notes say what was not measured, and why.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -43,7 +43,7 @@ func (r *Report) Text() []byte {
 func (r *Report) Markdown(plotURL string) []byte {
 	text := bytes.NewBufferString("# Parallax benchmark\n\n")
 	if plotURL != "" {
-		fmt.Fprintf(text, "![Size against decoding time, and decoding speed by batch size](<%s>)\n\n", plotURL)
+		fmt.Fprintf(text, "![Plots of the tables below](<%s>)\n\n", plotURL)
 	}
 	cells := strings.NewReplacer("\t", " | ", "|", `\|`)
 	for _, t := range r.tables() {
@@ -81,7 +81,7 @@ func (r *Report) tables() []table {
 	for _, x := range r.Ladder {
 		ladder.add(fmt.Sprintf("%.2f", x.Crossover), strconv.Itoa(x.Codewords), fixed(x.Rate), fixed(x.Bound), fixed(x.Rate/x.Bound))
 	}
-	all := []table{engines, r.speedTable(), rates, peers, ladder, r.trafficTable(), r.kernelTable()}
+	all := []table{engines, r.speedTable(), rates, peers, ladder, r.waterfallTable(), r.trafficTable(), r.kernelTable()}
 	return slices.DeleteFunc(all, func(t table) bool { return len(t.rows) == 1 })
 }
 

@@ -24,6 +24,7 @@ type benchFlags struct {
 	shared
 	options               bench.Options
 	left, right, markdown string
+	frameErrors           bool
 }
 
 func benchCommand() *cobra.Command {
@@ -40,7 +41,8 @@ djxl are on the PATH. Neither side's time includes files or the start of a proce
 Generated scenes have a sensor's noise, but only your own images tell your sizes.`,
 		Example: `  parallax bench
   parallax bench --size 1280x1024 --scheme progressive --time 5m --markdown bench.md
-  parallax bench --left left/ --right right/ --markdown bench.md`,
+  parallax bench --left left/ --right right/ --markdown bench.md
+  parallax bench --frame-errors --markdown codes.md`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -52,6 +54,10 @@ Generated scenes have a sensor's noise, but only your own images tell your sizes
 	flags.Var(&parsed{"", "EFFORT", f.setEffort}, "effort", "measure only fast, default or best")
 	flags.DurationVar(&f.options.Time, "time", bench.DefaultTime, "the budget; more buys larger batches and more repeats")
 	flags.StringVar(&f.markdown, "markdown", "", "also write the tables to this file, and the plots beside it as PNG")
+	flags.BoolVar(&f.frameErrors, "frame-errors", false, "instead, count the LDPC codes' frame errors against rate, down to 1 in 10,000")
+	for _, ofImages := range []string{"left", "size", "scheme", "effort", "time"} {
+		cmd.MarkFlagsMutuallyExclusive("frame-errors", ofImages)
+	}
 	complete(cmd, "scheme", "progressive", "joint")
 	complete(cmd, "effort", "fast", "default", "best")
 	cmd.MarkFlagsRequiredTogether("left", "right")
@@ -122,7 +128,11 @@ func (f *benchFlags) run(cmd *cobra.Command) (err error) {
 	if !f.quiet && term.IsTerminal(int(os.Stderr.Fd())) {
 		o.Progress = func(step string) { fmt.Fprint(os.Stderr, clearLine, step) }
 	}
-	report, err := bench.Run(cmd.Context(), o)
+	measure := bench.Run
+	if f.frameErrors {
+		measure = bench.FrameErrors
+	}
+	report, err := measure(cmd.Context(), o)
 	if o.Progress != nil {
 		o.Progress("")
 	}
