@@ -2,16 +2,14 @@ package codec
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"reflect"
-	"slices"
 	"testing"
 
+	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/internal/format2"
 	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/scheme"
 	"github.com/parallax/parallax/internal/stream"
 	"github.com/parallax/parallax/raster"
 )
@@ -50,30 +48,10 @@ func TestADecoderServesStreamsOfAllKindsInTurn(t *testing.T) {
 	}
 }
 
-// A parrot decodes once and then repeats itself, which leaves only the work around the scheme.
-type parrot struct {
-	scheme.Reader
-	result *scheme.Result
-	out    [][]uint16
-}
-
-func (p *parrot) Decode(ctx context.Context, job *scheme.Job) (_ *scheme.Result, err error) {
-	if p.result == nil {
-		p.result, err = p.Reader.Decode(ctx, job)
-		for _, ranks := range job.Out {
-			p.out = append(p.out, slices.Clone(ranks))
-		}
-	}
-	for i, ranks := range p.out {
-		copy(job.Out[i], ranks)
-	}
-	return p.result, err
-}
-
-func TestADecoderAllocatesNothingAroundItsScheme(t *testing.T) {
-	for _, o := range []scene.Options{{Width: 80, Height: 60}, {Width: 50, Height: 40, Channels: 3, MaxVal: 4095}} {
+func TestADecoderAllocatesNothing(t *testing.T) {
+	for _, o := range []scene.Options{{Width: 160, Height: 120}, {Width: 50, Height: 40, Channels: 3, MaxVal: 4095}} {
 		views, _ := scene.Views(o, 3)
-		options := Options{Previous: packed(t, views[0], nil, Options{}), Locations: Locations{"../left/", "0.plx"}}
+		options := Options{Previous: packed(t, views[0], nil, Options{}), Locations: Locations{"../left/", "0.plx"}, Engine: cpu.New(cpu.Options{Threads: 1})}
 		b := packed(t, views[1], views[2], options).Packed
 		var d Decoder
 		var dst Result
@@ -85,7 +63,6 @@ func TestADecoderAllocatesNothingAroundItsScheme(t *testing.T) {
 			}
 		}
 		decode()
-		d.input.Coder = &parrot{Reader: d.input.Coder}
 		if n := testing.AllocsPerRun(5, decode); n > 0 {
 			t.Errorf("%v: %v allocations a frame", views[1], n)
 		}

@@ -30,7 +30,7 @@ const (
 	// leastExamples is the fewest that teach anything.
 	leastExamples = 12_000
 	// mostHeld bounds the examples of a channel that are in memory.
-	mostHeld = 400_000
+	mostHeld = 800_000
 )
 
 // Memory bounds the bytes that choosing and fitting take for a frame, beyond those of its tiles.
@@ -58,50 +58,49 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, effort scheme.Eff
 	if offered.Has(model.Previous) { // a group's first frame has none
 		sets = append(sets, offered&^model.Sources(0).With(model.Previous))
 	}
-	for _, sources := range sets {
-		lessons, trial, used, err := gather(ctx, effort, frames, sources)
+	for i := 0; i < len(sets); i++ {
+		sources := sets[i]
+		samples, used, err := gather(ctx, effort, frames, sources)
 		if err != nil {
 			return nil, err
 		}
-		if lessons == nil || fitted[lessons.Sources] != nil {
+		if samples == nil {
 			continue
 		}
+		lessons, trial := samples[len(samples)-1], samples[len(samples)-2]
 		copies := float64(used)
-		if lessons.Sources.Has(model.Previous) {
+		if sources.Has(model.Previous) {
 			copies /= float64(max(groupFrames-1, 1))
 		}
-		if fitted[lessons.Sources], err = fit(ctx, m, lessons, trial, copies, threads); err != nil {
+		if fitted[sources], err = fit(ctx, m, lessons, trial, copies, threads); err != nil {
 			return nil, err
+		}
+		// Fewer sources may do as well, which shows only once they too are fitted.
+		if rival, _ := (Chooser{}).cheapest(m, samples, lessons); !slices.Contains(sets, rival.Sources) {
+			sets = append(sets, rival.Sources)
 		}
 	}
 	return fitted, nil
 }
 
-// gather samples the frames that have the sources, with those of them that pay. It returns nothing if there are too few points.
-func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources) (lessons, trial *Sample, used int, err error) {
-	var taught []Frame
+// gather samples the frames that have the sources: the trials, and then the lessons. It returns none if there are too few points.
+func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources) (samples []*Sample, used int, err error) {
+	frames = slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return sources&^f.Sources != 0 })
 	points := 0
 	for _, f := range frames {
-		if sources&^f.Sources == 0 {
-			taught, points = append(taught, f), points+f.Points
-		}
+		points += f.Points
 	}
 	examples := min(points*budgets[effort].folder/16, budgets[effort].most)
 	if examples < leastExamples {
-		return nil, nil, 0, nil
+		return nil, 0, nil
 	}
-	lessons = lessonsOf(sources, points, examples)
-	st := Study{Model: model.Released(effort), Samples: append(trials(sources, points), lessons)}
-	for _, f := range taught {
+	st := Study{Model: model.Released(effort), Samples: append(trials(sources, points), lessonsOf(sources, points, examples))}
+	for _, f := range frames {
 		if _, err := f.study(ctx, &st, sources); err != nil {
-			return nil, nil, 0, err
+			return nil, 0, err
 		}
 	}
-	choice, trial := Chooser{}.cheapest(st.Model, st.Samples, lessons)
-	if choice.Sources != sources {
-		return gather(ctx, effort, taught, choice.Sources)
-	}
-	return lessons, trial, len(taught), nil
+	return st.Samples, len(frames), nil
 }
 
 // fit returns a stream's weights: for each role, the variant that suits the trial and then, if there

@@ -2,7 +2,6 @@ package search
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/parallax/parallax/engine"
@@ -27,8 +26,10 @@ type landmark struct {
 // A finding is what a survey made of the loaded view.
 type finding struct {
 	view progressive.View
-	// cost is that of the better landmarks, and chance that of a typical rise's.
-	cost, chance int
+	// cost is that of the better landmarks.
+	cost int
+	// distinct means that the rows of its matches stand out from the others.
+	distinct bool
 }
 
 // survey finds the views' misalignment, the range of shifts and the difference in
@@ -36,7 +37,7 @@ type finding struct {
 func (a *aligner) survey() (progressive.View, error) {
 	found, err := a.surveyLoaded()
 	second := a.level == min(max(a.s.Levels-2, 1), a.s.Levels-1) // the coarsest blocks are too large to judge by
-	if err != nil || !second || a.moving || a.s.Range != nil || 4*found.cost < 3*found.chance && distance(int(found.view.Bend[0]), 0) < 16 {
+	if err != nil || !second || a.moving || a.s.Range != nil || found.distinct && distance(int(found.view.Bend[0]), 0) < 16 {
 		return found.view, err
 	}
 	loaded := a.source.View
@@ -67,14 +68,8 @@ func (a *aligner) surveyLoaded() (f finding, err error) {
 		return f, err
 	}
 	var landmarks []landmark
-	v.Bend, landmarks = a.bestBend(byRise)
+	v.Bend, landmarks, f.distinct = a.bestBend(byRise)
 	landmarks, f.cost = better(landmarks)
-	costs := make([]int, len(byRise))
-	for i, row := range byRise {
-		_, costs[i] = better(slices.Clone(row))
-	}
-	slices.Sort(costs)
-	f.chance = costs[len(costs)*3/4]
 	if (a.s.Range == nil || a.moving) && a.level < a.s.Levels-1 {
 		var shifts []int
 		for _, l := range landmarks {
@@ -145,8 +140,8 @@ func (a *aligner) findLandmarks(v progressive.View, reach int) ([][]landmark, er
 }
 
 // bestBend tries the loaded bend, that bend moved by whole rows, and a fit to
-// each block's best rise. It returns the one that matches best, and its matches.
-func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []landmark) {
+// each block's best rise. It returns the one that matches best, its matches, and whether those stand out.
+func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []landmark, distinct bool) {
 	old, middle := a.source.View.Bend, len(byRise)/2
 	width, height := a.source.Size()
 	place := func(l landmark) (x, y int) {
@@ -154,7 +149,7 @@ func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []l
 		return min(max(x+l.vector.Shift()>>4, 0), width-1), y
 	}
 	favourites := slices.Clone(byRise[middle])
-	candidates := []kernel.Bend{old}
+	var candidates []kernel.Bend
 	for _, row := range byRise {
 		moved := old
 		moved[0] = int32(limitField(int(old[0]) + row[0].vector.Rise()))
@@ -171,22 +166,44 @@ func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []l
 		readings[i] = newReading(kernel.BendTerms(x, y, width, height), float64(old.At(x, y, width, height)+l.vector.Rise()), 64)
 	}
 
-	least := math.MaxInt
-	for _, bend := range append(candidates, refit(old, readings)) {
-		var matches []landmark
-		total := 0
+	match := func(bend kernel.Bend) (matches []landmark, total int) {
 		for i, l := range favourites {
 			x, y := place(l)
 			rise := (bend.At(x, y, width, height) - old.At(x, y, width, height) + 8) >> 4
 			matches = append(matches, byRise[min(max(middle+rise, 0), len(byRise)-1)][i])
 			total += matches[i].cost
 		}
-		if bend != old {
-			total += total/16 + 1 // most pairs are rectified, and fitBend finds what is slight
+		return matches, total
+	}
+	best = old
+	landmarks, least := match(old)
+	// Most pairs are rectified, and fitBend finds what is slight, so a change must be more than chance.
+	typical, scatter := rowTotals(byRise)
+	bound := least - 3*scatter
+	for i, bend := range append(candidates, refit(old, readings)) {
+		matches, total := match(bend)
+		if i == len(candidates) { // a fit to the favourites flatters itself
+			total += 4 * scatter
 		}
-		if total < least {
+		if total < min(bound, least) {
 			best, landmarks, least = bend, matches, total
 		}
 	}
-	return best, landmarks
+	return best, landmarks, typical-least > 6*scatter
+}
+
+// rowTotals returns the median of the rises' total costs, and how much chance makes those of neighbouring rises differ.
+func rowTotals(byRise [][]landmark) (typical, scatter int) {
+	totals, steps := make([]int, len(byRise)), make([]int, len(byRise)-1)
+	for i, row := range byRise {
+		for _, l := range row {
+			totals[i] += l.cost
+		}
+		if i > 0 {
+			steps[i-1] = distance(totals[i], totals[i-1])
+		}
+	}
+	slices.Sort(totals)
+	slices.Sort(steps)
+	return totals[len(totals)/2], steps[len(steps)/2] + 1
 }
