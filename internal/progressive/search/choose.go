@@ -75,7 +75,7 @@ func (c Chooser) Choose(ctx context.Context, f Frame) (Choice, error) {
 		return Choice{}, err
 	}
 	choice, trial := c.cheapest(m, st.Samples, lessons)
-	if lessons != nil && choice.Sources != f.Sources {
+	if c.Fitted == nil && choice.Sources != f.Sources { // the stream is then just what it would be without the others
 		f.Sources = choice.Sources
 		return c.Choose(ctx, f)
 	}
