@@ -160,240 +160,220 @@ l3:
 	MOVD rule+96(FP), R4
 	MOVD states+80(FP), R5
 	FMOVQ 80(R0), F31
-	MOVD doubt+88(FP), R6
-	FMOVQ 0(R6), F30
-	WORD $0x6f00e41b // movi v27.2d, #0
-	MOVD rows+64(FP), R7
+	FLDPQ 0(R4), (F30, F27)
+	FLDPQ 32(R4), (F30, F26)
+	FLDPQ 64(R4), (F25, F24)
+	FMOVQ 96(R4), F23
+	MOVD doubt+88(FP), R4
+	FMOVQ 0(R4), F22
+	WORD $0x6f00e415 // movi v21.2d, #0
+	MOVD rows+64(FP), R6
 
 l4:
-	FMOVQ 0(R5), F27
-	WORD $0x6e3f6f7a // umin v26.16b, v27.16b, v31.16b
-	FLDPQ 32(R4), (F25, F24)
-	WORD $0x4e1a031a // tbl v26.16b, {v24.16b}, v26.16b
-	WORD $0x4e3a877b // add v27.16b, v27.16b, v26.16b
-	FMOVQ 64(R5), F26
-	WORD $0x6e3f6f58 // umin v24.16b, v26.16b, v31.16b
-	FLDPQ 48(R4), (F23, F22)
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x4e38875a // add v26.16b, v26.16b, v24.16b
-	FMOVQ 128(R5), F24
-	WORD $0x6e3d2f18 // uqsub v24.16b, v24.16b, v29.16b
-	WORD $0x6f1c0717 // ushr v23.8h, v24.8h, #4
-	WORD $0x4e3f1ef7 // and v23.16b, v23.16b, v31.16b
-	WORD $0x4e170339 // tbl v25.16b, {v25.16b}, v23.16b
-	WORD $0x6e3f6f18 // umin v24.16b, v24.16b, v31.16b
-	FMOVQ 16(R4), F23
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x6e386739 // umax v25.16b, v25.16b, v24.16b
-	WORD $0x6e392f59 // uqsub v25.16b, v26.16b, v25.16b
-	WORD $0x6e396f78 // umin v24.16b, v27.16b, v25.16b
-	WORD $0x6e396777 // umax v23.16b, v27.16b, v25.16b
-	WORD $0x6e3886f7 // sub v23.16b, v23.16b, v24.16b
-	WORD $0x6e3f6ef7 // umin v23.16b, v23.16b, v31.16b
-	FLDPQ 80(R4), (F21, F20)
-	WORD $0x4e1702b7 // tbl v23.16b, {v21.16b}, v23.16b
-	WORD $0x6e372f18 // uqsub v24.16b, v24.16b, v23.16b
-	WORD $0x6e38875a // sub v26.16b, v26.16b, v24.16b
-	WORD $0x6e3f6f5a // umin v26.16b, v26.16b, v31.16b
-	WORD $0x4e1a029a // tbl v26.16b, {v20.16b}, v26.16b
-	WORD $0x4e3a871a // add v26.16b, v24.16b, v26.16b
-	WORD $0x6e3b6f5b // umin v27.16b, v26.16b, v27.16b
-	FMOVQ 192(R5), F26
-	WORD $0x4f09075a // sshr v26.16b, v26.16b, #7
-	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
-	WORD $0x6e3f6f37 // umin v23.16b, v25.16b, v31.16b
-	WORD $0x4e1702d7 // tbl v23.16b, {v22.16b}, v23.16b
-	WORD $0x6e378739 // sub v25.16b, v25.16b, v23.16b
-	FMOVQ 128(R0), F23
-	WORD $0x6e392ef7 // uqsub v23.16b, v23.16b, v25.16b
-	WORD $0x6e303af7 // uaddlv h23, v23.16b
-	WORD $0x4ef787de // add v30.2d, v30.2d, v23.2d
-	WORD $0x4e3a9f39 // mul v25.16b, v25.16b, v26.16b
-	FMOVQ F25, 128(R5)
-	WORD $0x6e3f6f79 // umin v25.16b, v27.16b, v31.16b
-	FMOVQ 64(R4), F23
-	WORD $0x4e1902f9 // tbl v25.16b, {v23.16b}, v25.16b
-	WORD $0x6e39877b // sub v27.16b, v27.16b, v25.16b
-	WORD $0x4e3a9f7b // mul v27.16b, v27.16b, v26.16b
-	FMOVQ F27, 192(R5)
-	WORD $0x6e3f6f1b // umin v27.16b, v24.16b, v31.16b
-	FMOVQ 64(R4), F25
-	WORD $0x4e1b033b // tbl v27.16b, {v25.16b}, v27.16b
-	WORD $0x6e3b8718 // sub v24.16b, v24.16b, v27.16b
-	WORD $0x4e3a9f18 // mul v24.16b, v24.16b, v26.16b
-	FMOVQ F24, 256(R5)
-	FMOVQ 16(R5), F27
-	WORD $0x6e3f6f7a // umin v26.16b, v27.16b, v31.16b
-	FLDPQ 32(R4), (F25, F24)
-	WORD $0x4e1a031a // tbl v26.16b, {v24.16b}, v26.16b
-	WORD $0x4e3a877b // add v27.16b, v27.16b, v26.16b
-	FMOVQ 80(R5), F26
-	WORD $0x6e3f6f58 // umin v24.16b, v26.16b, v31.16b
-	FLDPQ 48(R4), (F23, F22)
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x4e38875a // add v26.16b, v26.16b, v24.16b
-	FMOVQ 144(R5), F24
-	WORD $0x6e3d2f18 // uqsub v24.16b, v24.16b, v29.16b
-	WORD $0x6f1c0717 // ushr v23.8h, v24.8h, #4
-	WORD $0x4e3f1ef7 // and v23.16b, v23.16b, v31.16b
-	WORD $0x4e170339 // tbl v25.16b, {v25.16b}, v23.16b
-	WORD $0x6e3f6f18 // umin v24.16b, v24.16b, v31.16b
-	FMOVQ 16(R4), F23
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x6e386739 // umax v25.16b, v25.16b, v24.16b
-	WORD $0x6e392f59 // uqsub v25.16b, v26.16b, v25.16b
-	WORD $0x6e396f78 // umin v24.16b, v27.16b, v25.16b
-	WORD $0x6e396777 // umax v23.16b, v27.16b, v25.16b
-	WORD $0x6e3886f7 // sub v23.16b, v23.16b, v24.16b
-	WORD $0x6e3f6ef7 // umin v23.16b, v23.16b, v31.16b
-	FLDPQ 80(R4), (F21, F20)
-	WORD $0x4e1702b7 // tbl v23.16b, {v21.16b}, v23.16b
-	WORD $0x6e372f18 // uqsub v24.16b, v24.16b, v23.16b
-	WORD $0x6e38875a // sub v26.16b, v26.16b, v24.16b
-	WORD $0x6e3f6f5a // umin v26.16b, v26.16b, v31.16b
-	WORD $0x4e1a029a // tbl v26.16b, {v20.16b}, v26.16b
-	WORD $0x4e3a871a // add v26.16b, v24.16b, v26.16b
-	WORD $0x6e3b6f5b // umin v27.16b, v26.16b, v27.16b
-	FMOVQ 208(R5), F26
-	WORD $0x4f09075a // sshr v26.16b, v26.16b, #7
-	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
-	WORD $0x6e3f6f37 // umin v23.16b, v25.16b, v31.16b
-	WORD $0x4e1702d7 // tbl v23.16b, {v22.16b}, v23.16b
-	WORD $0x6e378739 // sub v25.16b, v25.16b, v23.16b
-	FMOVQ 128(R0), F23
-	WORD $0x6e392ef7 // uqsub v23.16b, v23.16b, v25.16b
-	WORD $0x6e303af7 // uaddlv h23, v23.16b
-	WORD $0x4ef787de // add v30.2d, v30.2d, v23.2d
-	WORD $0x4e3a9f39 // mul v25.16b, v25.16b, v26.16b
-	FMOVQ F25, 144(R5)
-	WORD $0x6e3f6f79 // umin v25.16b, v27.16b, v31.16b
-	FMOVQ 64(R4), F23
-	WORD $0x4e1902f9 // tbl v25.16b, {v23.16b}, v25.16b
-	WORD $0x6e39877b // sub v27.16b, v27.16b, v25.16b
-	WORD $0x4e3a9f7b // mul v27.16b, v27.16b, v26.16b
-	FMOVQ F27, 208(R5)
-	WORD $0x6e3f6f1b // umin v27.16b, v24.16b, v31.16b
-	FMOVQ 64(R4), F25
-	WORD $0x4e1b033b // tbl v27.16b, {v25.16b}, v27.16b
-	WORD $0x6e3b8718 // sub v24.16b, v24.16b, v27.16b
-	WORD $0x4e3a9f18 // mul v24.16b, v24.16b, v26.16b
-	FMOVQ F24, 272(R5)
-	FMOVQ 32(R5), F27
-	WORD $0x6e3f6f7a // umin v26.16b, v27.16b, v31.16b
-	FLDPQ 32(R4), (F25, F24)
-	WORD $0x4e1a031a // tbl v26.16b, {v24.16b}, v26.16b
-	WORD $0x4e3a877b // add v27.16b, v27.16b, v26.16b
-	FMOVQ 96(R5), F26
-	WORD $0x6e3f6f58 // umin v24.16b, v26.16b, v31.16b
-	FLDPQ 48(R4), (F23, F22)
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x4e38875a // add v26.16b, v26.16b, v24.16b
-	FMOVQ 160(R5), F24
-	WORD $0x6e3d2f18 // uqsub v24.16b, v24.16b, v29.16b
-	WORD $0x6f1c0717 // ushr v23.8h, v24.8h, #4
-	WORD $0x4e3f1ef7 // and v23.16b, v23.16b, v31.16b
-	WORD $0x4e170339 // tbl v25.16b, {v25.16b}, v23.16b
-	WORD $0x6e3f6f18 // umin v24.16b, v24.16b, v31.16b
-	FMOVQ 16(R4), F23
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x6e386739 // umax v25.16b, v25.16b, v24.16b
-	WORD $0x6e392f59 // uqsub v25.16b, v26.16b, v25.16b
-	WORD $0x6e396f78 // umin v24.16b, v27.16b, v25.16b
-	WORD $0x6e396777 // umax v23.16b, v27.16b, v25.16b
-	WORD $0x6e3886f7 // sub v23.16b, v23.16b, v24.16b
-	WORD $0x6e3f6ef7 // umin v23.16b, v23.16b, v31.16b
-	FLDPQ 80(R4), (F21, F20)
-	WORD $0x4e1702b7 // tbl v23.16b, {v21.16b}, v23.16b
-	WORD $0x6e372f18 // uqsub v24.16b, v24.16b, v23.16b
-	WORD $0x6e38875a // sub v26.16b, v26.16b, v24.16b
-	WORD $0x6e3f6f5a // umin v26.16b, v26.16b, v31.16b
-	WORD $0x4e1a029a // tbl v26.16b, {v20.16b}, v26.16b
-	WORD $0x4e3a871a // add v26.16b, v24.16b, v26.16b
-	WORD $0x6e3b6f5b // umin v27.16b, v26.16b, v27.16b
-	FMOVQ 224(R5), F26
-	WORD $0x4f09075a // sshr v26.16b, v26.16b, #7
-	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
-	WORD $0x6e3f6f37 // umin v23.16b, v25.16b, v31.16b
-	WORD $0x4e1702d7 // tbl v23.16b, {v22.16b}, v23.16b
-	WORD $0x6e378739 // sub v25.16b, v25.16b, v23.16b
-	FMOVQ 128(R0), F23
-	WORD $0x6e392ef7 // uqsub v23.16b, v23.16b, v25.16b
-	WORD $0x6e303af7 // uaddlv h23, v23.16b
-	WORD $0x4ef787de // add v30.2d, v30.2d, v23.2d
-	WORD $0x4e3a9f39 // mul v25.16b, v25.16b, v26.16b
-	FMOVQ F25, 160(R5)
-	WORD $0x6e3f6f79 // umin v25.16b, v27.16b, v31.16b
-	FMOVQ 64(R4), F23
-	WORD $0x4e1902f9 // tbl v25.16b, {v23.16b}, v25.16b
-	WORD $0x6e39877b // sub v27.16b, v27.16b, v25.16b
-	WORD $0x4e3a9f7b // mul v27.16b, v27.16b, v26.16b
-	FMOVQ F27, 224(R5)
-	WORD $0x6e3f6f1b // umin v27.16b, v24.16b, v31.16b
-	FMOVQ 64(R4), F25
-	WORD $0x4e1b033b // tbl v27.16b, {v25.16b}, v27.16b
-	WORD $0x6e3b8718 // sub v24.16b, v24.16b, v27.16b
-	WORD $0x4e3a9f18 // mul v24.16b, v24.16b, v26.16b
-	FMOVQ F24, 288(R5)
-	FMOVQ 48(R5), F27
-	WORD $0x6e3f6f7a // umin v26.16b, v27.16b, v31.16b
-	FLDPQ 32(R4), (F25, F24)
-	WORD $0x4e1a031a // tbl v26.16b, {v24.16b}, v26.16b
-	WORD $0x4e3a877b // add v27.16b, v27.16b, v26.16b
-	FMOVQ 112(R5), F26
-	WORD $0x6e3f6f58 // umin v24.16b, v26.16b, v31.16b
-	FLDPQ 48(R4), (F23, F22)
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x4e38875a // add v26.16b, v26.16b, v24.16b
-	FMOVQ 176(R5), F24
-	WORD $0x6e3d2f18 // uqsub v24.16b, v24.16b, v29.16b
-	WORD $0x6f1c0717 // ushr v23.8h, v24.8h, #4
-	WORD $0x4e3f1ef7 // and v23.16b, v23.16b, v31.16b
-	WORD $0x4e170339 // tbl v25.16b, {v25.16b}, v23.16b
-	WORD $0x6e3f6f18 // umin v24.16b, v24.16b, v31.16b
-	FMOVQ 16(R4), F23
-	WORD $0x4e1802f8 // tbl v24.16b, {v23.16b}, v24.16b
-	WORD $0x6e386739 // umax v25.16b, v25.16b, v24.16b
-	WORD $0x6e392f59 // uqsub v25.16b, v26.16b, v25.16b
-	WORD $0x6e396f78 // umin v24.16b, v27.16b, v25.16b
-	WORD $0x6e396777 // umax v23.16b, v27.16b, v25.16b
-	WORD $0x6e3886f7 // sub v23.16b, v23.16b, v24.16b
-	WORD $0x6e3f6ef7 // umin v23.16b, v23.16b, v31.16b
-	FLDPQ 80(R4), (F21, F20)
-	WORD $0x4e1702b7 // tbl v23.16b, {v21.16b}, v23.16b
-	WORD $0x6e372f18 // uqsub v24.16b, v24.16b, v23.16b
-	WORD $0x6e38875a // sub v26.16b, v26.16b, v24.16b
-	WORD $0x6e3f6f5a // umin v26.16b, v26.16b, v31.16b
-	WORD $0x4e1a029a // tbl v26.16b, {v20.16b}, v26.16b
-	WORD $0x4e3a871a // add v26.16b, v24.16b, v26.16b
-	WORD $0x6e3b6f5b // umin v27.16b, v26.16b, v27.16b
-	FMOVQ 240(R5), F26
-	WORD $0x4f09075a // sshr v26.16b, v26.16b, #7
-	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
-	WORD $0x6e3f6f37 // umin v23.16b, v25.16b, v31.16b
-	WORD $0x4e1702d7 // tbl v23.16b, {v22.16b}, v23.16b
-	WORD $0x6e378739 // sub v25.16b, v25.16b, v23.16b
-	FMOVQ 128(R0), F23
-	WORD $0x6e392ef7 // uqsub v23.16b, v23.16b, v25.16b
-	WORD $0x6e303af7 // uaddlv h23, v23.16b
-	WORD $0x4ef787de // add v30.2d, v30.2d, v23.2d
-	WORD $0x4e3a9f39 // mul v25.16b, v25.16b, v26.16b
-	FMOVQ F25, 176(R5)
-	WORD $0x6e3f6f79 // umin v25.16b, v27.16b, v31.16b
-	FMOVQ 64(R4), F23
-	WORD $0x4e1902f9 // tbl v25.16b, {v23.16b}, v25.16b
-	WORD $0x6e39877b // sub v27.16b, v27.16b, v25.16b
-	WORD $0x4e3a9f7b // mul v27.16b, v27.16b, v26.16b
-	FMOVQ F27, 240(R5)
-	WORD $0x6e3f6f1b // umin v27.16b, v24.16b, v31.16b
-	FMOVQ 64(R4), F25
-	WORD $0x4e1b033b // tbl v27.16b, {v25.16b}, v27.16b
-	WORD $0x6e3b8718 // sub v24.16b, v24.16b, v27.16b
-	WORD $0x4e3a9f18 // mul v24.16b, v24.16b, v26.16b
-	FMOVQ F24, 304(R5)
+	FMOVQ 0(R5), F21
+	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
+	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
+	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
+	FMOVQ 64(R5), F20
+	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
+	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
+	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
+	FMOVQ 128(R5), F19
+	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
+	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
+	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
+	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
+	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
+	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
+	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
+	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
+	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
+	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
+	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
+	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
+	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
+	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
+	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
+	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
+	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
+	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
+	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
+	FMOVQ 192(R5), F20
+	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
+	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
+	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
+	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
+	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
+	FMOVQ 128(R0), F17
+	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
+	WORD $0x6e303a31 // uaddlv h17, v17.16b
+	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
+	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 128(R5)
+	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
+	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
+	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
+	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
+	FMOVQ F21, 192(R5)
+	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
+	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
+	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
+	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
+	FMOVQ F18, 256(R5)
+	FMOVQ 16(R5), F21
+	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
+	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
+	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
+	FMOVQ 80(R5), F20
+	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
+	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
+	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
+	FMOVQ 144(R5), F19
+	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
+	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
+	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
+	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
+	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
+	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
+	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
+	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
+	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
+	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
+	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
+	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
+	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
+	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
+	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
+	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
+	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
+	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
+	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
+	FMOVQ 208(R5), F20
+	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
+	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
+	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
+	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
+	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
+	FMOVQ 128(R0), F17
+	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
+	WORD $0x6e303a31 // uaddlv h17, v17.16b
+	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
+	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 144(R5)
+	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
+	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
+	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
+	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
+	FMOVQ F21, 208(R5)
+	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
+	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
+	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
+	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
+	FMOVQ F18, 272(R5)
+	FMOVQ 32(R5), F21
+	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
+	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
+	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
+	FMOVQ 96(R5), F20
+	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
+	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
+	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
+	FMOVQ 160(R5), F19
+	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
+	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
+	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
+	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
+	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
+	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
+	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
+	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
+	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
+	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
+	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
+	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
+	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
+	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
+	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
+	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
+	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
+	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
+	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
+	FMOVQ 224(R5), F20
+	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
+	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
+	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
+	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
+	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
+	FMOVQ 128(R0), F17
+	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
+	WORD $0x6e303a31 // uaddlv h17, v17.16b
+	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
+	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 160(R5)
+	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
+	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
+	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
+	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
+	FMOVQ F21, 224(R5)
+	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
+	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
+	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
+	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
+	FMOVQ F18, 288(R5)
+	FMOVQ 48(R5), F21
+	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
+	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
+	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
+	FMOVQ 112(R5), F20
+	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
+	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
+	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
+	FMOVQ 176(R5), F19
+	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
+	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
+	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
+	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
+	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
+	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
+	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
+	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
+	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
+	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
+	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
+	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
+	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
+	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
+	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
+	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
+	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
+	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
+	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
+	FMOVQ 240(R5), F20
+	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
+	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
+	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
+	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
+	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
+	FMOVQ 128(R0), F17
+	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
+	WORD $0x6e303a31 // uaddlv h17, v17.16b
+	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
+	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 176(R5)
+	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
+	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
+	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
+	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
+	FMOVQ F21, 240(R5)
+	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
+	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
+	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
+	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
+	FMOVQ F18, 304(R5)
 	ADD $320, R5
-	SUBS $1, R7
+	SUBS $1, R6
 	BNE l4
-	FMOVQ F30, 0(R6)
+	FMOVQ F22, 0(R4)
 	MOVD messages+24(FP), R0
 	WORD $0x6f00e41f // movi v31.2d, #0
 	MOVD first+40(FP), R4

@@ -97,87 +97,87 @@ TEXT ·warpRowAVX2(SB), NOSPLIT, $0-48
 	MOVQ         vectors+8(FP), DI
 
 l2:
-	VPERMD       (CX), Y2, Y4
-	VPSRAD       $0x0e, Y4, Y5
-	VPSLLD       $0x12, Y4, Y4
-	VPSRAD       $0x12, Y4, Y4
-	VMOVDQU      lanes5<>+0(SB), Y6
+	VPERMD       (CX), Y2, Y5
+	VPSRAD       $0x0e, Y5, Y4
+	VPSLLD       $0x12, Y5, Y5
+	VPSRAD       $0x12, Y5, Y5
 	VMOVDQU      lanes5<>+0(SB), Y7
+	VMOVDQU      lanes5<>+0(SB), Y6
 	VPERMD       (CX), Y3, Y8
 	VPSRAD       $0x0e, Y8, Y9
 	VPSLLD       $0x12, Y8, Y8
 	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y5, Y9, Y9
-	VPSUBD       Y4, Y8, Y8
-	VPABSD       Y9, Y10
+	VPSUBD       Y4, Y9, Y10
+	VPSUBD       Y5, Y8, Y8
+	VPABSD       Y10, Y9
 	VPABSD       Y8, Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       Y11, Y9, Y9
 	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
+	VPSUBD       Y11, Y9, Y9
+	VPSRAD       $0x1f, Y9, Y9
 	VPBROADCASTQ (SI), Y11
-	VPAND        Y10, Y11, Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPAND        Y9, Y11, Y9
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDWD     Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
 	VPERMD       (DX), Y2, Y8
 	VPSRAD       $0x0e, Y8, Y9
 	VPSLLD       $0x12, Y8, Y8
 	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y5, Y9, Y9
-	VPSUBD       Y4, Y8, Y8
-	VPABSD       Y9, Y10
+	VPSUBD       Y4, Y9, Y10
+	VPSUBD       Y5, Y8, Y8
+	VPABSD       Y10, Y9
 	VPABSD       Y8, Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       Y11, Y9, Y9
 	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
+	VPSUBD       Y11, Y9, Y9
+	VPSRAD       $0x1f, Y9, Y9
 	VPBROADCASTQ 8(SI), Y11
-	VPAND        Y10, Y11, Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPAND        Y9, Y11, Y9
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDWD     Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
 	VPERMD       (DX), Y3, Y8
 	VPSRAD       $0x0e, Y8, Y9
 	VPSLLD       $0x12, Y8, Y8
 	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y5, Y9, Y9
-	VPSUBD       Y4, Y8, Y8
-	VPABSD       Y9, Y10
+	VPSUBD       Y4, Y9, Y10
+	VPSUBD       Y5, Y8, Y8
+	VPABSD       Y10, Y9
 	VPABSD       Y8, Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       Y11, Y9, Y9
 	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
+	VPSUBD       Y11, Y9, Y9
+	VPSRAD       $0x1f, Y9, Y9
 	VPBROADCASTQ 16(SI), Y11
-	VPAND        Y10, Y11, Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPAND        Y9, Y11, Y9
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDWD     Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSRAD       $0x06, Y7, Y7
+	VPADDD       Y7, Y4, Y4
 	VPSRAD       $0x06, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x06, Y7, Y6
-	VPADDD       Y6, Y4, Y4
-	VPAND        lanes6<>+0(SB), Y5, Y6
-	VPSLLD       $0x10, Y6, Y7
-	VPSUBD       Y6, Y7, Y6
-	VPADDD       lanes7<>+0(SB), Y6, Y6
-	VPSRAD       $0x02, Y5, Y5
-	VPADDD       Y5, Y0, Y5
-	VPSRAD       $0x04, Y4, Y4
+	VPADDD       Y6, Y5, Y6
+	VPAND        lanes6<>+0(SB), Y4, Y5
+	VPSLLD       $0x10, Y5, Y7
+	VPSUBD       Y5, Y7, Y5
+	VPADDD       lanes7<>+0(SB), Y5, Y5
+	VPSRAD       $0x02, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VPSRAD       $0x04, Y6, Y6
 	VPBROADCASTD 36(SI), Y7
-	VPMULLD      Y7, Y4, Y4
-	VPADDD       Y4, Y5, Y4
+	VPMULLD      Y7, Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	VPMAXSD      lanes8<>+0(SB), Y4, Y4
-	VPBROADCASTD 40(SI), Y5
-	VPMINSD      Y5, Y4, Y4
-	VPXOR        Y5, Y5, Y5
-	VMOVDQU      lanes9<>+0(SB), Y7
-	VPGATHERDD   Y7, (BX)(Y4*2), Y5
-	VPMADDWD     Y6, Y5, Y4
+	VPBROADCASTD 40(SI), Y6
+	VPMINSD      Y6, Y4, Y6
+	VPXOR        Y7, Y7, Y7
+	VMOVDQU      lanes9<>+0(SB), Y4
+	VPGATHERDD   Y4, (BX)(Y6*2), Y7
+	VPMADDWD     Y5, Y7, Y4
 	VPSRAD       $0x01, Y4, Y4
 	VPSUBD       lanes10<>+0(SB), Y4, Y4
 	VPACKSSDW    Y4, Y4, Y4
@@ -311,101 +311,101 @@ TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         vectors+8(FP), DI
 
 l3:
-	VPERMD       (CX), Y2, Y4
-	VPSRAD       $0x0e, Y4, Y5
-	VPSLLD       $0x12, Y4, Y4
-	VPSRAD       $0x12, Y4, Y4
-	VMOVDQU      lanes5<>+0(SB), Y6
+	VPERMD       (CX), Y2, Y5
+	VPSRAD       $0x0e, Y5, Y4
+	VPSLLD       $0x12, Y5, Y5
+	VPSRAD       $0x12, Y5, Y5
 	VMOVDQU      lanes5<>+0(SB), Y7
+	VMOVDQU      lanes5<>+0(SB), Y6
 	VPERMD       (CX), Y3, Y8
 	VPSRAD       $0x0e, Y8, Y9
 	VPSLLD       $0x12, Y8, Y8
 	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y5, Y9, Y9
-	VPSUBD       Y4, Y8, Y8
-	VPABSD       Y9, Y10
+	VPSUBD       Y4, Y9, Y10
+	VPSUBD       Y5, Y8, Y8
+	VPABSD       Y10, Y9
 	VPABSD       Y8, Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       Y11, Y9, Y9
 	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
+	VPSUBD       Y11, Y9, Y9
+	VPSRAD       $0x1f, Y9, Y9
 	VPBROADCASTQ (SI), Y11
-	VPAND        Y10, Y11, Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPAND        Y9, Y11, Y9
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDWD     Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
 	VPERMD       (DX), Y2, Y8
 	VPSRAD       $0x0e, Y8, Y9
 	VPSLLD       $0x12, Y8, Y8
 	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y5, Y9, Y9
-	VPSUBD       Y4, Y8, Y8
-	VPABSD       Y9, Y10
+	VPSUBD       Y4, Y9, Y10
+	VPSUBD       Y5, Y8, Y8
+	VPABSD       Y10, Y9
 	VPABSD       Y8, Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       Y11, Y9, Y9
 	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
+	VPSUBD       Y11, Y9, Y9
+	VPSRAD       $0x1f, Y9, Y9
 	VPBROADCASTQ 8(SI), Y11
-	VPAND        Y10, Y11, Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPAND        Y9, Y11, Y9
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDWD     Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
 	VPERMD       (DX), Y3, Y8
 	VPSRAD       $0x0e, Y8, Y9
 	VPSLLD       $0x12, Y8, Y8
 	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y5, Y9, Y9
-	VPSUBD       Y4, Y8, Y8
-	VPABSD       Y9, Y10
+	VPSUBD       Y4, Y9, Y10
+	VPSUBD       Y5, Y8, Y8
+	VPABSD       Y10, Y9
 	VPABSD       Y8, Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       Y11, Y9, Y9
 	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
+	VPSUBD       Y11, Y9, Y9
+	VPSRAD       $0x1f, Y9, Y9
 	VPBROADCASTQ 16(SI), Y11
-	VPAND        Y10, Y11, Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPAND        Y9, Y11, Y9
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDWD     Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSRAD       $0x06, Y7, Y7
+	VPADDD       Y7, Y4, Y4
 	VPSRAD       $0x06, Y6, Y6
 	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x06, Y7, Y6
-	VPADDD       Y6, Y4, Y4
-	VPAND        lanes6<>+0(SB), Y5, Y6
+	VPAND        lanes6<>+0(SB), Y4, Y6
 	VPSLLD       $0x10, Y6, Y7
 	VPSUBD       Y6, Y7, Y6
 	VPADDD       lanes7<>+0(SB), Y6, Y6
-	VPSRAD       $0x02, Y5, Y5
-	VPADDD       Y5, Y0, Y5
-	VPSRAD       $0x04, Y4, Y7
+	VPSRAD       $0x02, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VPSRAD       $0x04, Y5, Y7
 	VPBROADCASTD 36(SI), Y8
 	VPMULLD      Y8, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VPMAXSD      lanes8<>+0(SB), Y5, Y7
+	VPADDD       Y7, Y4, Y7
+	VPMAXSD      lanes8<>+0(SB), Y7, Y4
 	VPBROADCASTD 40(SI), Y8
-	VPMINSD      Y8, Y7, Y7
-	VPXOR        Y8, Y8, Y8
-	VMOVDQU      lanes9<>+0(SB), Y9
-	VPGATHERDD   Y9, (BX)(Y7*2), Y8
-	VPMADDWD     Y6, Y8, Y7
-	VPBROADCASTD 36(SI), Y8
-	VPADDD       Y8, Y5, Y5
-	VPMAXSD      lanes8<>+0(SB), Y5, Y5
-	VPBROADCASTD 40(SI), Y8
-	VPMINSD      Y8, Y5, Y5
-	VPXOR        Y8, Y8, Y8
-	VMOVDQU      lanes9<>+0(SB), Y9
-	VPGATHERDD   Y9, (BX)(Y5*2), Y8
-	VPMADDWD     Y6, Y8, Y5
-	VPSUBD       Y7, Y5, Y5
-	VPAND        lanes11<>+0(SB), Y4, Y4
-	VPMULLD      Y4, Y5, Y4
-	VPSRAD       $0x04, Y4, Y4
+	VPMINSD      Y8, Y4, Y8
+	VPXOR        Y9, Y9, Y9
+	VMOVDQU      lanes9<>+0(SB), Y4
+	VPGATHERDD   Y4, (BX)(Y8*2), Y9
+	VPMADDWD     Y6, Y9, Y8
+	VPBROADCASTD 36(SI), Y4
 	VPADDD       Y4, Y7, Y4
+	VPMAXSD      lanes8<>+0(SB), Y4, Y4
+	VPBROADCASTD 40(SI), Y7
+	VPMINSD      Y7, Y4, Y7
+	VPXOR        Y9, Y9, Y9
+	VMOVDQU      lanes9<>+0(SB), Y4
+	VPGATHERDD   Y4, (BX)(Y7*2), Y9
+	VPMADDWD     Y6, Y9, Y4
+	VPSUBD       Y8, Y4, Y4
+	VPAND        lanes11<>+0(SB), Y5, Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRAD       $0x04, Y4, Y4
+	VPADDD       Y4, Y8, Y4
 	VPSRAD       $0x01, Y4, Y4
 	VPSUBD       lanes10<>+0(SB), Y4, Y4
 	VPACKSSDW    Y4, Y4, Y4

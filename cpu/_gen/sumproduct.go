@@ -168,8 +168,16 @@ func (b *rowBatch) weigh(bottom reg.Register, weight reg.VecVirtual, least, seco
 // conclude equals checkMessages, and gives the messages the sign of the parity.
 func (b *rowBatch) conclude() {
 	rule, state, last := b.argument("rule"), b.argument("states"), b.load(b.bytes(15))
-	ruleAt := func(table int, i reg.VecVirtual) reg.VecVirtual {
-		return b.apply(b.VPSHUFB, b.apply(b.VPMINUB, last, i), b.table(rule, table))
+	table := func(number int) reg.VecVirtual { return b.table(rule, number) }
+	if b.arm() {
+		var held []reg.VecVirtual
+		for number := range kernel.CheckRule {
+			held = append(held, table(number))
+		}
+		table = func(number int) reg.VecVirtual { return held[number] }
+	}
+	ruleAt := func(number int, i reg.VecVirtual) reg.VecVirtual {
+		return b.apply(b.VPSHUFB, b.apply(b.VPMINUB, last, i), table(number))
 	}
 	total := Mem{Base: b.argument("doubt")}
 	doubt, zero := b.load(total), b.zero()
@@ -182,7 +190,7 @@ func (b *rowBatch) conclude() {
 			}
 			least, second := stretched(stateLeast), stretched(stateSecond)
 			others := b.apply(b.VPSUBUSB, b.bytes(2*kernel.CheckRule[kernel.Weight][0]), b.load(field(stateWeights)))
-			far := b.apply(b.VPSHUFB, b.apply(b.and, last, b.apply(b.VPSRLW, U8(4), others)), b.table(rule, kernel.FarLog))
+			far := b.apply(b.VPSHUFB, b.apply(b.and, last, b.apply(b.VPSRLW, U8(4), others)), table(kernel.FarLog))
 			rest := b.apply(b.VPSUBUSB, b.apply(b.VPMAXUB, ruleAt(kernel.NearLog, others), far), second)
 			lesser := b.apply(b.VPMINUB, rest, least)
 			all := b.apply(b.VPSUBUSB, ruleAt(kernel.Join, b.apply(b.VPSUBB, lesser, b.apply(b.VPMAXUB, rest, least))), lesser)

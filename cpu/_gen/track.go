@@ -169,7 +169,8 @@ func (v *vectors) gatherPairs(base reg.Register, index reg.VecVirtual) reg.VecVi
 			v.VPINSRD(U8(lane), from.Idx(at, 2), result, result)
 		}
 	} else {
-		all := v.load(v.constant(-1))
+		all := reg.Y4 // so that it is not the index, which QEMU 7 would then ignore
+		v.move(v.constant(-1), all)
 		v.VPGATHERDD(all, from, result)
 	}
 	return result

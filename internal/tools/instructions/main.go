@@ -1,5 +1,5 @@
 // Command instructions counts the instructions that NEON and AVX2 take for each pixel of a
-// generated scene, function by function. It traces itself under qemu-user, so any Linux machine gives the same counts.
+// generated scene, function by function. It runs itself under qemu-user, so any Linux machine gives the same counts.
 package main
 
 import (
@@ -23,7 +23,7 @@ import (
 	"github.com/parallax/parallax/raster"
 )
 
-// A workload is what the host gives the traced program.
+// A workload is what the host gives the emulated program.
 type workload struct {
 	Step             string
 	Effort           uint8
@@ -36,12 +36,12 @@ func main() {
 	log.SetFlags(0)
 	steps := flag.String("steps", "decode,encode", "any of decode, encode (the camera's work) and pack, with commas")
 	effort, scheme := flag.String("effort", "default", "the effort"), flag.String("scheme", "progressive", "the scheme")
-	width, height := flag.Int("width", 512, "the scene's width"), flag.Int("height", 256, "the scene's height")
-	traced := flag.Bool("traced", false, "run the workload on standard input")
+	width, height := flag.Int("width", 640, "the scene's width"), flag.Int("height", 480, "the scene's height")
+	emulated := flag.Bool("emulated", false, "run the workload on standard input")
 	flag.Parse()
 	var err error
-	if *traced {
-		err = runTraced()
+	if *emulated {
+		err = runEmulated()
 	} else {
 		err = compare(strings.Split(*steps, ","), *effort, *scheme, scene.Options{Width: *width, Height: *height, Noise: 1})
 	}
@@ -54,8 +54,8 @@ func (w *workload) options() codec.Options {
 	return codec.Options{Effort: codec.Effort(w.Effort), Scheme: codec.Scheme(w.Scheme), Engine: cpu.New(cpu.Options{Threads: 1})}
 }
 
-// runTraced counts the second of two runs, whose codes are built and whose memory is there, as in a batch.
-func runTraced() error {
+// runEmulated counts the second of two runs, whose codes are built and whose memory is there, as in a batch.
+func runEmulated() error {
 	var w workload
 	if err := gob.NewDecoder(os.Stdin).Decode(&w); err != nil {
 		return err
@@ -95,10 +95,18 @@ func compare(steps []string, effortName, schemeName string, o scene.Options) err
 		return err
 	}
 	w.Packed = packed.Bytes()
+	folder, err := os.MkdirTemp("", "instructions")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	if err := build(folder); err != nil {
+		return err
+	}
 	for _, w.Step = range steps {
 		var counts [len(emulators)]map[string]int
 		for i, e := range emulators {
-			if counts[i], err = e.count(w); err != nil {
+			if counts[i], err = e.count(folder, w); err != nil {
 				return fmt.Errorf("%s on %s: %w", w.Step, e.arch, err)
 			}
 		}
