@@ -75,6 +75,8 @@ func (s *series) measure(ctx context.Context, batch int, end time.Time, patience
 	device, _ := s.Engine.(*gpu.Engine)
 	if device != nil {
 		device.ResetStats()
+		device.TimeKernels(true)
+		defer device.TimeKernels(false)
 	}
 	peakHeap := watchHeap()
 	defer peakHeap()

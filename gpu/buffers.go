@@ -14,17 +14,18 @@ import (
 	"github.com/parallax/parallax/shaders"
 )
 
-// flushInterval is the most dispatches that reach the driver's queue as one piece of work.
+// flushInterval is the most steps that reach the driver's queue as one piece of work.
 const flushInterval = 16
 
 // buffers are an arena. Shaders touch only buffers in the device's own memory;
 // the two that the host maps exchange their contents with them in one copy each.
 type buffers struct {
 	*openGL
-	memory, upload, download buffer
-	toDevice, toHost         buffer
-	timestamps               []uint32 // queries before the first dispatch and after each
-	fence                    uintptr
+	blocks           []buffer
+	upload, download buffer
+	toDevice, toHost buffer
+	timestamps       []uint32 // queries before and after each step that is timed
+	fence            uintptr
 }
 
 type buffer struct {
@@ -71,41 +72,47 @@ func (a *buffers) access(b *buffer, bytes int, mode uint32, use func([]byte)) er
 	return cmp.Or(a.check(), fmt.Errorf("%w: %s lost a buffer", engine.ErrDeviceLost, a.device.Renderer))
 }
 
-func (a *buffers) reserve(bytes int) error {
-	a.memory.grow(bytes)
-	if err := a.check(); err != nil || !a.poison {
-		return err
+func (a *buffers) reserve(blocks []int) error {
+	for i, bytes := range blocks {
+		if i == len(a.blocks) {
+			a.blocks = append(a.blocks, buffer{usage: gl.DYNAMIC_COPY})
+		}
+		a.blocks[i].grow(bytes)
+		if err := a.check(); err != nil {
+			return err
+		}
+		if a.options.Poison {
+			garbage := uint32(0xa5c396e1)
+			gl.ClearBufferData(gl.COPY_WRITE_BUFFER, gl.R32UI, gl.RED_INTEGER, gl.UNSIGNED_INT, unsafe.Pointer(&garbage))
+		}
 	}
-	garbage := uint32(0xa5c396e1)
-	gl.ClearBufferData(gl.COPY_WRITE_BUFFER, gl.R32UI, gl.RED_INTEGER, gl.UNSIGNED_INT, unsafe.Pointer(&garbage))
 	return a.check()
 }
 
 func (a *buffers) submit(p *plan) error {
-	for _, d := range p.dispatches {
-		if _, err := a.compile(d.shader); err != nil {
-			return err
-		}
+	if err := a.compile(p.shaders()); err != nil {
+		return err
 	}
 	if err := a.stage(p); err != nil {
 		return err
 	}
-	if missing := len(p.dispatches) + 1 - len(a.timestamps); missing > 0 {
-		a.timestamps = append(a.timestamps, make([]uint32, missing)...)
-		gl.GenQueries(int32(missing), &a.timestamps[len(a.timestamps)-missing])
-	}
-
-	a.memory.bind(shaders.MemoryBinding, 0, a.memory.bytes)
-	gl.QueryCounter(a.timestamps[0], gl.TIMESTAMP)
-	for i := range p.dispatches {
+	steps, queries := 0, 0
+	for first, step := range p.steps() {
 		// A software renderer computes during these calls, which can take minutes.
 		if p.abandoned() {
-			p.dispatches = p.dispatches[:i]
+			p.dispatches = p.dispatches[:first]
 			break
 		}
-		a.run(p, &p.dispatches[i])
-		gl.QueryCounter(a.timestamps[i+1], gl.TIMESTAMP)
-		if (i+1)%flushInterval == 0 {
+		program := a.programs[step[0].shader]
+		if step[0].timed = p.timed || !a.device.Software && program.doubts(groupsOf(step)); step[0].timed {
+			gl.QueryCounter(a.timestamp(queries), gl.TIMESTAMP)
+		}
+		a.run(p, program, step)
+		if step[0].timed {
+			gl.QueryCounter(a.timestamp(queries+1), gl.TIMESTAMP)
+			queries += 2
+		}
+		if steps++; steps%flushInterval == 0 {
 			gl.Flush()
 		}
 	}
@@ -116,6 +123,15 @@ func (a *buffers) submit(p *plan) error {
 	a.fence = gl.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)
 	gl.Flush()
 	return a.check()
+}
+
+// timestamp returns a query, which is at most one past those that exist.
+func (a *buffers) timestamp(i int) uint32 {
+	if i == len(a.timestamps) {
+		a.timestamps = append(a.timestamps, 0)
+		gl.GenQueries(1, &a.timestamps[i])
+	}
+	return a.timestamps[i]
 }
 
 // stage sends the plan's data and tables to the device, and makes room for its reads.
@@ -133,30 +149,29 @@ func (a *buffers) stage(p *plan) error {
 	}
 	// The buffer's last use ended before the last fence, so the driver need not wait for anything.
 	const mode = gl.MAP_WRITE_BIT | gl.MAP_UNSYNCHRONIZED_BIT
-	err := a.access(&a.toDevice, p.uploadBytes(), mode, func(mapped []byte) {
-		copy(mapped[p.tablesOffset():], engine.Bytes(p.tables))
-		for _, data := range p.writes {
-			mapped = mapped[copy(mapped, data):]
-		}
-	})
+	err := a.access(&a.toDevice, p.uploadBytes(), mode, p.upload)
 	if err == nil {
 		a.toDevice.copyTo(&a.upload, p.uploadBytes())
 	}
 	return err
 }
 
-func (a *buffers) run(p *plan, d *dispatch) {
-	switch d.shader.Name {
+// run puts no barrier between a step's dispatches, so they overlap on the device.
+func (a *buffers) run(p *plan, program *program, step []dispatch) {
+	switch step[0].shader.Name {
 	case (*shaders.Upload)(nil).Kernel():
 		a.upload.bind(shaders.StagingBinding, 0, p.writeBytes)
 	case (*shaders.Download)(nil).Kernel():
 		a.download.bind(shaders.StagingBinding, 0, p.readBytes)
 	}
-	a.upload.bind(shaders.RecordBinding, p.tablesOffset()+d.records.offset, d.records.bytes)
-	a.upload.bind(shaders.IndexBinding, p.tablesOffset()+d.index.offset, d.index.bytes)
-	program := a.programs[d.shader]
 	gl.UseProgram(program.id)
-	d.pieces = program.dispatch(d.groups)
+	for i := range step {
+		d := &step[i]
+		a.blocks[d.block].bind(shaders.MemoryBinding, 0, a.blocks[d.block].bytes)
+		a.upload.bind(shaders.RecordBinding, p.tablesOffset()+d.records.offset, d.records.bytes)
+		a.upload.bind(shaders.IndexBinding, p.tablesOffset()+d.index.offset, d.index.bytes)
+		d.pieces = program.dispatch(d.groups)
+	}
 	gl.MemoryBarrier(gl.SHADER_STORAGE_BARRIER_BIT)
 }
 
@@ -170,25 +185,33 @@ func (a *buffers) finish(p *plan, timeout time.Duration) (done bool, err error) 
 	if err := a.check(); err != nil {
 		return true, err
 	}
-	var before, after uint64
-	gl.GetQueryObjectui64v(a.timestamps[0], gl.QUERY_RESULT, &before)
-	for i := range p.dispatches {
-		gl.GetQueryObjectui64v(a.timestamps[i+1], gl.QUERY_RESULT, &after)
-		p.dispatches[i].took, before = time.Duration(after-before), after
-		a.learn(&p.dispatches[i])
-	}
+	a.readTimes(p)
 	if p.readBytes == 0 {
 		return true, nil
 	}
-	return true, a.access(&a.toHost, p.readBytes, gl.MAP_READ_BIT, func(mapped []byte) {
-		for _, data := range p.reads {
-			mapped = mapped[copy(data, mapped):]
+	return true, a.access(&a.toHost, p.readBytes, gl.MAP_READ_BIT, p.deliver)
+}
+
+func (a *buffers) readTimes(p *plan) {
+	queries := a.timestamps
+	for _, step := range p.steps() {
+		if !step[0].timed {
+			continue
 		}
-	})
+		var before, after uint64
+		gl.GetQueryObjectui64v(queries[0], gl.QUERY_RESULT, &before)
+		gl.GetQueryObjectui64v(queries[1], gl.QUERY_RESULT, &after)
+		if step[0].took, queries = time.Duration(after-before), queries[2:]; !a.device.Software {
+			a.programs[step[0].shader].learn(groupsOf(step), step[0].took)
+		}
+	}
 }
 
 func (a *buffers) free() {
-	for _, b := range []*buffer{&a.memory, &a.upload, &a.download, &a.toDevice, &a.toHost} {
+	for i := range a.blocks {
+		a.blocks[i].free()
+	}
+	for _, b := range []*buffer{&a.upload, &a.download, &a.toDevice, &a.toHost} {
 		b.free()
 	}
 	if len(a.timestamps) > 0 {

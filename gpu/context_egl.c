@@ -33,7 +33,7 @@ int parallaxIsSoftware(EGLDeviceEXT device) {
 	return extensions != NULL && strstr(extensions, "EGL_MESA_device_software") != NULL;
 }
 
-static EGLContext createContext(EGLDisplay display, EGLint onReset) {
+static EGLContext createContext(EGLDisplay display, EGLConfig config, EGLint onReset) {
 	const EGLint attributes[] = {
 		EGL_CONTEXT_MAJOR_VERSION, 4,
 		EGL_CONTEXT_MINOR_VERSION, 3,
@@ -41,7 +41,7 @@ static EGLContext createContext(EGLDisplay display, EGLint onReset) {
 		EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, onReset,
 		EGL_NONE,
 	};
-	return EGL(PFNEGLCREATECONTEXTPROC, eglCreateContext)(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
+	return EGL(PFNEGLCREATECONTEXTPROC, eglCreateContext)(display, config, EGL_NO_CONTEXT, attributes);
 }
 
 const char *parallaxOpenContext(EGLDeviceEXT device, ParallaxContext *c) {
@@ -52,9 +52,18 @@ const char *parallaxOpenContext(EGLDeviceEXT device, ParallaxContext *c) {
 	if (!EGL(PFNEGLBINDAPIPROC, eglBindAPI)(EGL_OPENGL_API)) {
 		return "its driver has no desktop OpenGL";
 	}
-	c->context = createContext(c->display, EGL_LOSE_CONTEXT_ON_RESET);
+	EGLConfig config = EGL_NO_CONFIG_KHR;
+	const char *extensions = EGL(PFNEGLQUERYSTRINGPROC, eglQueryString)(c->display, EGL_EXTENSIONS);
+	if (extensions == NULL || strstr(extensions, "EGL_KHR_no_config_context") == NULL) {
+		const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_NONE};
+		EGLint count;
+		if (!EGL(PFNEGLCHOOSECONFIGPROC, eglChooseConfig)(c->display, wanted, &config, 1, &count) || count == 0) {
+			return "it has neither EGL_KHR_no_config_context nor a configuration for OpenGL without a window";
+		}
+	}
+	c->context = createContext(c->display, config, EGL_LOSE_CONTEXT_ON_RESET);
 	if (c->context == EGL_NO_CONTEXT) {
-		c->context = createContext(c->display, EGL_NO_RESET_NOTIFICATION);
+		c->context = createContext(c->display, config, EGL_NO_RESET_NOTIFICATION);
 	}
 	if (c->context == EGL_NO_CONTEXT) {
 		return "it has no OpenGL 4.3 core context";

@@ -22,7 +22,7 @@ type Device struct {
 	Version  string `json:"version,omitempty"`
 	// Software is set if shaders run on the CPU: correct, but slower than package cpu.
 	Software bool `json:"software"`
-	// BlockBytes is the most memory that one batch, and so one program, can have.
+	// BlockBytes is the size of the largest buffer, and so the most memory that one program can have.
 	BlockBytes int `json:"block_bytes,omitempty"`
 	// MemoryBytes is the most that all batches together will take.
 	MemoryBytes int64 `json:"memory_bytes,omitempty"`
@@ -70,8 +70,8 @@ type driver interface {
 
 // An arena is one batch's memory on the device.
 type arena interface {
-	// reserve makes room for bytes, and loses the contents.
-	reserve(bytes int) error
+	// reserve makes room for blocks of those sizes, and loses the contents.
+	reserve(blocks []int) error
 	// submit starts a plan.
 	submit(p *plan) error
 	// finish waits for the plan, up to a timeout. Once done, its reads and times are filled in.

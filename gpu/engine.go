@@ -1,7 +1,7 @@
 // Package gpu is the engine on OpenGL 4.3 compute shaders.
 //
-// Concurrent Run calls gather into batches. A batch's programs share one storage
-// buffer, record their operations, and park in Wait. The device's thread then
+// Concurrent Run calls gather into batches. A batch's programs share a few storage
+// buffers, record their operations, and park in Wait. The device's thread then
 // merges their queues kernel by kernel, so a batch costs as many dispatches and
 // read-backs as one image does. Batches take turns: one computes while the
 // programs of another run on the host.
@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/parallax/parallax/engine"
@@ -27,6 +28,10 @@ type Options struct {
 	Device int
 	// HardwareOnly refuses a software renderer with ErrSoftware, if possible without loading it.
 	HardwareOnly bool
+	// Precompile has Open compile every shader, so that no program waits for one.
+	Precompile bool
+	// Rewrite, if not nil, changes each shader's source. It is for tools that instrument them.
+	Rewrite func(kernel, source string) (string, error)
 	// MinimumLimits uses no more than OpenGL 4.3 promises. It is for tests.
 	MinimumLimits bool
 	// Poison fills each batch's memory with garbage first. It is for tests.
@@ -39,6 +44,7 @@ type Engine struct {
 	driver driver
 	wake   chan struct{} // tells the device's thread that something below has changed
 	closed chan struct{}
+	timed  atomic.Bool
 
 	mu sync.Mutex
 	scheduler
@@ -47,7 +53,7 @@ type Engine struct {
 
 var errClosed = errors.New("the GPU engine is closed")
 
-// Open creates a context on a thread of its own. Shaders are compiled when first used.
+// Open creates a context on a thread of its own.
 func Open(o Options) (*Engine, error) {
 	return start(func() (driver, Device, error) { return openDriver(o) })
 }
@@ -61,7 +67,7 @@ func start(open func() (driver, Device, error)) (*Engine, error) {
 		defer close(e.closed)
 		var err error
 		e.driver, e.device, err = open()
-		e.batchBytes = e.device.BlockBytes
+		e.fit(e.device)
 		opened <- err
 		if err == nil {
 			defer e.driver.close()
@@ -85,7 +91,7 @@ func (e *Engine) Parallelism() int {
 	if e.device.Software {
 		return runtime.GOMAXPROCS(0)
 	}
-	return overlappedBatches * batchPrograms
+	return overlappedBatches * e.batchPrograms
 }
 
 // Run implements engine.Engine.

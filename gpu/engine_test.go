@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -64,20 +65,27 @@ func TestMinimumLimits(t *testing.T) {
 	e := enginetest.OpenGPU(t, gpu.Options{MinimumLimits: true, Poison: true})
 	const limit = 16 << 20
 	sizes := []int{limit, limit / 4, limit / 8, 64}
-	if err := e.Lockstep(1, func(int) error {
-		var programs errgroup.Group
-		for i, size := range sizes {
-			programs.Go(func() error { return shuffle(t.Context(), e, uint64(i), size/4, 1) })
-		}
-		return programs.Wait()
-	}); err != nil {
+	if err := e.Lockstep(len(sizes), func(i int) error { return shuffle(t.Context(), e, uint64(i), sizes[i]/4, 2) }); err != nil {
 		t.Fatal(err)
 	}
-	if s := e.Stats(); s.Batches < 2 || s.Submissions <= s.Batches {
-		t.Errorf("neither batches nor transfers were split: %+v", s)
+	if s := e.Stats(); s.PeakBytes <= limit || s.Submissions <= s.Batches {
+		t.Errorf("neither memory nor transfers were split: %+v", s)
 	}
 	if err := shuffle(t.Context(), e, 0, limit/4+1, 1); !errors.Is(err, engine.ErrTooLarge) {
 		t.Errorf("a program beyond the limit gave %v", err)
+	}
+}
+
+func TestPrecompileReportsARefusedShader(t *testing.T) {
+	enginetest.GPU(t)
+	_, err := gpu.Open(gpu.Options{Precompile: true, Rewrite: func(kernel, _ string) (string, error) {
+		if kernel == "deal" {
+			return "#version 430\nnonsense", nil
+		}
+		return "#version 430\nlayout(local_size_x = 1) in; void main() {}", nil
+	}})
+	if !errors.Is(err, engine.ErrDeviceLost) || !strings.Contains(err.Error(), "deal.comp: 0:2") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -22,7 +22,7 @@ func TestProgramsThatSkipStepsShareOneSchedule(t *testing.T) {
 	const passes, planes = 18, 8
 	random := rand.New(rand.NewPCG(5, 6))
 	var programs [][]byte
-	for range batchPrograms {
+	for range fewestPrograms {
 		var steps string
 		for range passes - 3*random.IntN(3) {
 			// Track, predict, an upload for all full-rate planes, three steps for each other, commit.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/go-gl/gl/v4.3-core/gl"
 
@@ -17,14 +16,8 @@ import (
 
 const (
 	minimumBlockBytes = 16 << 20
-	maxGroupsPerAxis  = 65535
 	// assumedMemory stands in where no extension reports the free memory.
 	assumedMemory = 2 << 30
-
-	// Some systems reset a GPU that one dispatch keeps for 2 s. A shader that takes
-	// longer than longestDispatch is from then on run in pieces of half that.
-	longestDispatch = 100 * time.Millisecond
-	smallestPiece   = 256 // groups
 
 	currentAvailableVideoMemoryNVX = 0x9049
 	vboFreeMemoryATI               = 0x87fb
@@ -40,15 +33,9 @@ var loadFunctions = sync.OnceValue(gl.Init)
 type openGL struct {
 	device     Device
 	release    func()
-	poison     bool
+	options    Options
 	extensions map[string]bool
 	programs   map[*shaders.Shader]*program
-}
-
-// A program is a compiled shader.
-type program struct {
-	id        uint32
-	maxGroups int // in one piece of a dispatch
 }
 
 func openDriver(o Options) (driver, Device, error) {
@@ -63,8 +50,11 @@ func openDriver(o Options) (driver, Device, error) {
 	if err != nil {
 		return nil, Device{}, err
 	}
-	g := &openGL{release: release, poison: o.Poison, extensions: map[string]bool{}, programs: map[*shaders.Shader]*program{}}
-	if err := g.describe(o); err != nil {
+	g := &openGL{release: release, options: o, extensions: map[string]bool{}, programs: map[*shaders.Shader]*program{}}
+	if err = g.describe(o); err == nil && o.Precompile {
+		err = g.compile(shaders.All())
+	}
+	if err != nil {
 		release()
 		return nil, Device{}, err
 	}
@@ -137,55 +127,10 @@ func (g *openGL) check() error {
 	return fmt.Errorf("%w: %s reports OpenGL error %#x", engine.ErrDeviceLost, g.device.Renderer, code)
 }
 
-// compile returns the shader's program, compiling it the first time.
-func (g *openGL) compile(shader *shaders.Shader) (*program, error) {
-	if p := g.programs[shader]; p != nil {
-		return p, nil
-	}
-	source, err := shader.Source()
-	if err != nil {
-		return nil, err
-	}
-	text, free := gl.Strs(source + "\x00")
-	defer free()
-	p := &program{id: gl.CreateShaderProgramv(gl.COMPUTE_SHADER, 1, text), maxGroups: maxGroupsPerAxis * maxGroupsPerAxis >> 1}
-	var linked, length int32
-	if gl.GetProgramiv(p.id, gl.LINK_STATUS, &linked); linked == gl.FALSE {
-		log := make([]byte, 4096)
-		gl.GetProgramInfoLog(p.id, int32(len(log)), &length, &log[0])
-		gl.DeleteProgram(p.id)
-		return nil, fmt.Errorf("%w: %s cannot compile %s.comp: %s", engine.ErrDeviceLost, g.device.Renderer, shader.Name, log[:length])
-	}
-	g.programs[shader] = p
-	return p, nil
-}
-
-// dispatch runs groups of the current program, in rows if they exceed an axis,
-// and returns the number of pieces that it took.
-func (p *program) dispatch(groups int) (pieces int) {
-	for first := 0; first < groups; first += p.maxGroups {
-		if pieces++; pieces > 1 {
-			gl.Flush()
-		}
-		n := min(groups-first, p.maxGroups)
-		rows := (n + maxGroupsPerAxis - 1) / maxGroupsPerAxis
-		gl.Uniform2ui(shaders.GroupsLocation, uint32(first), uint32(first+n))
-		gl.DispatchCompute(uint32((n+rows-1)/rows), uint32(rows), 1)
-	}
-	return pieces
-}
-
-// learn shortens the pieces of a shader that ran for too long.
-func (g *openGL) learn(d *dispatch) {
-	if !g.device.Software && d.took > longestDispatch*time.Duration(d.pieces) {
-		g.programs[d.shader].maxGroups = max(int(float64(d.groups)*longestDispatch.Seconds()/2/d.took.Seconds()), smallestPiece)
-	}
-}
-
 func (g *openGL) newArena() arena {
 	return &buffers{
 		openGL: g,
-		memory: buffer{usage: gl.DYNAMIC_COPY}, upload: buffer{usage: gl.DYNAMIC_COPY}, download: buffer{usage: gl.DYNAMIC_COPY},
+		upload: buffer{usage: gl.DYNAMIC_COPY}, download: buffer{usage: gl.DYNAMIC_COPY},
 		toDevice: buffer{usage: gl.STREAM_DRAW}, toHost: buffer{usage: gl.STREAM_READ},
 	}
 }

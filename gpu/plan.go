@@ -1,9 +1,11 @@
 package gpu
 
 import (
+	"iter"
 	"slices"
 	"time"
 
+	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/shaders"
 )
 
@@ -20,20 +22,84 @@ type plan struct {
 	dispatches []dispatch
 	tables     []uint32 // each dispatch's records and index
 	writes     [][]byte
-	reads      [][]byte
+	reads      []delivery
+	timed      bool // every step is
 	writeBytes int
 	readBytes  int
 }
 
-// A dispatch runs one shader for many programs.
+// A delivery is where the data of one download goes.
+type delivery struct {
+	queue *queue
+	parts [][]byte
+}
+
+// A dispatch runs one shader for the programs of one block. A step is one for each block that needs it.
 type dispatch struct {
 	shader         *shaders.Shader
-	groups         int
+	block, groups  int
 	records, index extent // within the tables
+	// joined is set on all of a step's dispatches but the first.
+	joined bool
 
-	// The driver fills in these.
+	// The driver fills in these. A step's first dispatch has the time of them all.
 	pieces int
+	timed  bool
 	took   time.Duration
+}
+
+// steps yields each step with the index of its first dispatch.
+func (p *plan) steps() iter.Seq2[int, []dispatch] {
+	return func(yield func(int, []dispatch) bool) {
+		for first, end := 0, 1; first < len(p.dispatches); end++ {
+			if end < len(p.dispatches) && p.dispatches[end].joined {
+				continue
+			}
+			if !yield(first, p.dispatches[first:end]) {
+				return
+			}
+			first = end
+		}
+	}
+}
+
+func groupsOf(step []dispatch) (groups int) {
+	for i := range step {
+		groups += step[i].groups
+	}
+	return groups
+}
+
+// shaders lists those that the plan runs.
+func (p *plan) shaders() (list []*shaders.Shader) {
+	for i := range p.dispatches {
+		if s := p.dispatches[i].shader; !slices.Contains(list, s) {
+			list = append(list, s)
+		}
+	}
+	return list
+}
+
+// upload fills the buffer that goes to the device.
+func (p *plan) upload(mapped []byte) {
+	copy(mapped[p.tablesOffset():], engine.Bytes(p.tables))
+	for _, data := range p.writes {
+		mapped = mapped[copy(mapped, data):]
+	}
+}
+
+// deliver hands out what came back.
+func (p *plan) deliver(mapped []byte) {
+	for _, r := range p.reads {
+		r.queue.delivering.Lock()
+		for _, part := range r.parts {
+			if !r.queue.gone {
+				copy(part, mapped)
+			}
+			mapped = mapped[len(part):]
+		}
+		r.queue.delivering.Unlock()
+	}
 }
 
 // An extent is a run of bytes.
@@ -48,7 +114,7 @@ func (p *plan) abandoned() bool {
 	return !slices.ContainsFunc(p.queues, func(q *queue) bool { return q.ctx.Err() == nil })
 }
 
-// merge plans the queues' ops until none is left or the staging buffers are full.
+// merge plans the ops of queues, in the order of their blocks, until none is left or the staging buffers are full.
 func (p *plan) merge(queues []*queue, staging int) {
 	*p = plan{queues: queues, dispatches: p.dispatches[:0], tables: p.tables[:0]}
 	sequences := make([][]*shaders.Shader, len(queues))
@@ -59,25 +125,31 @@ func (p *plan) merge(queues []*queue, staging int) {
 		}
 	}
 	for _, shader := range supersequence(sequences) {
-		if !p.addDispatch(shader, queues, staging) {
-			return
+		for rest, first := queues, len(p.dispatches); len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].block == rest[0].block {
+				n++
+			}
+			if !p.addDispatch(dispatch{shader: shader, block: rest[0].block, joined: len(p.dispatches) > first}, rest[:n], staging) {
+				return
+			}
+			rest = rest[n:]
 		}
 	}
 }
 
 // addDispatch takes the next op of every queue that is at the shader, and reports whether all found room.
-func (p *plan) addDispatch(shader *shaders.Shader, queues []*queue, staging int) (room bool) {
+func (p *plan) addDispatch(d dispatch, queues []*queue, staging int) (room bool) {
 	room = true
-	d := dispatch{shader: shader}
 	first := p.alignTables()
 	for _, q := range queues {
-		if len(q.ops) == 0 || q.ops[0].shader != shader {
+		if len(q.ops) == 0 || q.ops[0].shader != d.shader {
 			continue
 		}
 		if room = p.uploadBytes()+p.readBytes+q.ops[0].size() <= staging; !room {
 			break
 		}
-		p.addOp(&d, &q.ops[0], uint32(q.base))
+		p.addOp(&d, q, &q.ops[0])
 		q.ops = q.ops[1:]
 	}
 	if d.groups > 0 {
@@ -88,7 +160,7 @@ func (p *plan) addDispatch(shader *shaders.Shader, queues []*queue, staging int)
 	return room
 }
 
-func (p *plan) addOp(d *dispatch, o *op, base uint32) {
+func (p *plan) addOp(d *dispatch, q *queue, o *op) {
 	staged := 0
 	switch {
 	case o.written != nil:
@@ -97,14 +169,14 @@ func (p *plan) addOp(d *dispatch, o *op, base uint32) {
 		p.writeBytes += o.bytes
 	case o.reads != nil:
 		staged = p.readBytes
-		p.reads = append(p.reads, o.reads...)
+		p.reads = append(p.reads, delivery{q, o.reads})
 		p.readBytes += o.bytes
 	}
 	first := len(p.tables)
 	p.tables = append(p.tables, o.records...)
 	for record := p.tables[first:]; len(record) > 0; record = record[shaders.RecordHeaderWords+d.shader.JobWords:] {
 		groups := int(record[shaders.RecordFirstGroup])
-		record[shaders.RecordFirstGroup], record[shaders.RecordBase] = uint32(d.groups), base
+		record[shaders.RecordFirstGroup], record[shaders.RecordBase] = uint32(d.groups), uint32(q.base)
 		record[shaders.RecordHeaderWords] += uint32(staged / 4) // Transfer.Staging; other jobs add nothing
 		d.groups += groups
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -41,9 +42,15 @@ type queue struct {
 	ops  []op
 	done chan error
 
+	// gone is set when a cancelled Wait has returned, and its reads must not be filled.
+	gone       bool
+	delivering sync.Mutex
+
 	// The rest is the scheduler's.
 	state state
 	batch *batch
+	left  bool // its Run has returned
+	block int
 	base  engine.Addr
 }
 
@@ -159,17 +166,20 @@ func (q *queue) Wait() error {
 	if q.err == nil {
 		q.err = q.ctx.Err()
 	}
-	if q.err == nil && len(q.ops) > 0 {
-		e := q.engine
-		e.change(func() { e.park(q, time.Now()) })
-		select {
-		case err := <-q.done:
-			q.err = cmp.Or(q.ctx.Err(), err)
-		case <-q.ctx.Done():
-			e.change(func() { e.withdraw(q) })
-			q.err = cmp.Or(q.ctx.Err(), <-q.done)
-		}
+	if q.err != nil || len(q.ops) == 0 {
+		return q.err
 	}
-	q.ops = nil
+	e := q.engine
+	e.change(func() { e.park(q, time.Now()) })
+	select {
+	case err := <-q.done:
+		q.err, q.ops = cmp.Or(q.ctx.Err(), err), nil
+	case <-q.ctx.Done():
+		// The device may keep the ops for a while, but a failed queue never touches them again.
+		e.change(func() { e.withdraw(q) })
+		q.delivering.Lock()
+		q.err, q.gone = q.ctx.Err(), true
+		q.delivering.Unlock()
+	}
 	return q.err
 }

@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// batchPrograms gives a large GPU several codewords for each of its multiprocessors.
-	batchPrograms = 128
+	// A batch has a program for each programShare of the device's memory, within these bounds.
+	// The most gives a large GPU several codewords for each multiprocessor, even at the coarsest level.
+	fewestPrograms, mostPrograms = 128, 512
+	programShare                 = 64 << 20
 	// overlappedBatches is enough to hide one's host work behind another's shaders.
 	overlappedBatches = 2
 	// patience is how long parked programs wait for one more to join them. A
@@ -35,12 +37,12 @@ const (
 // that its programs stay at the same point of their schedule.
 type batch struct {
 	members    []*queue
-	bytes      int
+	bytes      int64
 	lastChange time.Time
 
 	// The rest is the device thread's.
 	arena    arena
-	reserved int // at least bytes: an arena outlives its batch
+	reserved []int // its blocks, which may exceed the need: an arena outlives its batch
 	plan     plan
 	flying   []*queue
 	since    time.Time
@@ -54,11 +56,17 @@ type scheduler struct {
 	lockstep int // callers of Lockstep that have not returned
 	pending  []*queue
 	batches  []*batch
-	// batchBytes starts as the device's limit, and shrinks when an allocation fails.
-	batchBytes int
-	failure    error
+	// batchBytes starts as a share of the device's memory, and shrinks when an allocation fails.
+	batchBytes                int64
+	batchPrograms, blockBytes int
+	failure                   error
 
 	firstArrival, lastArrival, lastLanding time.Time
+}
+
+func (s *scheduler) fit(d Device) {
+	s.blockBytes, s.batchBytes = d.BlockBytes, max(d.MemoryBytes/overlappedBatches, int64(d.BlockBytes))
+	s.batchPrograms = int(min(max(d.MemoryBytes/programShare, fewestPrograms), mostPrograms))
 }
 
 func (s *scheduler) park(q *queue, now time.Time) {
@@ -81,7 +89,7 @@ func (s *scheduler) resume(q *queue, err error) {
 	q.done <- err
 }
 
-// withdraw ends a cancelled Wait, unless the device still needs its buffers.
+// withdraw keeps a cancelled Wait from the device, if it is not there yet.
 func (s *scheduler) withdraw(q *queue) {
 	if q.state == pending || q.state == parked {
 		s.pending = without(s.pending, q)
@@ -91,6 +99,7 @@ func (s *scheduler) withdraw(q *queue) {
 
 func (s *scheduler) leave(q *queue, now time.Time) {
 	s.programs--
+	q.left = true
 	if q.batch != nil {
 		q.batch.members, q.batch.lastChange = without(q.batch.members, q), now
 	}
@@ -129,38 +138,51 @@ func (s *scheduler) shouldAdmit(now time.Time, deviceIdle bool) bool {
 	if s.lockstep > 0 {
 		return len(s.batches) == 0 && len(s.pending) >= s.lockstep
 	}
-	bytes, admitted := 0, 0
+	bytes, admitted := int64(0), 0
 	for _, q := range s.pending {
-		bytes += q.size
+		bytes += int64(q.size)
 	}
 	for _, b := range s.batches {
 		admitted += len(b.members)
 	}
-	full, waited := len(s.pending) >= batchPrograms || bytes >= s.batchBytes, now.Sub(s.firstArrival)
+	full, waited := len(s.pending) >= s.batchPrograms || bytes >= s.batchBytes, now.Sub(s.firstArrival)
 	gathered := full || !s.crowded || now.Sub(s.lastArrival) >= patience || waited >= longestGathering
 	turn := len(s.batches) < overlappedBatches && (full || 2*len(s.pending) >= admitted) || deviceIdle && now.Sub(s.lastLanding) >= patience
 	return gathered && turn || waited >= longestQueueing
 }
 
 // admit takes the programs for a new batch, oldest first, given the device's whole memory.
-func (s *scheduler) admit(memory int64) (queues []*queue, bytes int) {
-	free := memory - s.usedBytes()
+// It lays them out in blocks, and returns the size of each.
+func (s *scheduler) admit(memory int64) (queues []*queue, blocks []int) {
+	free, grown := memory-s.usedBytes(), int64(0)
 	for _, q := range s.pending {
-		grown := bytes + alignUp(max(q.size, 1), engine.Alignment)
-		full := grown > s.batchBytes || len(queues) == batchPrograms && s.lockstep == 0
-		if len(queues) > 0 && (full || int64(grown) > free) || len(s.batches) > 0 && int64(grown) > free {
+		size := alignUp(max(q.size, 1), engine.Alignment)
+		grown += int64(size)
+		full := grown > s.batchBytes || len(queues) == s.batchPrograms && s.lockstep == 0
+		if len(queues) > 0 && (full || grown > free) || len(s.batches) > 0 && grown > free {
 			break
 		}
-		q.state, q.base = submitted, engine.Addr(0).Plus(bytes)
-		queues, bytes = append(queues, q), grown
+		if len(blocks) == 0 || size > s.blockBytes-blocks[len(blocks)-1] {
+			blocks = append(blocks, 0)
+		}
+		q.state, q.block, q.base = submitted, len(blocks)-1, engine.Addr(0).Plus(blocks[len(blocks)-1])
+		blocks[q.block] += size
+		queues = append(queues, q)
 	}
 	s.pending, s.crowded = slices.Delete(s.pending, 0, len(queues)), s.programs > 1
-	return queues, bytes
+	return queues, blocks
+}
+
+func sum(blocks []int) (total int64) {
+	for _, bytes := range blocks {
+		total += int64(bytes)
+	}
+	return total
 }
 
 func (s *scheduler) usedBytes() (total int64) {
 	for _, b := range s.batches {
-		total += int64(b.bytes)
+		total += b.bytes
 	}
 	return total
 }

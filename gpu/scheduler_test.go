@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -20,6 +21,7 @@ type fakeDriver struct {
 	reset    atomic.Bool
 	held     atomic.Bool // submissions stay on the device
 	inFlight atomic.Int32
+	steps    atomic.Int32
 }
 
 type fakeArena struct{ *fakeDriver }
@@ -28,8 +30,8 @@ func (d *fakeDriver) newArena() arena { return fakeArena{d} }
 func (*fakeDriver) close()            {}
 func (fakeArena) free()               {}
 
-func (a fakeArena) reserve(bytes int) error {
-	if a.largest > 0 && bytes > a.largest {
+func (a fakeArena) reserve(blocks []int) error {
+	if a.largest > 0 && slices.Max(blocks) > a.largest {
 		return engine.ErrTooLarge
 	}
 	return nil
@@ -39,15 +41,19 @@ func (a fakeArena) submit(p *plan) error {
 	for i := range p.dispatches {
 		p.dispatches[i].pieces = 1
 	}
+	for range p.steps() {
+		a.steps.Add(1)
+	}
 	a.inFlight.Add(1)
 	return nil
 }
 
-func (a fakeArena) finish(_ *plan, timeout time.Duration) (bool, error) {
+func (a fakeArena) finish(p *plan, timeout time.Duration) (bool, error) {
 	if a.held.Load() {
 		time.Sleep(timeout)
 		return false, nil
 	}
+	p.deliver(bytes.Repeat([]byte{1}, p.readBytes))
 	a.inFlight.Add(-1)
 	if a.reset.Load() {
 		return true, engine.ErrDeviceLost
@@ -94,6 +100,36 @@ func TestDispatchesAndReadBacksDoNotGrowWithTheBatch(t *testing.T) {
 		if s := e.Stats(); s.Batches != 1 || s.Programs != int64(images) || s.Dispatches != 2*4+1+3 || s.ReadBacks != 2 {
 			t.Errorf("%d images: %+v", images, s)
 		}
+	}
+}
+
+func TestABatchSpansBuffersWithNoMoreBarriers(t *testing.T) {
+	d := new(fakeDriver)
+	e := openFake(t, d)
+	if err := e.Lockstep(2, func(int) error { return e.Run(t.Context(), fakeBlock*3/4, passes(2)) }); err != nil {
+		t.Fatal(err)
+	}
+	if s := e.Stats(); s.Batches != 1 || s.ReadBacks != 1 || s.Dispatches != 2*5 || d.steps.Load() != 5 {
+		t.Errorf("%d steps; %+v", d.steps.Load(), s)
+	}
+}
+
+func TestCancellationDoesNotWaitForTheDevice(t *testing.T) {
+	d := new(fakeDriver)
+	d.held.Store(true)
+	e := openFake(t, d)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		for d.inFlight.Load() == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		cancel()
+	}()
+	word := make([]byte, 4)
+	err := e.Run(ctx, 64, func(q engine.Queue) error { q.Read(0, word); return q.Wait() })
+	d.held.Store(false)
+	if next := e.Run(t.Context(), 64, passes(1)); !errors.Is(err, context.Canceled) || next != nil || word[0] != 0 {
+		t.Errorf("got %v, then %v; the abandoned read has %v", err, next, word)
 	}
 }
 
@@ -245,7 +281,7 @@ func TestAdmission(t *testing.T) {
 		"a few behind an endless batch":   {scheduler{pending: programs(9, 1), crowded: true, batches: busy}, longestQueueing, false, true},
 		"all the memory that a batch has": {scheduler{pending: programs(2, fakeBlock), crowded: true, batches: busy}, 0, false, true},
 	} {
-		c.batchBytes = fakeBlock
+		c.batchBytes, c.batchPrograms = fakeBlock, fewestPrograms
 		if got := c.shouldAdmit(time.Time{}.Add(c.waited), c.idle); got != c.want {
 			t.Errorf("%s: admitted is %v", name, got)
 		}

@@ -53,10 +53,11 @@ func (e *Engine) serve() {
 func (s *server) retireBatches() {
 	s.locked(func() {
 		s.batches = slices.DeleteFunc(s.batches, func(b *batch) bool {
-			if len(b.members) == 0 {
+			ended := len(b.members) == 0 && b.flying == nil
+			if ended {
 				s.spares = append(s.spares, b)
 			}
-			return len(b.members) == 0
+			return ended
 		})
 	})
 	s.freeSpares(overlappedBatches)
@@ -70,25 +71,25 @@ func (s *server) freeSpares(keep int) {
 
 func (s *server) admitBatch() {
 	var queues []*queue
-	var bytes int
+	var blocks []int
 	s.locked(func() {
 		if s.shouldAdmit(time.Now(), len(s.flights) == 0) {
-			queues, bytes = s.admit(s.device.MemoryBytes)
+			queues, blocks = s.admit(s.device.MemoryBytes)
 		}
 	})
 	if len(queues) == 0 {
 		return
 	}
-	b, err := s.allocate(bytes)
+	b, err := s.allocate(blocks)
 	s.change(func() {
 		if err != nil {
-			s.refuse(queues, bytes, err)
+			s.refuse(queues, sum(blocks), err)
 			return
 		}
 		for _, q := range queues {
 			q.batch = b
 		}
-		b.members, b.bytes, s.batches = slices.Clone(queues), bytes, append(s.batches, b)
+		b.members, b.bytes, s.batches = present(queues), sum(blocks), append(s.batches, b)
 		s.stats.Batches++
 		s.stats.Programs += int64(len(queues))
 		s.stats.PeakBytes = max(s.stats.PeakBytes, s.usedBytes())
@@ -98,17 +99,19 @@ func (s *server) admitBatch() {
 	}
 }
 
-// allocate returns a batch with room for bytes, on the latest spare's buffers if there is one.
-func (s *server) allocate(bytes int) (*batch, error) {
-	b := new(batch)
-	if last := len(s.spares) - 1; last >= 0 {
+// present returns the programs that have not been cancelled and left while the device's thread held them.
+func present(queues []*queue) []*queue {
+	return slices.DeleteFunc(slices.Clone(queues), func(q *queue) bool { return q.left })
+}
+
+// allocate returns a batch with room for the blocks, on the latest spare's buffers if they have it.
+func (s *server) allocate(blocks []int) (*batch, error) {
+	var b *batch
+	if last := len(s.spares) - 1; last >= 0 && s.spares[last].holds(blocks) {
 		b, s.spares = s.spares[last], s.spares[:last]
 	} else {
-		b.arena = s.driver.newArena()
-	}
-	if bytes > b.reserved {
 		s.freeSpares(0)
-		b.reserved = bytes
+		b = &batch{arena: s.driver.newArena(), reserved: blocks}
 	}
 	if err := b.arena.reserve(b.reserved); err != nil {
 		b.arena.free()
@@ -117,10 +120,14 @@ func (s *server) allocate(bytes int) (*batch, error) {
 	return b, nil
 }
 
+func (b *batch) holds(blocks []int) bool {
+	return len(blocks) <= len(b.reserved) && slices.EqualFunc(blocks, b.reserved[:len(blocks)], func(need, have int) bool { return need <= have })
+}
+
 // refuse answers a failed allocation: with smaller batches if that can help, and otherwise with the error.
-func (s *server) refuse(queues []*queue, bytes int, err error) {
+func (s *server) refuse(queues []*queue, bytes int64, err error) {
 	if errors.Is(err, engine.ErrTooLarge) && len(queues) > 1 && s.failure == nil {
-		s.batchBytes = bytes / 2
+		s.batchBytes, queues = bytes/2, present(queues)
 		for _, q := range queues {
 			q.state = pending
 		}
@@ -154,6 +161,7 @@ func (s *server) submitBatches() {
 
 func (s *server) submit(b *batch, queues []*queue) {
 	b.plan.merge(queues, stagingBytes(s.device))
+	b.plan.timed = s.timed.Load()
 	if err := b.arena.submit(&b.plan); err != nil {
 		s.locked(func() { s.resumeAll(queues, err) })
 		return
@@ -173,7 +181,7 @@ func (s *server) land() {
 	}
 	queues := b.flying
 	b.flying, s.flights = nil, s.flights[1:]
-	unfinished := err == nil && slices.ContainsFunc(queues, func(q *queue) bool { return len(q.ops) > 0 })
+	unfinished := err == nil && !b.plan.abandoned() && slices.ContainsFunc(queues, func(q *queue) bool { return len(q.ops) > 0 })
 	s.locked(func() {
 		s.stats.add(&b.plan)
 		s.lastLanding = time.Now()

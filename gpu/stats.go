@@ -24,7 +24,7 @@ type Stats struct {
 type KernelStats struct {
 	Dispatches int64 `json:"dispatches"`
 	Groups     int64 `json:"groups"`
-	// Time comes from the device's timer queries.
+	// Time comes from the device's timer queries, while TimeKernels is on.
 	Time time.Duration `json:"nanoseconds"`
 }
 
@@ -39,6 +39,9 @@ func (e *Engine) Stats() (s Stats) {
 
 // ResetStats starts the counts again.
 func (e *Engine) ResetStats() { e.locked(func() { e.stats = Stats{} }) }
+
+// TimeKernels turns KernelStats.Time on or off. It costs two timer queries a dispatch.
+func (e *Engine) TimeKernels(on bool) { e.timed.Store(on) }
 
 func (s *Stats) add(p *plan) {
 	s.Submissions++
@@ -55,7 +58,9 @@ func (s *Stats) add(p *plan) {
 		s.Dispatches += int64(d.pieces)
 		k.Dispatches += int64(d.pieces)
 		k.Groups += int64(d.groups)
-		k.Time += d.took
+		if p.timed {
+			k.Time += d.took
+		}
 		s.Kernels[d.shader.Name] = k
 	}
 }

@@ -1,7 +1,7 @@
 // Copies one Read from its program's memory to the staging buffer.
 
 layout(local_size_x = 128) in;
-layout(std430, binding = STAGING_BINDING) writeonly restrict buffer Staging { uint staging[]; };
+layout(std430, binding = STAGING_BINDING) restrict buffer Staging { uint staging[]; };
 
 void run() {
 	int end = min((group + 1) * GroupWords, job.Words);

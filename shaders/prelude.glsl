@@ -12,8 +12,9 @@ struct Record {
 	Job arguments;
 };
 
-layout(std430, binding = RECORD_BINDING) readonly restrict buffer Records { Record records_[]; };
-layout(std430, binding = INDEX_BINDING) readonly restrict buffer Index { uint index_[]; };
+// None is readonly: GLSL forbids passing such a buffer's members to functions, and some drivers enforce it.
+layout(std430, binding = RECORD_BINDING) restrict buffer Records { Record records_[]; };
+layout(std430, binding = INDEX_BINDING) restrict buffer Index { uint index_[]; };
 layout(std430, binding = MEMORY_BINDING) buffer Words { uint words_[]; };
 layout(std430, binding = MEMORY_BINDING) buffer Vectors { uvec4 vectors_[]; };
 layout(std430, binding = MEMORY_BINDING) coherent buffer CoherentWords { uint coherentWords_[]; };

@@ -12,7 +12,7 @@ layout(local_size_x = Threads) in;
 
 shared uint violatedInAll;
 
-// boxPlus of cpu/propagate.go, for a ≤ 127 and b ≤ 128. The two corrections
+// boxPlus of cpu/propagate.go, for a <= 127 and b <= 128. The two corrections
 // differ by the number of the table's steps that lie between their indices.
 uint boxPlus(uint a, uint b) {
 	uint least = choose(signMask(b + LowBits - a), a, b);

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,6 +34,17 @@ func TestKhronosCompilerAcceptsEveryShader(t *testing.T) {
 				t.Errorf("%v\n%s", err, output)
 			}
 		})
+	}
+}
+
+// Mesa and glslang let these pass, and stricter drivers do not.
+func TestSourcesAvoidWhatSomeDriversRefuse(t *testing.T) {
+	refused := regexp.MustCompile(`[^[:ascii:]]|\b(readonly|writeonly) .*buffer\b`)
+	for _, s := range All() {
+		source, err := s.Source()
+		if found := refused.FindString(source); err != nil || found != "" {
+			t.Errorf("%s has %q; error %v", s.Name, found, err)
+		}
 	}
 }
 

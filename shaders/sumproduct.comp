@@ -44,7 +44,7 @@ uint parity, least, second;
 ivec4 weights;
 uint toLeast, toSecond, toOthers;
 
-// Of a ≤ 127 and b ≤ 128.
+// Of a <= 127 and b <= 128.
 uint isLess(uint a, uint b) { return signMask(b + LowBits - a); }
 
 void rank(uint size) {
