@@ -23,15 +23,15 @@ var ErrChoice = errors.New("the device must be auto, gpu, gpu:N or cpu")
 //	gpu    every hardware GPU, or else a software renderer
 //	auto   the CPU, joined by every hardware GPU once there is enough work
 //
-// Only auto runs a program again on the CPU when a GPU is lost or too small.
-// Its Parallelism grows when GPUs join, so a long batch should keep asking.
+// Only auto runs a program again on the CPU when a GPU is lost, too small or too slow.
+// Its Parallelism follows the GPUs' measured speed, so a long batch should keep asking.
 func Open(choice string, threads int) (engine.Engine, error) {
 	host := cpu.New(cpu.Options{Threads: threads})
 	switch choice {
 	case "cpu":
 		return host, nil
 	case "auto", "":
-		return newPool(host, hardwareGPUs), nil
+		return newPool(host, func() []engine.Engine { return hardwareGPUs(true) }), nil
 	case "gpu":
 		gpus, err := anyGPUs()
 		if err != nil {
@@ -84,7 +84,7 @@ func openGPU(o gpu.Options) (engine.Engine, error) {
 }
 
 // hardwareGPUs opens all that it can at once, since each takes a while.
-func hardwareGPUs() []engine.Engine {
+func hardwareGPUs(precompile bool) []engine.Engine {
 	n, err := gpu.Count()
 	if err != nil {
 		return nil
@@ -92,7 +92,7 @@ func hardwareGPUs() []engine.Engine {
 	opened := make([]*gpu.Engine, n)
 	var opening sync.WaitGroup
 	for i := range n {
-		opening.Go(func() { opened[i], _ = gpu.Open(gpu.Options{Device: i, HardwareOnly: true}) })
+		opening.Go(func() { opened[i], _ = gpu.Open(gpu.Options{Device: i, HardwareOnly: true, Precompile: precompile}) })
 	}
 	opening.Wait()
 	var engines []engine.Engine
@@ -110,7 +110,7 @@ func anyGPUs() ([]engine.Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use a GPU: %w", err)
 	}
-	if engines := hardwareGPUs(); len(engines) > 0 {
+	if engines := hardwareGPUs(false); len(engines) > 0 {
 		return engines, nil
 	}
 	var problems []error

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/gpu"
@@ -37,6 +38,16 @@ func opener(gpus ...engine.Engine) func() []engine.Engine {
 	return func() []engine.Engine { return gpus }
 }
 
+// busyPool is one whose CPU is fully taken, so that the GPU gets the work.
+func busyPool(cpu, gpu engine.Engine) *pool {
+	p := newPool(cpu, opener(gpu))
+	<-p.openGPUs()
+	for p.cpu.latency = time.Hour; p.cpu.load() < 1; {
+		p.cpu.begin(new(task))
+	}
+	return p
+}
+
 func TestSmallJobNeverWaitsForAContext(t *testing.T) {
 	cpu, asked, never := &fake{name: "cpu"}, make(chan struct{}), make(chan struct{})
 	defer close(never)
@@ -58,6 +69,7 @@ func TestBatchUsesEveryDevice(t *testing.T) {
 	cpu, a, b := &fake{name: "cpu"}, &fake{name: "a"}, &fake{name: "b"}
 	p := newPool(cpu, opener(a, b))
 	<-p.openGPUs()
+	p.cpu.latency = time.Hour
 	var programs, started sync.WaitGroup
 	started.Add(p.Parallelism())
 	for range p.Parallelism() {
@@ -68,7 +80,7 @@ func TestBatchUsesEveryDevice(t *testing.T) {
 		})
 	}
 	programs.Wait()
-	if got := [...]int32{cpu.runs.Load(), a.runs.Load(), b.runs.Load()}; got != [...]int32{2, 5, 5} || p.Name() != "a + b + cpu" {
+	if got := [...]int32{cpu.runs.Load(), a.runs.Load(), b.runs.Load()}; got != [...]int32{4, 4, 4} || p.Name() != "a + b + cpu" {
 		t.Errorf("runs %v on %q", got, p.Name())
 	}
 	if err := p.Close(); err != nil || !a.closed.Load() || !b.closed.Load() {
@@ -79,8 +91,8 @@ func TestBatchUsesEveryDevice(t *testing.T) {
 func TestFailedProgramRunsAgainOnTheCPU(t *testing.T) {
 	for failure, tries := range map[error]int32{engine.ErrTooLarge: 2, engine.ErrDeviceLost: 1} {
 		cpu, gpu := &fake{name: "cpu"}, &fake{name: "gpu", failure: failure}
-		p := newPool(cpu, opener(gpu))
-		err := errors.Join(p.Run(t.Context(), worthWaiting, nothing), p.Run(t.Context(), worthWaiting, nothing))
+		p := busyPool(cpu, gpu)
+		err := errors.Join(p.Run(t.Context(), 64, nothing), p.Run(t.Context(), 64, nothing))
 		if err != nil || gpu.runs.Load() != tries || cpu.runs.Load() != 2 {
 			t.Errorf("%v: %d runs on the GPU and %d on the CPU; error %v", failure, gpu.runs.Load(), cpu.runs.Load(), err)
 		}
@@ -90,7 +102,7 @@ func TestFailedProgramRunsAgainOnTheCPU(t *testing.T) {
 func TestOtherFailuresAreFinal(t *testing.T) {
 	damaged := errors.New("damaged")
 	cpu := &fake{}
-	if err := newPool(cpu, opener(&fake{failure: damaged})).Run(t.Context(), worthWaiting, nothing); !errors.Is(err, damaged) || cpu.runs.Load() != 0 {
+	if err := busyPool(cpu, &fake{failure: damaged}).Run(t.Context(), 64, nothing); !errors.Is(err, damaged) || cpu.runs.Load() != 0 {
 		t.Errorf("%d runs on the CPU; error %v", cpu.runs.Load(), err)
 	}
 	p := fixedPool([]engine.Engine{&fake{failure: engine.ErrDeviceLost}})
@@ -112,7 +124,7 @@ func TestChoices(t *testing.T) {
 	}
 	e, err := Open("auto", 1)
 	if err == nil {
-		err = errors.Join(e.Run(t.Context(), worthWaiting, nothing), e.Close())
+		err = errors.Join(e.Run(t.Context(), 64, nothing), e.Close())
 	}
 	if err != nil || strings.Contains(e.Name(), "software") {
 		t.Errorf("auto ran on %q; error %v", e.Name(), err)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/scene"
 	"github.com/parallax/parallax/internal/stream/streamtest"
 )
@@ -27,9 +26,7 @@ func TestAutoRetiresAGPUThatMiscomputes(t *testing.T) {
 			return codec.Pack(ctx, new(bytes.Buffer), pair.Right, pair.Left, o)
 		},
 	} {
-		p := newPool(host, func() []engine.Engine { return []engine.Engine{&streamtest.Blank{Engine: host}} })
-		<-p.openGPUs()
-		p.cpu.running++ // as if it were busy, so that the GPU gets the work
+		p := busyPool(host, &streamtest.Blank{Engine: host})
 		for _, warnings := range []int{1, 0} {
 			result, err := do(t.Context(), codec.Options{Engine: p})
 			if err != nil || len(result.Warnings) != warnings || !bytes.Equal(result.Image.Pix, pair.Right.Pix) {

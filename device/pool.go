@@ -3,6 +3,7 @@ package device
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -10,12 +11,8 @@ import (
 	"github.com/parallax/parallax/engine"
 )
 
-const (
-	// worthOpening is how long the CPU works alone: about what a context and its shaders cost.
-	worthOpening = 500 * time.Millisecond
-	// worthWaiting is the memory of a program so large that it waits for a GPU.
-	worthWaiting = 256 << 20
-)
+// worthOpening is how long the CPU works alone, so that a short job never pays for a context and its shaders.
+const worthOpening = time.Second
 
 // A pool is an engine that spreads programs over GPUs and, if it has one, the CPU.
 type pool struct {
@@ -28,21 +25,19 @@ type pool struct {
 	mu         sync.Mutex
 	gpus       []*member
 	firstBegan time.Time
-}
+	// idleSince is when the CPU first had a free thread after the last program came.
+	idleSince time.Time
+	watching  bool // recallTail is due
 
-type member struct {
-	engine.Engine
-	running int
-	used    bool
-	// retired says why it gets no more work, or is empty.
-	retired string
+	// aloneSpeed is the CPU's before any GPU had work. poor counts the reviews in a row that fell short of it.
+	aloneSpeed float64
+	horizon    time.Duration // what a GPU's program may take
+	reviewed   time.Time
+	poor       int
 }
-
-// load is the share of the member's capacity that is taken.
-func (m *member) load() float64 { return float64(m.running) / float64(m.Parallelism()) }
 
 func newPool(cpu engine.Engine, open func() []engine.Engine) *pool {
-	return &pool{cpu: &member{Engine: cpu}, worthOpening: worthOpening, open: open, opened: make(chan struct{})}
+	return &pool{cpu: newMember(cpu, cpu.Parallelism()), worthOpening: worthOpening, open: open, opened: make(chan struct{})}
 }
 
 func fixedPool(gpus []engine.Engine) *pool {
@@ -60,7 +55,11 @@ func (p *pool) openGPUs() <-chan struct{} {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			for _, e := range gpus {
-				p.gpus = append(p.gpus, &member{Engine: e})
+				window := firstWindow
+				if p.cpu == nil {
+					window = e.Parallelism()
+				}
+				p.gpus = append(p.gpus, newMember(e, window))
 			}
 		}()
 	})
@@ -95,7 +94,7 @@ func (p *pool) Parallelism() int {
 	}
 	for _, m := range p.gpus {
 		if m.retired == "" {
-			n += m.Parallelism()
+			n += m.window
 		}
 	}
 	return max(n, 1)
@@ -127,75 +126,99 @@ func (p *pool) Retire(faulty engine.Engine) {
 
 // RunOnMember implements engine.Pool.
 func (p *pool) RunOnMember(ctx context.Context, size int, program engine.Program) (engine.Engine, error) {
-	large := size >= worthWaiting
-	if large {
-		select {
-		case <-p.openGPUs():
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	m, t, attempt := p.begin(ctx, size)
+	err := m.Run(attempt, size, program)
+	if t.recall != nil {
+		t.recall()
 	}
-	m := p.take(large)
-	err := m.Run(ctx, size, program)
-	lost := errors.Is(err, engine.ErrDeviceLost)
-	p.mu.Lock()
-	m.running--
-	if lost {
-		m.retired = "lost"
-	}
-	again := p.cpu != nil && m != p.cpu && (lost || errors.Is(err, engine.ErrTooLarge))
-	if again {
-		p.cpu.used = true
-	}
-	p.mu.Unlock()
-	if again {
-		return p.cpu.Engine, p.cpu.Run(ctx, size, program)
+	if p.end(m, t, err) {
+		m, err = p.cpu, p.cpu.Run(ctx, size, program)
+		p.end(m, t, err)
 	}
 	return m.Engine, err
 }
 
-// take chooses a program's member. A GPU gains only on batches and large
-// images, and a weak one not even then, so the CPU has the first pick. It
-// leaves half of its threads to feed the GPUs and to read and write files.
-func (p *pool) take(large bool) *member {
+// begin gives a program to a member, and returns the context to run it in.
+func (p *pool) begin(ctx context.Context, size int) (*member, *task, context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	now := time.Now()
 	if p.firstBegan.IsZero() {
-		p.firstBegan = time.Now()
+		p.firstBegan = now
 	}
-	if time.Since(p.firstBegan) >= p.worthOpening {
+	if now.Sub(p.firstBegan) >= p.worthOpening {
 		p.openGPUs()
 	}
-	var best *member
-	for _, m := range p.gpus {
-		if m.retired == "" && (best == nil || m.load() < best.load()) {
-			best = m
+	m, t := p.choose(), &task{size: size, began: now}
+	m.begin(t)
+	if p.idleSince = (time.Time{}); m.load() < 1 && m == p.cpu {
+		p.idleSince = now
+	}
+	if p.cpu != nil && m != p.cpu {
+		if p.reviewed.IsZero() {
+			p.aloneSpeed, p.horizon, p.reviewed = p.cpu.meter.read(), max(backlog, patientPrograms*p.cpu.latency), now
 		}
+		ctx, t.recall = context.WithCancel(ctx)
+		p.watchTail()
 	}
-	switch {
-	case p.cpu != nil && (best == nil || !large && p.cpu.load() < 0.5):
-		best = p.cpu
-	case best == nil:
-		best = p.gpus[0] // all are retired; this one says why
-	}
-	best.running++
-	best.used = true
-	return best
+	return m, t, ctx
 }
 
-// Close does not wait for GPUs that are still opening: they are closed once they are open.
+// end records how a member's run ended, and reports whether the CPU now has the program.
+func (p *pool) end(m *member, t *task, err error) (again bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now, lost := time.Now(), errors.Is(err, engine.ErrDeviceLost)
+	if lost {
+		m.retired = "lost"
+	}
+	if !m.tasks[t] { // it was recalled, though perhaps too late
+		if err == nil {
+			p.cpu.end(t, now, false)
+		}
+		return err != nil
+	}
+	if m.end(t, now, err == nil); p.cpu == nil {
+		return false
+	}
+	switch {
+	case m == p.cpu:
+		if p.idleSince.IsZero() && m.load() < 1 {
+			p.idleSince = now
+		}
+		p.review(now)
+		p.recall(now)
+	case err == nil:
+		p.adapt(m, now.Sub(t.began))
+	case lost || errors.Is(err, engine.ErrTooLarge):
+		t.began = now
+		p.cpu.begin(t)
+		return true
+	}
+	return false
+}
+
+// Close does not wait for GPUs that are still opening, or computing what nobody needs: they are closed afterwards.
 func (p *pool) Close() error {
 	p.opening.Do(func() { close(p.opened) })
 	select {
 	case <-p.opened:
-		return p.closeGPUs()
+		if !p.hasAbandoned() {
+			return p.closeGPUs()
+		}
 	default:
-		go func() {
-			<-p.opened
-			_ = p.closeGPUs() // they never ran a program
-		}()
-		return nil
 	}
+	go func() {
+		<-p.opened
+		_ = p.closeGPUs() // no result depends on it
+	}()
+	return nil
+}
+
+func (p *pool) hasAbandoned() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.gpus, func(m *member) bool { return m.abandoned })
 }
 
 func (p *pool) closeGPUs() error {
