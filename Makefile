@@ -81,6 +81,16 @@ uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/parallax'
 
 # An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL. Its binary also goes into a wheel.
+# One folder that tests and measures a GPU on a host with nothing but its driver.
+KIT ?= dist/gpu-kit
+gpu-kit:
+	mkdir -p '$(KIT)/lib'
+	CGO_ENABLED=1 $(BUILD) -tags egl -o '$(KIT)/' ./cmd/parallax
+	cp -R LICENSE deploy/gpu-kit/. '$(KIT)/'
+	cp -L $(addprefix $(shell pkg-config --variable=libdir egl)/,libEGL.so.1 libGLdispatch.so.0) '$(KIT)/lib/'
+	cp -L /usr/share/doc/libglvnd0/copyright '$(KIT)/lib/'
+
+# An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL.
 MINGW ?= x86_64-w64-mingw32-gcc
 ARCHIVES ?= $(foreach system,linux darwin windows,$(system)-amd64 $(system)-arm64) \
 	$(if $(filter egl,$(TAGS)),linux-$(shell $(GO) env GOARCH)-egl) \

@@ -116,10 +116,10 @@ func (r *Report) trafficTable() table {
 }
 
 func (r *Report) kernelTable() table {
-	t := table{"GPU time by kernel, decoding the largest batch", []string{"scheme\tkernel\tms an image\tshare"}}
-	speeds := slices.DeleteFunc(r.counted(), func(s Speed) bool { return s.Operation != "decode" })
+	t := table{"GPU time by kernel, in each operation's largest batch", []string{"scheme\toperation\tkernel\tms an image\tshare"}}
+	speeds := r.counted()
 	for i, s := range speeds {
-		if i+1 < len(speeds) && speeds[i+1].Scheme == s.Scheme && speeds[i+1].Effort == s.Effort {
+		if next := i + 1; next < len(speeds) && speeds[next].Scheme == s.Scheme && speeds[next].Effort == s.Effort && speeds[next].Operation == s.Operation {
 			continue
 		}
 		kernels, total := s.GPU.Kernels, time.Duration(1)
@@ -128,7 +128,7 @@ func (r *Report) kernelTable() table {
 		}
 		for _, name := range slices.SortedFunc(maps.Keys(kernels), func(a, b string) int { return cmp.Compare(kernels[b].Time, kernels[a].Time) }) {
 			seconds := kernels[name].Time.Seconds()
-			t.add(coding(s.Scheme, s.Effort), name, figure(1e3*seconds/float64(s.Batch*s.Repeats)), fmt.Sprintf("%.1f%%", 100*seconds/total.Seconds()))
+			t.add(coding(s.Scheme, s.Effort), s.Operation, name, figure(1e3*seconds/float64(s.Batch*s.Repeats)), fmt.Sprintf("%.1f%%", 100*seconds/total.Seconds()))
 		}
 	}
 	return t
