@@ -165,7 +165,7 @@ func (p *plan) addOp(d *dispatch, q *queue, o *op) {
 	switch {
 	case o.written != nil:
 		staged = p.writeBytes
-		p.writes = append(p.writes, o.written)
+		p.writes = append(p.writes, o.written...)
 		p.writeBytes += o.bytes
 	case o.reads != nil:
 		staged = p.readBytes

@@ -20,7 +20,7 @@ type op struct {
 	// records hold each job's number of groups where a plan puts its first group.
 	// Transfers count their staging addresses from the op's own data.
 	records []uint32
-	written []byte        // an upload's data
+	written [][]byte      // an upload's data
 	targets []engine.Span // and where it goes
 	reads   [][]byte      // where a download's data goes
 	bytes   int           // of data, either way
@@ -39,8 +39,9 @@ type queue struct {
 	opBytes int
 
 	// ops belong to the device's thread during Wait.
-	ops  []op
-	done chan error
+	ops   []op
+	store store
+	done  chan error
 
 	// gone is set when a cancelled Wait has returned, and its reads must not be filled.
 	gone       bool
@@ -124,7 +125,7 @@ func (q *queue) shaderFor(job engine.Job) (shader *shaders.Shader) {
 func (q *queue) Write(at engine.Addr, data []byte) {
 	var job shaders.Upload
 	q.transfer(&job, &job.Transfer, at, data, func(o *op, part []byte) {
-		o.written = append(o.written, part...)
+		o.written = q.store.keep(o.written, part)
 		o.targets = append(o.targets, engine.Span{At: job.Memory, Bytes: len(part)})
 	})
 }
@@ -174,6 +175,7 @@ func (q *queue) Wait() error {
 	select {
 	case err := <-q.done:
 		q.err, q.ops = cmp.Or(q.ctx.Err(), err), nil
+		q.store.release()
 	case <-q.ctx.Done():
 		// The device may keep the ops for a while, but a failed queue never touches them again.
 		e.change(func() { e.withdraw(q) })
