@@ -18,6 +18,7 @@ type path struct {
 	// critical sums each launch's longest codeword, steps all codewords, and useful the steps' share of busy threads.
 	critical, steps int
 	useful          float64
+	edgeUpdates     int
 }
 
 // Launch needs the CPU's queue, which runs everything at once.
@@ -29,9 +30,9 @@ func (p *path) Launch(jobs ...engine.Job) {
 			var status [kernel.StatusWords]int32
 			p.Read(j.Status, engine.Bytes(status[:]))
 			steps, useful := shaders.SumProductSteps(int(j.Columns), p.rowLengths(&j.Propagate))
-			if steps *= int(status[kernel.StatusSweeps]); j.Fresh != 0 {
-				longest, p.steps, p.useful = max(longest, steps), p.steps+steps, p.useful+useful*float64(steps)
-			}
+			steps *= int(status[kernel.StatusSweeps])
+			longest, p.steps, p.useful = max(longest, steps), p.steps+steps, p.useful+useful*float64(steps)
+			p.edgeUpdates += int(status[kernel.StatusSweeps]) * int(j.Edges) * kernel.Lanes
 		}
 	}
 	p.critical += longest
@@ -67,7 +68,8 @@ func reportPath(ctx context.Context, s *subject) error {
 	var p path
 	err := s.decode(ctx, &tap{cpu.New(cpu.Options{}), func(q engine.Queue) engine.Queue { p.Queue = q; return &p }})
 	if err == nil && p.steps > 0 {
-		fmt.Printf("Belief propagation: %.0f%% of threads useful; critical path %d edge steps\n\n", 100*p.useful/float64(p.steps), p.critical)
+		fmt.Printf("Belief propagation: %.0f edge updates a pixel; %.0f%% of threads useful; critical path %d edge steps\n\n",
+			float64(p.edgeUpdates)/s.pixels(), 100*p.useful/float64(p.steps), p.critical)
 	}
 	return err
 }
