@@ -199,6 +199,10 @@ func (w *workload) seriesOf(on subject, name string, do operation) series {
 	if n := on.Parallelism(); n > 1 {
 		s.largestBatch = 4 * n // enough for batches to overlap, and for the tail not to matter
 	}
+	if pixels := w.Width * w.Height; pixels > 0 {
+		const pixelsInMemory = 1<<31 - 1 // every result is kept until the clock stops
+		s.largestBatch = min(s.largestBatch, max(pixelsInMemory/pixels, 1))
+	}
 	s.warmUp = func(ctx context.Context) error {
 		if len(w.samples) == 0 {
 			return errUnprepared

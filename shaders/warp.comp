@@ -33,13 +33,7 @@ int alongRow(int at, int fraction) {
 	return loadU16(job.Reference.At, at) * (4 - fraction) + loadU16(job.Reference.At, at + 1) * fraction;
 }
 
-int warped(ivec2 p) {
-	ivec2 v = ivec2(0);
-	if (job.Follow == FollowMatch) {
-		v = slantedVector(p);
-	} else if (job.Follow != FollowNothing) {
-		v = extremeVector(p / FieldBlock);
-	}
+int warped(ivec2 p, ivec2 v) {
 	int at = referenceIndex(job.Reference, p << job.Grid.Level) + (v.x >> 2) + (v.y >> 4) * job.Reference.Stride;
 	int value = alongRow(at, v.x & 3);
 	if (job.BetweenRows != 0) {
@@ -51,8 +45,16 @@ int warped(ivec2 p) {
 void run() {
 	int lattice = group & 3;
 	PaddedWord w = paddedWord(job.Grid, latticePoints(job.Grid, lattice), (group >> 2) * int(gl_WorkGroupSize.x) + thread);
-	if (w.exists) {
-		ivec2 offset = latticeOffset(lattice);
-		store(latticeAt(job.Grid, job.Out, lattice), w.index, pack16(ivec2(warped(2 * w.first + offset), warped(2 * w.second + offset))));
+	if (!w.exists) {
+		return;
 	}
+	// A word's two points are in one block.
+	ivec2 first = 2 * w.first + latticeOffset(lattice), second = 2 * w.second + latticeOffset(lattice);
+	ivec4 vectors = ivec4(0);
+	if (job.Follow == FollowMatch) {
+		vectors = ivec4(slantedVector(first), slantedVector(second));
+	} else if (job.Follow != FollowNothing) {
+		vectors = extremeVector(first / FieldBlock).xyxy;
+	}
+	store(latticeAt(job.Grid, job.Out, lattice), w.index, pack16(ivec2(warped(first, vectors.xy), warped(second, vectors.zw))));
 }
