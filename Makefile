@@ -17,7 +17,7 @@ endif
 BUILD = $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 WHEEL = GO='$(GO)' PARALLAX_VERSION='$(VERSION)' $(PYTHON) python/wheel_backend.py
 
-.PHONY: build wheel test test-python test-slurm demo bench instructions generate train codes lint install uninstall dist clean
+.PHONY: build gpu-kit wheel test test-python test-slurm demo bench instructions generate train codes lint install uninstall dist clean
 
 build:
 	$(BUILD) -tags '$(TAGS)' -o bin/ ./cmd/parallax
@@ -80,7 +80,6 @@ install: build
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/parallax'
 
-# An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL. Its binary also goes into a wheel.
 # One folder that tests and measures a GPU on a host with nothing but its driver.
 KIT ?= dist/gpu-kit
 gpu-kit:
@@ -90,7 +89,7 @@ gpu-kit:
 	cp -L $(addprefix $(shell pkg-config --variable=libdir egl)/,libEGL.so.1 libGLdispatch.so.0) '$(KIT)/lib/'
 	cp -L /usr/share/doc/libglvnd0/copyright '$(KIT)/lib/'
 
-# An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL.
+# An archive is named SYSTEM-ARCH, and -egl or -glfw if it has OpenGL. Its binary also goes into a wheel.
 MINGW ?= x86_64-w64-mingw32-gcc
 ARCHIVES ?= $(foreach system,linux darwin windows,$(system)-amd64 $(system)-arm64) \
 	$(if $(filter egl,$(TAGS)),linux-$(shell $(GO) env GOARCH)-egl) \

@@ -26,7 +26,7 @@ func devicesCommand() *cobra.Command {
 				if d.Problem != "" {
 					fmt.Printf("gpu:%-2d unusable: %s\n", d.Index, d.Problem)
 				} else {
-					fmt.Printf("gpu:%-2d %s; OpenGL %s; %d MiB a batch\n", d.Index, d, d.Version, d.BlockBytes>>20)
+					fmt.Printf("gpu:%-2d %s; OpenGL %s; %d MiB a buffer\n", d.Index, d, d.Version, d.BlockBytes>>20)
 				}
 			}
 			if survey.Problem != "" {
