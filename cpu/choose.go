@@ -21,6 +21,12 @@ func newChoice(subshifts, lead int) choice { return choice(subshifts | lead<<16)
 func (c choice) subshifts() int { return int(c & 0xffff) }
 func (c choice) lead() int      { return int(c >> 16) }
 
+// partnerColumn returns the column that the choice of column x points at, if the partner has it.
+func (c choice) partnerColumn(s *kernel.Sweep, x int) (column int, seen bool) {
+	position := int32(x)*s.Baseline - (s.First+int32(c.subshifts()+kernel.Subshifts/2)/kernel.Subshifts)*s.Spacing
+	return int((position + s.Baseline/2) / s.Baseline), position >= 0 && position <= (s.Width-1)*s.Baseline
+}
+
 // rank finds each site's best shift and its lead, and leaves them in the two halves of a word.
 func rank(row []int16, depth int, ranks []uint32) {
 	for x := range ranks {
@@ -62,14 +68,9 @@ func crossCheck(m *machine, j *kernel.CrossCheck) {
 		votes := planeRow(m, &j.Sweep, j.Votes, y)
 		for x := range choices {
 			c := choice(choices[x])
-			shift := int(j.First) + (c.subshifts()+kernel.Subshifts/2)/kernel.Subshifts
-			position := x*int(j.Baseline) - shift*int(j.Spacing)
 			lead := 0
-			if position >= 0 && position <= (len(choices)-1)*int(j.Baseline) {
-				other := choice(partner[(int32(position)+j.Baseline/2)/j.Baseline])
-				if abs(other.subshifts()-c.subshifts()) <= int(j.Tolerance) {
-					lead = max(c.lead(), 1)
-				}
+			if at, seen := c.partnerColumn(&j.Sweep, x); seen && abs(choice(partner[at]).subshifts()-c.subshifts()) <= int(j.Tolerance) {
+				lead = max(c.lead(), 1)
 			}
 			votes[x] = uint32(newChoice(c.subshifts(), lead))
 		}

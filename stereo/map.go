@@ -115,6 +115,32 @@ func headerFields(data []byte, count int) (fields []string, end int) {
 // WritePNG writes the map in colour, over its whole Span.
 func (m *Map) WritePNG(w io.Writer) error { return png.Encode(w, m.Colour(m.Span())) }
 
+// KITTIScale is the levels of KITTI's PNG for one pixel of disparity.
+const KITTIScale = 256
+
+// kittiLevel returns 0 for what the format cannot hold. Since that means unknown, what rounds to no disparity gets 1.
+func kittiLevel(v float32) uint16 {
+	if !(v > -0.5 && v < (math.MaxUint16+0.5)/KITTIScale) {
+		return 0
+	}
+	return uint16(max(math.Round(float64(v)*KITTIScale), 1))
+}
+
+// FitsKITTI reports whether WriteKITTI keeps every known value.
+func (m *Map) FitsKITTI() bool {
+	low, high := m.Span()
+	return kittiLevel(low) != 0 && kittiLevel(high) != 0
+}
+
+// WriteKITTI writes a 16-bit gray PNG of KITTIScale × the values. Those that are unknown, negative or from 256 are 0.
+func (m *Map) WriteKITTI(w io.Writer) error {
+	picture := image.NewGray16(image.Rect(0, 0, m.Width, m.Height))
+	for i, v := range m.Values {
+		binary.BigEndian.PutUint16(picture.Pix[2*i:], kittiLevel(v))
+	}
+	return png.Encode(w, picture)
+}
+
 // Colour draws the map from dark blue at low, through green, to dark red at high. Unknown values are black.
 func (m *Map) Colour(low, high float32) *image.Paletted {
 	picture := image.NewPaletted(image.Rect(0, 0, m.Width, m.Height), rainbow())

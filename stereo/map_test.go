@@ -3,6 +3,7 @@ package stereo
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"image"
 	"image/color"
 	"image/png"
@@ -92,5 +93,28 @@ func TestBadPixelsScoresKnownAndMaskedPixels(t *testing.T) {
 	}
 	if _, err := m.BadPixels(newMap(3, 2), nil, 1); err == nil {
 		t.Error("a truth of another shape is accepted")
+	}
+}
+
+func TestKITTIsPNGComesBack(t *testing.T) {
+	m := &Map{Width: 6, Height: 1, Values: []float32{0, 1.0625, 255.5, 256, -3, float32(math.NaN())}}
+	var file bytes.Buffer
+	if err := m.WriteKITTI(&file); err != nil {
+		t.Fatal(err)
+	}
+	picture, err := png.Decode(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	back, err := TruthFromImage(picture, KITTIScale)
+	if err != nil || fmt.Sprint(back.Values) != "[0.00390625 1.0625 255.5 NaN NaN NaN]" || m.FitsKITTI() || !back.FitsKITTI() {
+		t.Errorf("got %v, %v", back, err)
+	}
+}
+
+func TestD1AllowsThreePixelsOrOneTwentieth(t *testing.T) {
+	truth := &Map{Width: 4, Height: 1, Values: []float32{10, 10, 100, 100}}
+	if d1, err := (&Map{Width: 4, Height: 1, Values: []float32{13, 6.5, 104.5, 100}}).D1(truth, nil); d1 != 25 || err != nil {
+		t.Errorf("got %g, %v", d1, err)
 	}
 }

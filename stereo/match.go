@@ -54,6 +54,8 @@ func (r Range) String() string { return fmt.Sprintf("%d:%d", r.Min, r.Max) }
 
 func (r Range) shifts() int { return r.Max - r.Min + 1 }
 
+func (r Range) depth() int { return kernel.VolumeDepth(r.shifts()) }
+
 // The limits of Match.
 const (
 	MaxViews      = 9
@@ -122,6 +124,40 @@ type Result struct {
 	Confidence *Map
 	// Range holds the disparities that were considered.
 	Range Range
+	// Trusted is the share of pixels, from 0 to 1, on which the views confirm each other at half size.
+	Trusted float64
+	// Realigned is the most rows by which another view was moved to line it up. It is 0 for rectified views.
+	Realigned float64
+}
+
+// leastTrusted lies between the shares that rectified pairs and unrelated views reach.
+const leastTrusted = 0.5
+
+// Warnings returns what a user should know about the views, if anything.
+func (r *Result) Warnings() (warnings []string) {
+	if r.Realigned > 0 {
+		warnings = append(warnings, fmt.Sprintf("the views are up to %.1f rows apart, and were aligned; rectify them for the best map", r.Realigned))
+	}
+	if r.Trusted < leastTrusted {
+		warnings = append(warnings, fmt.Sprintf("most of the map cannot be trusted: the views confirm only %d%% of it; "+
+			"they may be unrelated or not rectified, or have disparities beyond %s", int(100*r.Trusted), r.Range))
+	}
+	return warnings
+}
+
+// Memory estimates the bytes that Match takes for some views of a size. Without a Range, it assumes an eighth of their width.
+func Memory(width, height, views int, o Options) int64 {
+	const viewBytes, mapBytes, cellBytes = 7, 16, 4
+	shifts := width / 8
+	if o.Range != nil {
+		shifts = max(o.Range.shifts(), 1)
+	}
+	rowBytes := int64(width) * int64(kernel.VolumeDepth(min(shifts, MaxShifts))) * cellBytes
+	if o.Method != Default {
+		rowBytes *= 2
+	}
+	strips := min(rowBytes*int64(height), max(memoryBudget, rowBytes*thinStrip))
+	return int64(width)*int64(height)*int64(views*viewBytes+mapBytes) + strips
 }
 
 // Match finds the disparity of rectified views of one size, given from left to
@@ -138,28 +174,19 @@ func Match(ctx context.Context, views []image.Image, o Options) (*Result, error)
 		return nil, err
 	}
 
-	var shifts Range
-	switch {
-	case o.Range == nil:
-		shifts, err = r.findRange(ctx, o)
-	case o.Method == Default:
-		if shifts, err = r.reachable(*o.Range); err == nil {
-			err = r.equalize(ctx, o.Engine, shifts)
-		}
-	default:
-		shifts, err = r.reachable(*o.Range)
-	}
+	p, err := r.prepareAligned(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 
-	result := &Result{Disparity: newMap(r.width, r.height), Range: shifts}
+	r = p.rig
+	result := &Result{Disparity: newMap(r.width, r.height), Range: p.shifts, Trusted: p.guide.confirmed(), Realigned: p.moved}
 	if o.Confidence {
 		result.Confidence = newMap(r.width, r.height)
 	}
 	switch o.Method {
 	case Default:
-		err = r.matchRobustly(ctx, o.Engine, fullEvidence, result)
+		err = r.refine(ctx, o.Engine, p.guide, result)
 	case SSD:
 		err = r.matchWindows(ctx, o.Engine.Parallelism(), result)
 	default:

@@ -12,8 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/enginetest"
+	"github.com/parallax/parallax/internal/kernel"
 	"github.com/parallax/parallax/internal/scene"
 	"github.com/parallax/parallax/raster"
 )
@@ -183,13 +185,13 @@ func TestStripsCoverEveryRowOnce(t *testing.T) {
 	r := rand.New(rand.NewPCG(9, 10))
 	for range 2000 {
 		height, rowBytes, overlap := 1+r.IntN(6000), 1+r.IntN(1<<r.IntN(26)), r.IntN(paperOverlap+1)
-		strips, tallest := planStrips(height, rowBytes, overlap)
-		next := 0
+		strips := planStrips(height, rowBytes, overlap)
+		next, tallest := 0, 0
 		for _, s := range strips {
-			if s.first != next || s.end <= s.first || s.top != max(s.first-overlap, 0) || s.bottom != min(s.end+overlap, height) || s.rows() > tallest {
+			if s.first != next || s.end <= s.first || s.top != max(s.first-overlap, 0) || s.bottom != min(s.end+overlap, height) {
 				t.Fatalf("%d rows of %d bytes, overlap %d: %v", height, rowBytes, overlap, strips)
 			}
-			next = s.end
+			next, tallest = s.end, max(tallest, s.rows())
 		}
 		limit := smallStrip
 		if min(thinStrip, height)*rowBytes > smallStrip {
@@ -267,4 +269,127 @@ func TestMethodNamesParse(t *testing.T) {
 	if _, err := ParseMethod("sgbm"); err == nil {
 		t.Error("an unknown name parses")
 	}
+}
+
+func TestNarrowBandsOfDeepSamplesAreStretched(t *testing.T) {
+	p := testPair(1)
+	want := badPixels(t, mustMatch(t, Options{}, p.Left, p.Right).Disparity, p.Disparity, p.Visible, 1)
+	for _, c := range []struct{ left, right, scale int }{{29000, 29000, 1}, {7000, 7400, 3}, {65280, 65280, 1}} {
+		band := func(m *raster.Image, black int) *raster.Image {
+			deep := remapped(m, 65535, func(v int) int { return black + c.scale*v })
+			deep.SetSample(5, 0)
+			deep.SetSample(9, 65535)
+			return deep
+		}
+		m := mustMatch(t, Options{}, band(p.Left, c.left), band(p.Right, c.right)).Disparity
+		if bad := badPixels(t, m, p.Disparity, p.Visible, 1); bad > want+0.5 {
+			t.Errorf("%+v: %.2f%% bad, against %.2f%% with 8 bits", c, bad, want)
+		}
+	}
+}
+
+// moved returns the image with each pixel taken from another place. Its edges repeat.
+func moved(m *raster.Image, from func(x, y int) (int, int)) *raster.Image {
+	out := raster.New(m.Width, m.Height, m.Channels, m.MaxVal)
+	for i := range m.Width * m.Height {
+		x, y := from(i%m.Width, i/m.Width)
+		at := min(max(y, 0), m.Height-1)*m.Width + min(max(x, 0), m.Width-1)
+		for c := range m.Channels {
+			out.SetSample(i*m.Channels+c, m.Sample(at*m.Channels+c))
+		}
+	}
+	return out
+}
+
+func TestOnlyBadViewsAreWarnedOf(t *testing.T) {
+	p := testPair(0)
+	for _, method := range []Method{Default, SSD} {
+		if warnings := mustMatch(t, Options{Method: method}, p.Left, p.Right).Warnings(); len(warnings) > 0 {
+			t.Errorf("%s: a clean pair gives %q", method, warnings)
+		}
+		for name, right := range map[string]*raster.Image{
+			"unrelated": testPair(1).Right,
+			"far apart": moved(p.Right, func(x, y int) (int, int) { return x + 2*p.Right.Width/3, y }),
+		} {
+			if r := mustMatch(t, Options{Method: method}, p.Left, right); !strings.Contains(fmt.Sprint(r.Warnings()), "cannot be trusted") {
+				t.Errorf("%s, %s: %.2f is trusted, with the warnings %q", method, name, r.Trusted, r.Warnings())
+			}
+		}
+	}
+}
+
+func TestViewsAFewRowsApartAreAligned(t *testing.T) {
+	p := testPair(2)
+	for _, c := range []struct{ rows, tilt int }{{1, 0}, {-3, 0}, {6, 0}, {0, 8}} {
+		right := moved(p.Right, func(x, y int) (int, int) {
+			return x, y + c.rows + (2*c.tilt*x+p.Right.Width)/(2*p.Right.Width) - c.tilt/2
+		})
+		r := mustMatch(t, Options{}, p.Left, right)
+		bad := badPixels(t, r.Disparity, p.Disparity, p.Visible, 1)
+		if want := math.Abs(float64(c.rows)) + float64(c.tilt)/3; bad > 6 || math.Abs(r.Realigned-want) > 0.5 || len(r.Warnings()) != 1 {
+			t.Errorf("%+v: %.2f%% bad after moving %.1f rows, with the warnings %q", c, bad, r.Realigned, r.Warnings())
+		}
+	}
+}
+
+func TestZonesKeepToTheShiftsOfTheirRows(t *testing.T) {
+	// A floor, whose disparity grows from 0 to 100.
+	const width, height = 320, 401
+	texture := scene.Generate(scene.Options{Width: width, Height: height, Noise: 6}).Left
+	right := moved(texture, func(x, y int) (int, int) { return x + y/4, y })
+	truth, mask := make([]float32, width*height), make([]bool, width*height)
+	for i := range truth {
+		truth[i], mask[i] = float32(i/width/4), i%width > i/width/4
+	}
+	o := Options{Engine: cpu.New(cpu.Options{}), Range: &Range{0, 127}}
+	if bad := badPixels(t, mustMatch(t, o, texture, right).Disparity, truth, mask, 1); bad > 3 {
+		t.Errorf("%.2f%% bad", bad)
+	}
+	views, err := newRig(images(texture, right), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := views.prepare(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	next, cells := 0, 0
+	for _, z := range p.guide.zones(height, p.shifts) {
+		if z.first != next || z.shifts.union(p.shifts) != p.shifts {
+			t.Errorf("zone %v follows row %d", z, next)
+		}
+		next, cells = z.end, cells+z.rows()*z.shifts.depth()
+	}
+	if next != height || cells > height*p.shifts.depth()*3/4 {
+		t.Errorf("the zones cover %d rows with %d shifts a row", next, cells/height)
+	}
+}
+
+// Only strips of large views start on odd rows.
+func TestEnginesReconcileAlike(t *testing.T) {
+	enginetest.Mirrored(t, func(t *testing.T, e engine.Engine) {
+		r := rand.New(rand.NewPCG(13, 14))
+		for i := range int32(8) {
+			sweep := kernel.Sweep{Width: 1 + r.Int32N(40), Height: 1 + r.Int32N(9), First: r.Int32N(9) - 4, Shifts: 6, Spacing: 1 + i/4, Baseline: 1 + i/2%2}
+			var l engine.Layout
+			words := make([]uint32, sweep.Width*sweep.Height)
+			plane := func() engine.Addr { return l.Alloc(4 * len(words)) }
+			job := &kernel.Reconcile{
+				Sweep: sweep, Choices: plane(), PartnerChoices: plane(), Guide: plane(), Votes: plane(),
+				Odd: i % 2, GuideFirst: -2, Tolerance: partnerTolerance, GuideTolerance: guideTolerance,
+			}
+			if err := e.Run(t.Context(), l.Size(), func(q engine.Queue) error {
+				for _, at := range []engine.Addr{job.Choices, job.PartnerChoices, job.Guide} {
+					for i := range words {
+						words[i] = r.Uint32N(3)<<16 | r.Uint32N(5*kernel.Subshifts+1)
+					}
+					q.Write(at, engine.Bytes(words))
+				}
+				q.Launch(job)
+				return q.Wait()
+			}); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
 }

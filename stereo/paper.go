@@ -48,18 +48,16 @@ type paperProgram struct {
 
 func (r *rig) matchByPaper(ctx context.Context, o Options, result *Result) error {
 	o.Iterations, o.Sigma = cmp.Or(o.Iterations, paperIterations), cmp.Or(o.Sigma, disparitySigma)
-	err := runStrips(ctx, o.Engine, r.height, min(o.Iterations, paperOverlap), func(l *engine.Layout, rows int) stripProgram {
-		volume := func() engine.Addr {
-			return l.Alloc(kernel.VolumeBytes(r.width, rows, kernel.VolumeDepth(result.Range.shifts())))
-		}
+	err := runStrips(ctx, o.Engine, []strip{r.whole(result.Range)}, min(o.Iterations, paperOverlap), func(l *engine.Layout, s strip) engine.Program {
+		volume := func() engine.Addr { return r.allocVolume(l, s) }
 		p := &paperProgram{
 			rig: r, Options: o, result: result,
-			data: volume(), volumes: [2]engine.Addr{volume(), volume()}, choices: l.Alloc(4 * r.width * rows),
+			data: volume(), volumes: [2]engine.Addr{volume(), volume()}, choices: l.Alloc(4 * r.width * s.rows()),
 		}
 		if o.Method == Plain {
 			p.zeros = volume()
 		}
-		return p.run
+		return func(q engine.Queue) error { return p.run(q, s) }
 	})
 	for i, d := range result.Disparity.Values {
 		result.Disparity.Values[i] = float32(math.Floor(float64(d) + 0.5))

@@ -6,28 +6,39 @@ import "github.com/parallax/parallax/internal/kernel"
 
 var (
 	fullEvidence = kernel.Mismatch{
-		ColourWeight: 2, ColourSlack: 22, ColourLimit: 150,
-		GradientWeight: 4, GradientLimit: 50,
+		ColourWeight: 3, ColourSlack: 16, ColourLimit: 150,
+		GradientWeight: 9, GradientLimit: 15,
 		CensusWeight: 14,
+	}
+	reducedEvidence = kernel.Mismatch{
+		ColourWeight: 2, ColourSlack: 22, ColourLimit: 338,
+		GradientWeight: 8, GradientLimit: 50,
+		CensusWeight: 10,
 	}
 	// textureEvidence holds whatever the views' exposures are.
 	textureEvidence = kernel.Mismatch{GradientWeight: 4, GradientLimit: 30, CensusWeight: 20}
 
 	// Surfaces more often come nearer down an image, as floors do, so a rise is cheaper there.
-	matchPasses = []pass{
-		{axis: kernel.AlongRows, rise: fade{60, 21, 5}, fall: fade{60, 21, 5}, jump: fade{165, 27, 7}, gain: fade{256, 100, 18}},
-		{axis: kernel.AlongColumns, rise: fade{190, 87, 18}, fall: fade{385, 175, 18}, jump: fade{1220, 690, 18}, gain: fade{256, 114, 21}},
+	fullPasses = []pass{
+		{axis: kernel.AlongRows, rise: fade{60, 16, 3}, fall: fade{60, 16, 3}, jump: fade{200, 60, 5}, gain: fade{256, 100, 27}},
+		{axis: kernel.AlongColumns, rise: fade{127, 58, 18}, fall: fade{285, 130, 18}, jump: fade{904, 307, 18}, gain: fade{256, 40, 21}},
+	}
+	reducedPasses = []pass{
+		{axis: kernel.AlongRows, rise: fade{81, 28, 5}, fall: fade{81, 28, 5}, jump: fade{220, 50, 7}, gain: fade{256, 67, 18}},
+		{axis: kernel.AlongColumns, rise: fade{130, 60, 13}, fall: fade{257, 117, 13}, jump: fade{1220, 932, 13}, gain: fade{256, 114, 21}},
 	}
 	votePasses = []pass{
-		{axis: kernel.AlongRows, rise: fade{2400, 230, 8}, fall: fade{2400, 230, 8}, jump: fade{3300, 300, 8}, gain: fade{241, 30, 25}},
-		{axis: kernel.AlongColumns, rise: fade{1070, 480, 5}, fall: fade{1240, 530, 4}, jump: fade{2960, 860, 4}, gain: fade{231, 168, 38}},
+		{axis: kernel.AlongRows, rise: fade{960, 500, 9}, fall: fade{960, 500, 9}, jump: fade{4950, 220, 9}, gain: fade{246, 30, 17}},
+		{axis: kernel.AlongColumns, rise: fade{850, 340, 5}, fall: fade{681, 530, 4}, jump: fade{9990, 860, 4}, gain: fade{256, 210, 38}},
 	}
 )
 
 const (
 	// These are in sixteenths of a shift.
-	crossTolerance = 10
-	voteLimit      = 30
+	crossTolerance   = 10
+	partnerTolerance = 12
+	guideTolerance   = 30
+	voteLimit        = 30
 
 	confirmedWeight  = 11
 	unverifiedWeight = 1
@@ -35,7 +46,7 @@ const (
 	// evenLead is the lead, for each partner, that gives a confidence of one half.
 	evenLead = 500
 
-	robustOverlap = 16
+	defaultOverlap = 16
 )
 
 // A pass is one diffusion along an axis. Its couplings weaken where the view has an edge.

@@ -31,6 +31,9 @@ func intensity(colour uint32) int {
 // reference is the view whose disparity is wanted.
 func (r *rig) reference() int { return (len(r.views) - 1) / 2 }
 
+// checker is the view whose own match must agree with the reference's.
+func (r *rig) checker() int { return min(r.reference()+r.baseline, len(r.views)-1) }
+
 // sideViews is the number of views to the right of the reference.
 func (r *rig) sideViews() int { return len(r.views) / 2 }
 
@@ -82,8 +85,9 @@ func newRig(views []image.Image, baseline int) (*rig, error) {
 
 	r := &rig{width: images[0].Width, height: images[0].Height, baseline: baseline}
 	colour := !slices.ContainsFunc(images, func(m *raster.Image) bool { return m.Channels < channels })
-	for _, m := range images {
-		levels := levelsOf(m)
+	for i, w := range windowsOf(images) {
+		m := images[i]
+		levels := w.levels(m.MaxVal)
 		r.addView(func(y int, row []uint32) { convertRow(m, y, levels, colour, row) })
 	}
 	return r, nil
@@ -95,6 +99,12 @@ func convertRow(m *raster.Image, y int, levels []uint8, colour bool, row []uint3
 		for x := range row {
 			rgb := pix[x*m.Channels:][:channels]
 			row[x] = uint32(levels[rgb[0]]) | uint32(levels[rgb[1]])<<8 | uint32(levels[rgb[2]])<<16
+		}
+		return
+	}
+	if m.Channels == 1 && m.MaxVal == 255 {
+		for x, level := range m.Pix[y*m.RowBytes():][:len(row)] {
+			row[x] = uint32(level) * 0x010101
 		}
 		return
 	}
@@ -112,39 +122,36 @@ func convertRow(m *raster.Image, y int, levels []uint8, colour bool, row []uint3
 	}
 }
 
-// levelsOf maps an image's samples to 8 bits. An image that leaves its top bits
-// unused, as 12 bits stored in 16 do, is scaled by the bits that it uses.
-func levelsOf(m *raster.Image) []uint8 {
-	white := m.MaxVal
-	if white > 255 {
-		bright := brightLevel(m)
-		for white/2 >= max(bright, 255) {
-			white /= 2
-		}
+// The channels' low bits would cross into their neighbours when a colour is halved.
+const highBits = 0xfefefe
+
+// halfHeight averages pairs of rows, rounding up. The border completes an odd row's pair.
+func (r *rig) halfHeight() *rig {
+	half := &rig{width: r.width, height: (r.height + 1) / 2, baseline: r.baseline}
+	for _, v := range r.views {
+		half.addView(func(y int, row []uint32) {
+			upper, lower := r.row(v, 2*y)[:len(row)], r.row(v, 2*y+1)[:len(row)]
+			for x := range row {
+				row[x] = (upper[x] | lower[x]) - (upper[x]^lower[x])&highBits>>1
+			}
+		})
 	}
-	levels := make([]uint8, m.MaxVal+1)
-	for v := range levels {
-		levels[v] = uint8(min((255*v+white/2)/white, 255))
-	}
-	return levels
+	return half
 }
 
-// brightLevel is the sample that only one in a thousand exceeds, so that hot pixels do not count.
-func brightLevel(m *raster.Image) int {
-	counts, colours := make([]int, m.MaxVal+1), m.Channels
-	if m.HasAlpha() {
-		colours--
+// halfWidth averages pairs of columns, rounding down.
+func (r *rig) halfWidth() *rig {
+	half := &rig{width: (r.width + 1) / 2, height: r.height, baseline: r.baseline}
+	for _, v := range r.views {
+		half.addView(func(y int, row []uint32) {
+			source := r.row(v, y)[:2*len(row)]
+			for x := range row {
+				left, right := source[2*x], source[2*x+1]
+				row[x] = left&right + (left^right)&highBits>>1
+			}
+		})
 	}
-	for pixel := range m.Width * m.Height {
-		for c := range colours {
-			counts[m.Sample(pixel*m.Channels+c)]++
-		}
-	}
-	level := m.MaxVal
-	for above := counts[level]; above <= m.Width*m.Height*colours/1000; above += counts[level] {
-		level--
-	}
-	return level
+	return half
 }
 
 // reduced returns the rig with each square of factor × factor pixels averaged into one.
@@ -182,7 +189,7 @@ func (r *rig) reduced(factor int) *rig {
 // sweep relates the shifts to two of the views, over a number of rows.
 func (r *rig) sweep(shifts Range, rows, from, to int) kernel.Sweep {
 	return kernel.Sweep{
-		Width: int32(r.width), Height: int32(rows), Depth: int32(kernel.VolumeDepth(shifts.shifts())),
+		Width: int32(r.width), Height: int32(rows), Depth: int32(shifts.depth()),
 		First: int32(shifts.Min), Shifts: int32(shifts.shifts()),
 		Spacing: int32(to - from), Baseline: int32(r.baseline),
 	}

@@ -3,101 +3,96 @@ package stereo
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/internal/kernel"
 )
 
-// A survey is a match of reduced views by their texture alone. It finds the
-// range, and how the views' exposures differ.
-type survey struct {
-	*rig
-	*Result
-	factor int
-}
-
+// A survey is a small sketch by texture alone. It finds the range, and how the views' exposures differ.
 const (
 	// The widths of reduced views. Exposure needs fewer pixels than a small, near object does.
 	exposureWidth = 96
 	rangeWidth    = 192
-	// leastExposureFactor keeps that survey a small part of the work.
-	leastExposureFactor = 4
+	// leastFactor keeps a survey a small part of the work.
+	leastFactor = 4
 
-	// sure is the confidence from which a survey believes a pixel.
-	sure = 0.3
+	// sureLead is the lead, for each partner, from which a survey believes a pixel.
+	sureLead = 215
+
+	// The smallest patch that counts covers 1/patchShare of a survey, or if need be about 1/largestPatchShare.
+	patchShare, largestPatchShare = 300, 30
+	// Cameras seldom converge, so negative disparities count only if there is one for every
+	// negativeShare positive ones. Those within negativeSlack pixels of zero are neither.
+	negativeSlack, negativeShare = 2, 30
 )
 
-// surveyed matches the views reduced by a factor. The shifts are at full size.
-func (r *rig) surveyed(ctx context.Context, e engine.Engine, factor int, shifts Range) (survey, error) {
-	small := r.reduced(factor)
-	s := survey{rig: small, factor: factor, Result: &Result{
-		Disparity: newMap(small.width, small.height), Confidence: newMap(small.width, small.height),
-		Range: Range{Min: shifts.Min/factor - 1, Max: shifts.Max/factor + 1},
-	}}
-	return s, small.matchRobustly(ctx, e, textureEvidence, s.Result)
-}
+func (s *sketch) isSure(pixel int) bool { return s.choices[pixel].lead() >= sureLead*s.sideViews() }
 
-// equalize gives every view the exposure of the reference.
-func (r *rig) equalize(ctx context.Context, e engine.Engine, shifts Range) error {
-	s, err := r.surveyed(ctx, e, max(r.width/exposureWidth, leastExposureFactor), shifts)
-	if err == nil {
-		s.correctExposures(r)
+// survey looks at the given shifts or else at those of either sign, as long as half of the outermost view overlaps the reference.
+func (r *rig) survey(ctx context.Context, e engine.Engine, given *Range) (*sketch, Range, error) {
+	if given != nil {
+		shifts, err := r.reachable(*given)
+		if err != nil {
+			return nil, shifts, err
+		}
+		factor := max(r.width/exposureWidth, leastFactor)
+		s, err := r.reduced(factor).sketched(ctx, e, textureEvidence, factor, Range{Min: shifts.Min - factor, Max: shifts.Max + factor})
+		return s, shifts, err
 	}
-	return err
-}
-
-// findRange looks for disparities of either sign, as long as half of the
-// outermost view overlaps the reference. For the default method it also equalizes.
-func (r *rig) findRange(ctx context.Context, o Options) (Range, error) {
-	factor := (r.width + rangeWidth - 1) / rangeWidth
-	limit := min(r.width*r.baseline/r.sideViews()/2, (MaxShifts/2-2)*factor)
-	s, err := r.surveyed(ctx, o.Engine, factor, Range{Min: -limit, Max: limit})
+	factor := max((r.width+rangeWidth-1)/rangeWidth, min(r.width/exposureWidth, leastFactor))
+	limit := min(r.width*r.baseline/r.sideViews()/2+factor, (MaxShifts/2-1)*factor)
+	s, err := r.reduced(factor).sketched(ctx, e, textureEvidence, factor, Range{Min: -limit, Max: limit})
 	if err != nil {
-		return Range{}, err
-	}
-	if o.Method == Default {
-		s.correctExposures(r)
+		return nil, Range{}, err
 	}
 	// Repeated texture makes small false patches far away. A range that is too wide to match does without them.
 	for share := patchShare; ; share /= 2 {
-		low, high := s.extremes(share)
-		margin := s.factor + 1 + (high-low)*s.factor/10
-		found, err := r.reachable(Range{Min: low*s.factor - margin, Max: high*s.factor + margin})
+		found, err := r.reachable(s.rangeOf(s.patchDisparities(share)))
 		if err == nil || share < largestPatchShare {
-			return found, err
+			return s, found, err
 		}
 	}
 }
 
-// extremes returns the least and the greatest disparity that a patch of sure
-// pixels has, if it covers 1/share of the survey. Without any, they are zero.
-func (s survey) extremes(share int) (low, high int) {
-	low, high = math.MaxInt, math.MinInt
-	least := max(len(s.Disparity.Values)/share, 1)
-	seen := make([]bool, len(s.Disparity.Values))
+// rangeOf returns the full-size shifts that hold some of the sketch's disparities, with a margin.
+func (s *sketch) rangeOf(disparities []int) Range {
+	if len(disparities) == 0 {
+		return Range{Min: -s.factor - 1, Max: s.factor + 1}
+	}
+	negative, positive, floor := 0, 0, math.MinInt
+	for _, d := range disparities {
+		if d*s.factor < -negativeSlack*kernel.Subshifts {
+			negative++
+		} else if d*s.factor > negativeSlack*kernel.Subshifts {
+			positive++
+		}
+	}
+	low, high := nearestShift(slices.Min(disparities)), nearestShift(slices.Max(disparities))
+	if negative*negativeShare < positive {
+		low, floor = max(low, 0), 0
+	}
+	margin := s.factor + 1 + (high-low)*s.factor/10
+	return Range{Min: max(low*s.factor-margin, floor), Max: high*s.factor + margin}
+}
+
+// patchDisparities returns those of the patches of sure pixels that cover at least 1/share of the sketch.
+func (s *sketch) patchDisparities(share int) (disparities []int) {
+	seen := make([]bool, len(s.choices))
 	for start := range seen {
-		patch := s.patch(start, seen)
-		if len(patch) < least {
-			continue
-		}
-		for _, i := range patch {
-			d := int(math.Round(float64(s.Disparity.Values[i])))
-			low, high = min(low, d), max(high, d)
+		if patch := s.patch(start, seen); len(patch) >= len(s.choices)/share {
+			for _, i := range patch {
+				disparities = append(disparities, s.disparity(i))
+			}
 		}
 	}
-	if low > high {
-		return 0, 0
-	}
-	return low, high
+	return disparities
 }
-
-// The smallest patch that counts covers 1/patchShare of a survey, or if need be about 1/largestPatchShare.
-const patchShare, largestPatchShare = 300, 30
 
 // patch returns the unseen, sure pixels that one smooth surface joins to start, and marks them seen.
-func (s survey) patch(start int, seen []bool) (pixels []int) {
-	disparity := s.Disparity.Values
+func (s *sketch) patch(start int, seen []bool) (pixels []int) {
 	join := func(from, i int) {
-		if gap := disparity[i] - disparity[from]; !seen[i] && s.Confidence.Values[i] >= sure && max(gap, -gap) <= 1 {
+		if gap := s.disparity(i) - s.disparity(from); !seen[i] && s.isSure(i) && max(gap, -gap) <= kernel.Subshifts {
 			seen[i], pixels = true, append(pixels, i)
 		}
 	}
@@ -112,88 +107,4 @@ func (s survey) patch(start int, seen []bool) (pixels []int) {
 		join(i, min(i+s.width, len(seen)-s.width+x))
 	}
 	return pixels
-}
-
-// correctExposures maps the levels of the full views, so that each channel has the
-// reference's mean and spread over the pixels that the survey is sure of.
-func (s survey) correctExposures(full *rig) {
-	for i, v := range full.views {
-		if i == s.reference() {
-			continue
-		}
-		var levels [channels][256]uint32
-		matters := false
-		for c, pair := range s.exposures(i) {
-			for level := range levels[c] {
-				corrected := pair.correct(level)
-				levels[c][level] = uint32(corrected) << (8 * c)
-				matters = matters || max(corrected-level, level-corrected) > unnoticed && pair[1].covers(level)
-			}
-		}
-		if matters {
-			for at, colour := range v {
-				v[at] = levels[0][uint8(colour)] | levels[1][uint8(colour>>8)] | levels[2][uint8(colour>>16)]
-			}
-		}
-	}
-}
-
-// unnoticed is a difference of levels that is within the survey's own error.
-const unnoticed = 4
-
-// exposures measures each channel of the reference and of a partner, where they show the same thing.
-func (s survey) exposures(partner int) (pairs [channels]exposurePair) {
-	spacing := partner - s.reference()
-	for y := range s.height {
-		own, other := s.row(s.views[s.reference()], y), s.row(s.views[partner], y)
-		for x, d := range s.Disparity.Values[y*s.width:][:s.width] {
-			at := x - int(math.Round(float64(d)*float64(spacing)/float64(s.baseline)))
-			if s.Confidence.Values[y*s.width+x] < sure || at < 0 || at >= s.width {
-				continue
-			}
-			for c := range channels {
-				if a, b := channel(own[x], c), channel(other[at], c); max(a, b) < 255 {
-					pairs[c][0].add(a)
-					pairs[c][1].add(b)
-				}
-			}
-		}
-	}
-	return pairs
-}
-
-// moments sum levels. They are integers, so that every machine makes the same correction.
-type moments struct{ count, sum, squares int64 }
-
-func (m *moments) add(level int) {
-	m.count, m.sum, m.squares = m.count+1, m.sum+int64(level), m.squares+int64(level*level)
-}
-
-// The mean and the spread are in 1/momentUnit of a level.
-const momentUnit = 256
-
-func (m moments) mean() int64 { return momentUnit * m.sum / max(m.count, 1) }
-
-// spread is at least one level, so that flat views have equal spreads.
-func (m moments) spread() int64 {
-	variance := momentUnit*momentUnit*m.squares/max(m.count, 1) - m.mean()*m.mean()
-	return max(int64(math.Sqrt(float64(variance))), momentUnit)
-}
-
-func (m moments) covers(level int) bool {
-	gap := momentUnit*int64(level) - m.mean()
-	return max(gap, -gap) <= 2*m.spread()
-}
-
-// An exposurePair holds the reference's moments and then a partner's.
-type exposurePair [2]moments
-
-// correct returns the reference's level for one of the partner's.
-func (p exposurePair) correct(level int) int {
-	const fewest = 100
-	if p[0].count < fewest {
-		return level
-	}
-	corrected := p[0].mean() + (momentUnit*int64(level)-p[1].mean())*p[0].spread()/p[1].spread()
-	return int(min(max((corrected+momentUnit/2)/momentUnit, 0), 255))
 }

@@ -58,6 +58,13 @@ func MaskFromImage(picture image.Image) ([]bool, error) {
 // tolerance from the truth. A pixel is scored if its truth is known and the
 // mask, which may be nil, is true there.
 func (m *Map) BadPixels(truth *Map, mask []bool, tolerance float64) (float64, error) {
+	return m.outliers(truth, mask, tolerance, 0)
+}
+
+// D1 is BadPixels by KITTI's rule: the error is more than 3 pixels, and more than 5% of the truth.
+func (m *Map) D1(truth *Map, mask []bool) (float64, error) { return m.outliers(truth, mask, 3, 0.05) }
+
+func (m *Map) outliers(truth *Map, mask []bool, tolerance, share float64) (float64, error) {
 	if truth.Width != m.Width || truth.Height != m.Height {
 		return 0, fmt.Errorf("the truth is %dx%d, but the map is %dx%d", truth.Width, truth.Height, m.Width, m.Height)
 	}
@@ -70,7 +77,7 @@ func (m *Map) BadPixels(truth *Map, mask []bool, tolerance float64) (float64, er
 			continue
 		}
 		scored++
-		if !known(m.Values[i]) || math.Abs(float64(m.Values[i])-float64(want)) > tolerance {
+		if !known(m.Values[i]) || math.Abs(float64(m.Values[i])-float64(want)) > max(tolerance, share*math.Abs(float64(want))) {
 			bad++
 		}
 	}

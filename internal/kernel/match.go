@@ -149,6 +149,34 @@ func (j *CrossCheck) Outputs() []engine.Span {
 	return []engine.Span{planeSpan(j.Votes, j.Width, j.Height)}
 }
 
+// SlopeReach is the most Subshifts by which one surface differs between two rows of half height.
+const SlopeReach = 4 * Subshifts
+
+// Reconcile turns choices into votes, given two coarser matches: the partner's at half
+// the height, and a guide at half the width and height. A choice is confirmed if the guide
+// has a lead and is within GuideTolerance Subshifts of it, or as in CrossCheck. Any other
+// pixel votes with no lead for the guide's shift, or the nearest that the sweep has.
+type Reconcile struct {
+	Sweep
+	Choices, PartnerChoices, Guide, Votes engine.Addr
+	// Odd is 1 if row 0 is the lower of the two that make the coarser planes' first row.
+	Odd int32
+	// GuideFirst is the guide's First, in its own shifts.
+	GuideFirst                int32
+	Tolerance, GuideTolerance int32
+}
+
+// Kernel implements engine.Job.
+func (*Reconcile) Kernel() string { return "reconcile" }
+
+// Groups implements engine.Job.
+func (j *Reconcile) Groups() int { return groupsFor(int(j.Width)*int(j.Height), PixelThreads) }
+
+// Outputs implements engine.Job.
+func (j *Reconcile) Outputs() []engine.Span {
+	return []engine.Span{planeSpan(j.Votes, j.Width, j.Height)}
+}
+
 // Vote fills a volume with each shift's distance from the site's vote, in
 // Subshifts and at most Limit, times a weight.
 type Vote struct {

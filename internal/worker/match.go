@@ -37,7 +37,7 @@ func (c *call) match(m matchOptions) (err error) {
 		if result.Confidence != nil {
 			maps = append(maps, mapArray(result.Confidence))
 		}
-		send(c, part[[2]int]{Value: [2]int{result.Range.Min, result.Range.Max}}, maps...)
+		send(c, part[[2]int]{Value: [2]int{result.Range.Min, result.Range.Max}, Warnings: result.Warnings()}, maps...)
 		return nil
 	})
 }

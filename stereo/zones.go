@@ -1,0 +1,81 @@
+package stereo
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// bandRows is the step of the borders between zones.
+	bandRows = 16
+	// strayPixels of a guide's band may lie beyond its span on each side.
+	strayPixels = 8
+	// spanMargin covers the guide's error, in shifts.
+	spanMargin = 3
+	// pixelWork is what a pixel costs besides its shifts, as a number of shifts.
+	pixelWork = 24
+)
+
+// zones divides the rows into strips that each consider only the shifts that the
+// guide finds there: a road has none far below the horizon, and few near above it.
+// Of all divisions, it is the one with the least work.
+func (g guide) zones(height int, all Range) (zones []strip) {
+	spans := make([]Range, (height+bandRows-1)/bandRows)
+	for band := range spans {
+		spans[band] = g.span(band, all)
+	}
+	// Entry i is the last zone of the best division of the first i bands.
+	last, work := make([]strip, len(spans)+1), make([]int, len(spans)+1)
+	for end := 1; end <= len(spans); end++ {
+		work[end] = math.MaxInt
+		// A zone also covers the bands that it overlaps.
+		span := spans[end-1].union(spans[min(end, len(spans)-1)])
+		for first := end - 1; first >= max(end-tallestStrip/bandRows, 0); first-- {
+			span = span.union(spans[max(first-1, 0)])
+			s := strip{first: first * bandRows, end: min(end*bandRows, height), shifts: span.widened(all)}
+			s.top, s.bottom = max(s.first-defaultOverlap, 0), min(s.end+defaultOverlap, height)
+			if total := work[first] + s.rows()*(s.shifts.depth()+pixelWork); total <= work[end] {
+				last[end], work[end] = s, total
+			}
+		}
+	}
+	for end := len(spans); end > 0; end = last[end].first / bandRows {
+		zones = append(zones, last[end])
+	}
+	slices.Reverse(zones)
+	return zones
+}
+
+// span returns the shifts that a band needs. If little of it is confirmed, it needs all.
+func (g guide) span(band int, all Range) Range {
+	const rows = bandRows / 2
+	counts, confirmed := make([]int, g.shifts.shifts()), 0
+	for _, c := range g.choices[band*rows*g.width : min((band+1)*rows, g.height)*g.width] {
+		if c.lead() > 0 {
+			counts[nearestShift(c.subshifts())]++
+			confirmed++
+		}
+	}
+	if confirmed <= 2*strayPixels {
+		return all
+	}
+	low, high := 0, len(counts)-1
+	for beyond := counts[low]; beyond <= strayPixels; beyond += counts[low] {
+		low++
+	}
+	for beyond := counts[high]; beyond <= strayPixels; beyond += counts[high] {
+		high--
+	}
+	return Range{Min: max(2*(g.shifts.Min+low)-spanMargin, all.Min), Max: min(2*(g.shifts.Min+high)+spanMargin, all.Max)}
+}
+
+func (r Range) union(other Range) Range {
+	return Range{Min: min(r.Min, other.Min), Max: max(r.Max, other.Max)}
+}
+
+// widened adds the shifts that a volume has room for anyway, as far as they are among all.
+func (r Range) widened(all Range) Range {
+	count := min(r.depth(), all.shifts())
+	first := min(max(r.Min-(count-r.shifts())/2, all.Min), all.Max-count+1)
+	return Range{Min: first, Max: first + count - 1}
+}
