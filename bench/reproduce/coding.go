@@ -77,7 +77,7 @@ func (r *Report) codeViews(ctx context.Context, o Options) error {
 	} else if err := r.cutPairs(o); err != nil {
 		return err
 	}
-	work := newTrials(ctx, o)
+	work := newMeasurements(ctx, o)
 	for i := range r.Pairs {
 		work.measure(r.Coded, &r.Pairs[i], codec.Learning, codec.Oracle, codec.NoCompensation)
 		work.start(r.Coded, &r.Pairs[i], codec.Experiment{IndependentBlocks: true}, func(o *codec.Outcome) { r.Pairs[i].Independent = o.Rate })
@@ -92,7 +92,7 @@ func (r *Report) codeViews(ctx context.Context, o Options) error {
 		Pair: pair.Name, Least: pair.Range.Min, OracleShift: pair.oracleShifts[block.Y*kernel.Blocks(r.Coded.Rect.Dx())+block.X],
 		Block: block.Mul(kernel.BlockSide),
 	}
-	work = newTrials(ctx, o)
+	work = newMeasurements(ctx, o)
 	work.start(r.Coded, pair, codec.Experiment{Paper: true, Watch: r.Evolution.Block}, func(o *codec.Outcome) { r.Evolution.Probabilities = o.Trace })
 	return work.Wait()
 }
@@ -114,7 +114,7 @@ func tellingBlock(shifts []int, across int) (block image.Point) {
 func (r *Report) generatePairs() {
 	const reduction = 4
 	for shift := 2; shift <= paperShift; shift++ {
-		p := scene.Generate(scene.Options{Width: reduction * paperWidth, Height: reduction * paperHeight, MaxShift: reduction * shift, Noise: 5, Seed: 1})
+		p := scene.Generate(scene.Options{Width: reduction * paperWidth, Height: reduction * paperHeight, MaxShift: reduction * shift, Noise: 5, Seed: r.seed + 1})
 		r.Coded = reduce(p.Left, reduction)
 		r.Pairs = append(r.Pairs, Pair{
 			Name: fmt.Sprint("shifts to ", shift), Reference: reduce(p.Right, reduction), Range: codec.Range{Min: -paperShift, Max: paperShift},
@@ -176,11 +176,11 @@ func grayPart(view image.Image, part image.Rectangle) (*image.Gray, error) {
 
 func (r *Report) codeDots(ctx context.Context, o Options) error {
 	r.Dots.Points = make([]DotPoint, len(dotEntropies))
-	work := newTrials(ctx, o)
+	work := newMeasurements(ctx, o)
 	for i, entropy := range dotEntropies {
 		stereogram := func(offset int) (*image.Gray, Pair) {
 			region := dotRegion.Add(image.Pt(offset, offset))
-			x, y := scene.RandomDots(scene.Dots{Width: paperWidth, Height: paperHeight, Region: region, Shift: paperShift, NoiseEntropy: entropy, Seed: uint64(i)})
+			x, y := scene.RandomDots(scene.Dots{Width: paperWidth, Height: paperHeight, Region: region, Shift: paperShift, NoiseEntropy: entropy, Seed: r.seed + uint64(i)})
 			return reduce(x, 1), Pair{Reference: reduce(y, 1), Range: codec.Range{Min: -paperShift, Max: paperShift}}
 		}
 		point := &r.Dots.Points[i]
@@ -197,16 +197,16 @@ func (r *Report) codeDots(ctx context.Context, o Options) error {
 	return work.Wait()
 }
 
-// trials run experiments side by side.
-type trials struct {
+// measurements run experiments side by side.
+type measurements struct {
 	*errgroup.Group
 	start func(coded *image.Gray, p *Pair, e codec.Experiment, keep func(*codec.Outcome))
 }
 
-func newTrials(ctx context.Context, o Options) trials {
+func newMeasurements(ctx context.Context, o Options) measurements {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(o.Engine.Parallelism())
-	return trials{group, func(coded *image.Gray, p *Pair, e codec.Experiment, keep func(*codec.Outcome)) {
+	return measurements{group, func(coded *image.Gray, p *Pair, e codec.Experiment, keep func(*codec.Outcome)) {
 		group.Go(func() error {
 			outcome, err := codec.Measure(ctx, coded, p.Reference, e, codec.Options{Engine: o.Engine, Range: &p.Range})
 			if err == nil {
@@ -218,10 +218,10 @@ func newTrials(ctx context.Context, o Options) trials {
 }
 
 // measure fills in a pair's rates for some systems, at both settings.
-func (t trials) measure(coded *image.Gray, p *Pair, systems ...codec.System) {
+func (m measurements) measure(coded *image.Gray, p *Pair, systems ...codec.System) {
 	for _, system := range systems {
-		t.start(coded, p, codec.Experiment{System: system, Paper: true}, func(o *codec.Outcome) { p.Paper[system] = o.Rate })
-		t.start(coded, p, codec.Experiment{System: system}, func(o *codec.Outcome) {
+		m.start(coded, p, codec.Experiment{System: system, Paper: true}, func(o *codec.Outcome) { p.Paper[system] = o.Rate })
+		m.start(coded, p, codec.Experiment{System: system}, func(o *codec.Outcome) {
 			if p.Default[system] = o.Rate; system == codec.Learning {
 				p.Bound, p.oracleShifts = o.Bound, o.OracleShifts
 			}

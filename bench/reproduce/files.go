@@ -29,7 +29,7 @@ var pageSource string
 // page is what page.html shows.
 type page struct {
 	*Report
-	Rates, DotRates          table
+	Rates, DotRates, Errors  [][]string
 	EvolutionPlot, DotsPlot  template.URL
 	CodedViews, DotPictures  []picture
 	DotMatches, SceneMatches []picture
@@ -65,13 +65,17 @@ func dataURL(mediaType string, data []byte) template.URL {
 // Files returns the tables as CSV, the plots as SVG, and last a Page that needs no other file.
 func (r *Report) Files() ([]File, error) {
 	var f folder
-	p := page{Report: r, Rates: r.rateTable(), DotRates: r.Dots.table()}
-	f.add("table1.csv", p.Rates.csv)
-	f.add("figure6.csv", r.Evolution.table().csv)
-	f.add("figure8.csv", p.DotRates.csv)
-	f.add("matching.csv", r.matchTable().csv)
+	rates, dotRates, matches := r.rateTable(), r.dotTable(), r.matchTable()
+	p := page{Report: r, Rates: rates.text(), DotRates: dotRates.text(), Errors: matches.text()}
+	addTable := func(name string, t table, repeated bool) {
+		f.add(name, func() ([]byte, error) { return t.csv(repeated) })
+	}
+	addTable("table1.csv", rates, true)
+	addTable("figure6.csv", r.Evolution.table(), false)
+	addTable("figure8.csv", dotRates, true)
+	addTable("matching.csv", matches, true)
 	p.EvolutionPlot = dataURL("image/svg+xml", f.add("figure6.svg", r.Evolution.plot))
-	p.DotsPlot = dataURL("image/svg+xml", f.add("figure8.svg", r.Dots.plot))
+	p.DotsPlot = dataURL("image/svg+xml", f.add("figure8.svg", r.plotDots))
 
 	p.CodedViews = []picture{f.picture(r.Coded, "X", "the coded view")}
 	for _, pair := range r.Pairs {

@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/scene"
 	"github.com/parallax/parallax/raster"
 	"github.com/parallax/parallax/stereo"
@@ -43,29 +44,30 @@ var methods = []struct {
 // The sizes of the generated views. Tests shrink them.
 var sceneSize, dotViewSize = image.Pt(256, 192), image.Pt(192, 144)
 
-func (r *Report) match(ctx context.Context, o Options) (err error) {
-	const paperViews, dotSigma = 5, 0.1
-	generated := func(generate func(scene.Options, int) ([]*raster.Image, []float32), s scene.Options) Options {
-		views, disparity := generate(s, paperViews)
-		g := Options{
-			Engine: o.Engine, Range: &stereo.Range{Max: s.MaxShift + 2},
-			Truth: &stereo.Map{Width: s.Width, Height: s.Height, Values: disparity},
-		}
-		for _, view := range views {
-			g.Views = append(g.Views, view)
-		}
-		return g
+// generatedViews returns the paper's five views of a scene, and their truth.
+func generatedViews(e engine.Engine, generate func(scene.Options, int) ([]*raster.Image, []float32), s scene.Options) Options {
+	views, disparity := generate(s, 5)
+	o := Options{Engine: e, Range: &stereo.Range{Max: s.MaxShift + 2}, Truth: &stereo.Map{Width: s.Width, Height: s.Height, Values: disparity}}
+	for _, view := range views {
+		o.Views = append(o.Views, view)
 	}
+	return o
+}
 
-	title, natural := "your views", o
+func (r *Report) matchViews(ctx context.Context, o Options) (err error) {
+	title := "your views"
 	if r.Generated {
-		title, natural = "generated scene", generated(scene.Views, scene.Options{Width: sceneSize.X, Height: sceneSize.Y, MaxShift: 10, Noise: 2, Seed: 2})
+		title = "generated scene"
+		o = generatedViews(o.Engine, scene.Views, scene.Options{Width: sceneSize.X, Height: sceneSize.Y, MaxShift: 10, Noise: 2, Seed: r.seed + 2})
 	}
-	if r.Matches[1], err = matchAll(ctx, title, natural, 0); err != nil {
-		return err
-	}
-	dots := generated(scene.DotViews, scene.Options{Width: dotViewSize.X, Height: dotViewSize.Y, MaxShift: 4, Noise: 5})
-	r.Matches[0], err = matchAll(ctx, "random dots", dots, dotSigma)
+	r.Matches[1], err = matchAll(ctx, title, o, 0)
+	return err
+}
+
+func (r *Report) matchDots(ctx context.Context, o Options) (err error) {
+	const dotSigma = 0.1
+	o = generatedViews(o.Engine, scene.DotViews, scene.Options{Width: dotViewSize.X, Height: dotViewSize.Y, MaxShift: 4, Noise: 5, Seed: r.seed})
+	r.Matches[0], err = matchAll(ctx, "random dots", o, dotSigma)
 	return err
 }
 

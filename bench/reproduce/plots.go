@@ -103,14 +103,26 @@ func (e Evolution) plot() ([]byte, error) {
 	return c.svg()
 }
 
-func (d Dots) plot() ([]byte, error) {
-	c := newChart("entropy of the noise, H(Z) (bits a pixel)", "rate (bits a pixel)")
-	for _, series := range dotSeries {
-		var points plotter.XYs
-		for _, p := range d.Points {
-			points = append(points, plotter.XY{X: p.Entropy, Y: series.rate(p)})
+// plotDots draws the medians of Figure 8's table, with bars from the least to the most.
+func (r *Report) plotDots() ([]byte, error) {
+	c, t := newChart("entropy of the noise, H(Z) (bits a pixel)", "rate (bits a pixel)"), r.dotTable()
+	for column, name := range t.valueNames {
+		var curve struct {
+			plotter.XYs
+			plotter.YErrors
 		}
-		if err := c.add(series.name, points); err != nil {
+		for i, p := range r.Dots.Points {
+			s := t.rows[i].values[column]
+			curve.XYs = append(curve.XYs, plotter.XY{X: p.Entropy, Y: s.median()})
+			curve.YErrors = append(curve.YErrors, struct{ Low, High float64 }{s.median() - s.least(), s.most() - s.median()})
+		}
+		bars, err := plotter.NewYErrorBars(curve)
+		if err != nil {
+			return nil, err
+		}
+		bars.Color = inks[column%len(inks)]
+		c.Add(bars)
+		if err := c.add(name, curve.XYs); err != nil {
 			return nil, err
 		}
 	}

@@ -4,31 +4,58 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
-	"math"
+	"slices"
 	"strconv"
 
 	"github.com/parallax/parallax/codec"
 )
 
-// A table's first row is its header.
-type table [][]string
+// A table has rows of labels and then of measurements.
+type table struct {
+	labelNames, valueNames []string
+	decimals               int
+	rows                   []row
+}
 
-func (t table) csv() ([]byte, error) {
+type row struct {
+	labels []string
+	values []spread
+}
+
+// csv holds the medians. For an experiment that is repeated, columns of the least and the most follow them.
+func (t table) csv(repeated bool) ([]byte, error) {
+	suffixes := []string{""}
+	if repeated {
+		suffixes = append(suffixes, " (least)", " (most)")
+	}
+	lines := [][]string{slices.Clone(t.labelNames)}
+	for _, r := range t.rows {
+		lines = append(lines, slices.Clone(r.labels))
+	}
+	for part, suffix := range suffixes {
+		for column, name := range t.valueNames {
+			lines[0] = append(lines[0], name+suffix)
+			for i, r := range t.rows {
+				lines[1+i] = append(lines[1+i], r.values[column].cells(t.decimals)[part])
+			}
+		}
+	}
 	var text bytes.Buffer
-	err := csv.NewWriter(&text).WriteAll(t)
+	err := csv.NewWriter(&text).WriteAll(lines)
 	return text.Bytes(), err
 }
 
-// numbers formats values after some labels. What was not measured is left empty.
-func numbers(labels []string, decimals int, values ...float64) []string {
-	for _, v := range values {
-		if math.IsNaN(v) {
-			labels = append(labels, "")
-		} else {
-			labels = append(labels, strconv.FormatFloat(v, 'f', decimals, 64))
+// text is the table for people. Its first line is the header.
+func (t table) text() [][]string {
+	lines := [][]string{slices.Concat(t.labelNames, t.valueNames)}
+	for _, r := range t.rows {
+		line := slices.Clone(r.labels)
+		for _, s := range r.values {
+			line = append(line, s.String())
 		}
+		lines = append(lines, line)
 	}
-	return labels
+	return lines
 }
 
 // published is the paper's Table I.
@@ -40,31 +67,49 @@ var published = []Pair{
 }
 
 func (r *Report) rateTable() table {
-	t := table{{"settings", "reference", "shifts", "bound", "oracle", "learned", "no compensation", "learned, independent blocks"}}
-	add := func(settings string, p Pair, rates Rates, independent float64) {
-		labels := []string{settings, p.Name, fmt.Sprintf("%d to %d", p.Range.Min, p.Range.Max)}
-		t = append(t, numbers(labels, 2, p.Bound, rates[codec.Oracle], rates[codec.Learning], rates[codec.NoCompensation], independent))
+	t := table{
+		labelNames: []string{"settings", "reference", "shifts"}, decimals: 2,
+		valueNames: []string{"bound", "oracle", "learned", "no compensation", "learned, independent blocks"},
 	}
+	add := func(settings string, trials []Pair, rates func(Pair) Rates) *row {
+		p := trials[0]
+		values := []spread{spreadOf(trials, func(p Pair) float64 { return p.Bound })}
+		for _, system := range []codec.System{codec.Oracle, codec.Learning, codec.NoCompensation} {
+			values = append(values, spreadOf(trials, func(p Pair) float64 { return rates(p)[system] }))
+		}
+		t.rows = append(t.rows, row{[]string{settings, p.Name, fmt.Sprintf("%d to %d", p.Range.Min, p.Range.Max)}, append(values, nil)})
+		return &t.rows[len(t.rows)-1]
+	}
+	byPaper := func(p Pair) Rates { return p.Paper }
 	for _, p := range published {
 		p.Range = codec.Range{Min: -paperShift, Max: paperShift}
-		add("published", p, p.Paper, math.NaN())
+		add("published", []Pair{p}, byPaper)
 	}
-	for _, p := range r.Pairs {
-		add("paper's settings", p, p.Paper, math.NaN())
+	columns := make([][]Pair, len(r.Pairs))
+	for i := range columns {
+		for _, trial := range r.viewTrials() {
+			columns[i] = append(columns[i], trial.Pairs[i])
+		}
+		add("paper's settings", columns[i], byPaper)
 	}
-	for _, p := range r.Pairs {
-		add("Parallax defaults", p, p.Default, p.Independent)
+	for _, trials := range columns {
+		values := add("Parallax defaults", trials, func(p Pair) Rates { return p.Default }).values
+		values[len(values)-1] = spreadOf(trials, func(p Pair) float64 { return p.Independent })
 	}
 	return t
 }
 
 func (e Evolution) table() table {
-	t := table{{"iteration"}}
+	t := table{labelNames: []string{"iteration"}, decimals: 4}
 	for i := range e.Probabilities[0] {
-		t[0] = append(t[0], fmt.Sprint("shift ", e.Least+i))
+		t.valueNames = append(t.valueNames, fmt.Sprint("shift ", e.Least+i))
 	}
-	for i, p := range e.Probabilities {
-		t = append(t, numbers([]string{strconv.Itoa(i + 1)}, 4, p...))
+	for i, probabilities := range e.Probabilities {
+		r := row{labels: []string{strconv.Itoa(i + 1)}}
+		for _, p := range probabilities {
+			r.values = append(r.values, spread{p})
+		}
+		t.rows = append(t.rows, r)
 	}
 	return t
 }
@@ -83,26 +128,43 @@ var dotSeries = []struct {
 	{"bound", func(p DotPoint) float64 { return p.Aligned.Bound }},
 }
 
-func (d Dots) table() table {
-	t := table{{"H(Z)"}}
+func (r *Report) dotTable() table {
+	t := table{labelNames: []string{"H(Z)"}, decimals: 2}
 	for _, series := range dotSeries {
-		t[0] = append(t[0], series.name)
+		t.valueNames = append(t.valueNames, series.name)
 	}
-	for _, point := range d.Points {
-		row := numbers(nil, 1, point.Entropy)
+	for i, point := range r.Dots.Points {
+		line := row{labels: []string{fmt.Sprintf("%.1f", point.Entropy)}}
 		for _, series := range dotSeries {
-			row = numbers(row, 2, series.rate(point))
+			line.values = append(line.values, spreadOf(r.Trials(), func(t *Report) float64 { return series.rate(t.Dots.Points[i]) }))
 		}
-		t = append(t, row)
+		t.rows = append(t.rows, line)
 	}
 	return t
 }
 
+// Notes names the points of Figure 8 at which the decoder needed every bit.
+func (r *Report) Notes() (notes []string) {
+	const everyBit = 8 - rateStep/2
+	for _, line := range r.dotTable().rows {
+		for i, rates := range line.values {
+			if first, _ := slices.BinarySearch(rates, everyBit); first < len(rates) {
+				notes = append(notes, fmt.Sprintf("Figure 8, “%s” at H(Z) = %s: in %d of %d trials the decoder did not converge at the rates that it tried below 8.00, and took every bit.",
+					dotSeries[i].name, line.labels[0], len(rates)-first, len(rates)))
+			}
+		}
+	}
+	return notes
+}
+
 func (r *Report) matchTable() table {
-	t := table{{"views", "method", "off by more than 0.5 (%)", "off by more than 1 (%)"}}
-	for _, m := range r.Matches {
+	t := table{labelNames: []string{"views", "method"}, valueNames: []string{"off by more than 0.5 (%)", "off by more than 1 (%)"}, decimals: 2}
+	for i, trials := range [][]*Report{r.Trials(), r.viewTrials()} {
 		for _, method := range methods {
-			t = append(t, numbers([]string{m.Title, method.title}, 2, m.ByMethod[method.Method].Inexact, m.ByMethod[method.Method].Bad))
+			t.rows = append(t.rows, row{[]string{r.Matches[i].Title, method.title}, []spread{
+				spreadOf(trials, func(t *Report) float64 { return t.Matches[i].ByMethod[method.Method].Inexact }),
+				spreadOf(trials, func(t *Report) float64 { return t.Matches[i].ByMethod[method.Method].Bad }),
+			}})
 		}
 	}
 	return t

@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image/jpeg"
 	"image/png"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/batch/report"
 	"github.com/parallax/parallax/internal/imagefile"
 	"github.com/parallax/parallax/internal/scene"
 	"github.com/parallax/parallax/raster"
@@ -46,6 +50,7 @@ func runDisparity(t *testing.T, line string) (stdout []byte, err error) {
 	cmd := disparityCommand()
 	cmd.SetArgs(strings.Fields(line + " --device cpu"))
 	cmd.SetIn(bytes.NewReader(contentOf(t, "left.png")))
+	cmd.SilenceUsage = true
 	cmd.SetOut(&out)
 	cmd.SetErr(io.Discard)
 	err = cmd.ExecuteContext(t.Context())
@@ -72,9 +77,9 @@ func contentOf(t *testing.T, path string) []byte {
 
 func TestDisparityWritesAndScoresMaps(t *testing.T) {
 	enterStereoFolder(t)
-	var report disparityReport
+	var r report.Map
 	stdout := mustRunDisparity(t, "left.png right.png -o map.pfm --confidence sure.PNG --truth truth.png --truth-scale 256 --mask mask.png --json")
-	if err := json.Unmarshal(stdout, &report); err != nil || report.Bad == nil || *report.Bad > 3 {
+	if err := json.Unmarshal(stdout, &r); err != nil || r.Score == nil || r.Bad > 3 || r.D1 > r.Bad {
 		t.Errorf("the report is %s: %v", stdout, err)
 	}
 	if m, err := stereo.ParsePFM(contentOf(t, "map.pfm")); err != nil || m.Width != 120 || m.Height != 80 {
@@ -107,6 +112,10 @@ func TestDisparityRefusesAndLosesNothing(t *testing.T) {
 		{"left.png right.png -o new.pfm --mask mask.png", "--truth", true},
 		{"left.png right.png -o new.pfm --confidence ./new.pfm", "different files", true},
 		{"left.png right.png -o new.pfm --confidence c.pfm --method ssd", "confidence", true},
+		{"left.png right.png -o new.pfm --format kitti", "must end in .png", true},
+		{"left.png . -o new.pfm", "both be folders", true},
+		{"left.png right.png -o mask.png --truth truth.png --mask mask.png --force", "also an input", false},
+		{"left.png right.png truth.png -o . --format png --force", "is an input", false},
 		{"left.png small.png -o new.pfm", "small.png is 8x8", false},
 		{"left.png missing.png -o new.pfm", "missing.png", false},
 		{"left.png right.png -o new.pfm --truth right.png", "right.png: it is in colour", false},
@@ -125,5 +134,46 @@ func TestDisparityRefusesAndLosesNothing(t *testing.T) {
 	mustRunDisparity(t, "left.png right.png -o map.pfm --method ssd --force")
 	if bytes.Equal(first, contentOf(t, "map.pfm")) {
 		t.Error("--force left the old map")
+	}
+}
+
+func TestDisparityTakesFoldersStreamsAndJPEG(t *testing.T) {
+	enterStereoFolder(t)
+	left, err1 := imagefile.Read("left.png")
+	right, err2 := imagefile.Read("right.png")
+	var lossy, stream bytes.Buffer
+	_, err3 := codec.Pack(t.Context(), &stream, right, left, codec.Options{Effort: codec.Fast}) // it records no location
+	if err := errors.Join(err1, err2, err3, jpeg.Encode(&lossy, right, &jpeg.Options{Quality: 98})); err != nil {
+		t.Fatal(err)
+	}
+	for path, data := range map[string][]byte{
+		"l/a/1.png": contentOf(t, "left.png"), "r/a/1.plx": stream.Bytes(), "t/a/1.png": contentOf(t, "truth.png"),
+		"l/2.png": contentOf(t, "left.png"), "r/2.jpg": lossy.Bytes(), "t/2.png": contentOf(t, "truth.png"),
+		"l/3.jpg": lossy.Bytes(), "l/notes.txt": []byte("a side file"),
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const line = "l r -o maps --format kitti --truth t --confidence sure --json"
+	for _, written := range []int{2, 0} {
+		stdout, err := runDisparity(t, line)
+		var last struct{ Summary report.Summary }
+		if err := json.Unmarshal(stdout[max(bytes.Index(stdout, []byte(`{"summary"`)), 0):], &last); err != nil {
+			t.Fatal(err)
+		}
+		s := last.Summary
+		if err == nil || s.Failed != 1 || s.Skipped != 1 || s.Written != written || s.Done != 2-written || s.Score == nil || s.Score.Maps != 2 || s.Score.D1 > 5 {
+			t.Errorf("got %v and %s", err, stdout)
+		}
+	}
+	if !bytes.Equal(mustRunDisparity(t, "left.png right.png -o - --format kitti"), contentOf(t, "maps/a/1.png")) {
+		t.Error("a stream gives another map")
+	}
+	if stdout := mustRunDisparity(t, "left.png r/a/1.plx -o one.png --format kitti --truth maps/a/1.png --tolerance 0.01 -q"); !bytes.HasPrefix(stdout, []byte("0.00% bad")) {
+		t.Errorf("against its own KITTI map it printed %q", stdout)
+	}
+	if _, err := stereo.ParsePFM(contentOf(t, "sure/2.pfm")); err != nil {
+		t.Error(err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/parallax/parallax/bench/reproduce"
 	"github.com/parallax/parallax/internal/atomicfile"
+	"github.com/parallax/parallax/internal/batch"
 )
 
 func TestReproduceNeverMixesTwoRuns(t *testing.T) {
@@ -28,7 +29,7 @@ func TestReproduceNeverMixesTwoRuns(t *testing.T) {
 		t.Error("a refused run wrote a file")
 	}
 	j.force = true
-	if err := j.saveAll(second()); err != nil || !holds(filepath.Join(j.output, "a.csv"), []byte("2")) {
+	if err := j.saveAll(second()); err != nil || !batch.Holds(filepath.Join(j.output, "a.csv"), []byte("2")) {
 		t.Errorf("--force gave %v", err)
 	}
 }

@@ -38,6 +38,8 @@ type Config struct {
 	Originals string
 	// Disparity is where Decode saves what it learned, and Keep the bits that it needed.
 	Disparity, Keep string
+	// Confidence is where Match saves that.
+	Confidence string
 	// Format is that of decoded images in a folder. Unknown is each source's own.
 	Format raster.Format
 	Shard  plan.Shard
@@ -65,7 +67,7 @@ func Usagef(format string, a ...any) error { return UsageError{fmt.Errorf(format
 
 // outputs lists the files or folders that are written to.
 func (c *Config) outputs() []string {
-	return slices.DeleteFunc([]string{c.Output, c.Keep, c.Disparity}, func(out string) bool { return out == "" || out == tree.Standard })
+	return slices.DeleteFunc([]string{c.Output, c.Keep, c.Disparity, c.Confidence}, func(out string) bool { return out == "" || out == tree.Standard })
 }
 
 // pairsByName reports whether a reference's name may differ from its image's.
@@ -87,7 +89,7 @@ func (c *Config) check(many bool) error {
 		return Usagef("the input and the reference cannot both be standard input")
 	case c.Keep == tree.Standard || c.Disparity == tree.Standard || c.Originals == tree.Standard:
 		return Usagef("only the input, the reference and the output can be -")
-	case c.Input == tree.Standard && (isDestinationFolder(c.Output) || isDestinationFolder(c.Disparity) || c.Keep != ""):
+	case c.Input == tree.Standard && (isDestinationFolder(c.Output) || isDestinationFolder(c.Disparity) || isDestinationFolder(c.Confidence) || c.Keep != ""):
 		return Usagef("standard input has no name, so outputs must be files, not folders")
 	case !many && (c.pairsByName() || c.Sequence || c.Shard.Count > 0):
 		return Usagef("--pair, --pairs, --sequence and --shard are for folders, and %s is not one", c.Input)
@@ -100,7 +102,7 @@ func (c *Config) check(many bool) error {
 	case !c.pairsByName() && tree.Same(c.Input, c.Reference):
 		return errors.New("the reference is the input folder itself; to pair files inside one folder, use --pair or --pairs")
 	}
-	for _, out := range []string{c.Output, c.Keep, c.Disparity} {
+	for _, out := range []string{c.Output, c.Keep, c.Disparity, c.Confidence} {
 		_, err := os.Stat(out)
 		switch {
 		case out == tree.Standard || err == nil && !tree.IsFolder(out):

@@ -186,6 +186,12 @@ func remove(o *output) error {
 	return nil
 }
 
+// Holds reports whether a regular file can be read, and has exactly that content.
+func Holds(path string, content []byte) bool {
+	same, _ := holds(path, contentOf(content))
+	return same
+}
+
 // holds reports whether a regular file has exactly that content.
 func holds(path string, want content) (bool, error) {
 	f, _, err := tree.Open(path)

@@ -64,7 +64,7 @@ func Sniff(prefix []byte) (raster.Format, error) {
 		return raster.TIFF, nil
 	case isBMP(prefix):
 		return raster.BMP, nil
-	case starts("\xff\xd8\xff"):
+	case starts(jpegSignature):
 		return raster.Unknown, unsupported("JPEG is refused: %s", lossyReason)
 	case starts("II+\x00"), starts("MM\x00+"):
 		return raster.Unknown, unsupported("BigTIFF is not supported; save it as ordinary TIFF or PNG")

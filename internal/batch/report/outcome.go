@@ -58,6 +58,7 @@ type Outcome struct {
 	// Unpaired marks a frame that was packed alone, for want of its partner.
 	Unpaired bool `json:"unpaired,omitempty"`
 	Sizes
+	Map   *Map   `json:"map,omitempty"`
 	Notes []Text `json:"notes,omitempty"`
 	Error Text   `json:"error,omitempty"`
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,10 +15,11 @@ type Command string
 
 // The commands.
 const (
-	Encode Command = "encode"
-	Pack   Command = "pack"
-	Decode Command = "decode"
-	Verify Command = "verify"
+	Encode    Command = "encode"
+	Pack      Command = "pack"
+	Decode    Command = "decode"
+	Verify    Command = "verify"
+	Disparity Command = "disparity"
 )
 
 // A Summary counts files by status. Its Sizes cover those that were written or verified.
@@ -42,6 +44,8 @@ type Summary struct {
 	Seconds float64 `json:"seconds"`
 	Device  string  `json:"device,omitempty"`
 	Link    *Link   `json:"link,omitempty"`
+	// Score covers the maps that have a truth.
+	Score *Score `json:"score,omitempty"`
 	// Keep lists the folders of references that the streams need, once the originals are gone.
 	Keep []Text `json:"keep,omitempty"`
 	// Suggestions are flags that would pair views that were packed alone.
@@ -64,6 +68,11 @@ func (s *Summary) add(o Outcome) {
 	}
 	if o.Status == Written && o.Unpaired {
 		s.Unpaired++
+	}
+	if o.Map != nil && o.Map.Score != nil {
+		total := *cmp.Or(s.Score, &Score{})
+		total.add(o.Map.Score)
+		s.Score = &total
 	}
 	if o.Cause != "" {
 		if s.Causes == nil {
@@ -97,6 +106,9 @@ func (s *Summary) String() string {
 	}
 	if len(counts) > 0 {
 		lines = append(lines, strings.Join(counts, ", "))
+	}
+	if s.Score != nil {
+		lines = append(lines, s.Score.String())
 	}
 	if l := s.Link; l != nil {
 		lines = append(lines, fmt.Sprintf("link: %s down, %s up, %s, %.1f frames a second",
@@ -147,6 +159,8 @@ func (s *Summary) work() []string {
 		return []string{"encoded " + size, speed, "complete streams hold every bit; 'parallax pack' or 'parallax serve' is what saves space"}
 	case Pack:
 		return []string{"packed " + size, speed}
+	case Disparity:
+		return []string{"wrote " + Count(s.Written, "map"), speed}
 	case Decode:
 		return []string{"decoded " + Count(s.Written, "image") + " " + used, speed}
 	}
