@@ -22,13 +22,20 @@ func (c *call) match(m matchOptions) (err error) {
 	if o.Method, err = stereo.ParseMethod(m.Method); err != nil {
 		return err
 	}
+	if err := o.Check(len(c.arrays)); err != nil {
+		return err
+	}
 	views := make([]image.Image, len(c.arrays))
 	for i, a := range c.arrays {
 		if views[i], err = a.image(fmt.Sprint("view ", i+1)); err != nil {
 			return err
 		}
 	}
-	return c.scheduled(func(*schedule.Slot) error {
+	return c.scheduled(func(slot *schedule.Slot) error {
+		size := views[0].Bounds().Size()
+		if err := slot.Reserve(c.ctx, stereo.Memory(size.X, size.Y, len(views), o)); err != nil {
+			return err
+		}
 		result, err := stereo.Match(c.ctx, views, o)
 		if err != nil {
 			return err

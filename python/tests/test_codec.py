@@ -73,6 +73,8 @@ def test_match() -> None:
     assert found.range == (2, 9)
     assert found.confidence is not None
     assert 0 <= found.confidence.min() < found.confidence.max() <= 1
+    with pytest.warns(RuntimeWarning, match="cannot be trusted"):
+        parallax.disparity(pair(7, 120, 160)[0], np.zeros((120, 160), "u1"))
 
 
 @pytest.mark.parametrize(
