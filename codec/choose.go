@@ -15,14 +15,14 @@ func (l *loop) choose(ctx context.Context, task stream.Task) (stream.Task, error
 	if l.stream.Scheme == stream.Joint {
 		return task, nil
 	}
-	task.Search.Coder = search.Scheme{}
+	if l.known == nil {
+		return l.options.Rig.prepare(l.stream, task, l.options), nil
+	}
+	task.Search.Coder = func(int) scheme.Reader { return search.Scheme{} }
 	frame := frameOf(&l.tiles, l.stream, task)
 	chooser := search.Chooser{Effort: l.stream.Effort, Threads: hostOf(task.Engine).Parallelism()}
 	if m := l.options.Model; m != nil {
-		chooser.Fitted, task.Weights = m.fitted, m.fitted[frame.Sources]
-	}
-	if l.known == nil { // there is nothing to measure yet
-		return task, nil
+		chooser.Fitted = m.fitted
 	}
 	if previous := l.options.Previous; previous != nil && l.inheritable(previous.weights) {
 		chooser.Inherited = previous.weights
@@ -42,14 +42,19 @@ func (l *loop) choose(ctx context.Context, task stream.Task) (stream.Task, error
 func frameOf(d *stream.Decoder, s *stream.Stream, task stream.Task) (f search.Frame) {
 	task.Engine = hostOf(task.Engine)
 	f.Tiles = func(visit func(*scheme.Job) error) error { return d.Visit(s, task, visit) }
-	if task.Reference != nil {
-		f.Sources = f.Sources.With(model.Reference)
-	}
-	if task.Previous != nil {
-		f.Sources = f.Sources.With(model.Previous)
-	}
+	f.Sources = offeredBy(task)
 	for _, t := range s.Tiles {
 		f.Points += t.Width * t.Height
 	}
 	return f
+}
+
+func offeredBy(task stream.Task) (sources model.Sources) {
+	if task.Reference != nil {
+		sources = sources.With(model.Reference)
+	}
+	if task.Previous != nil {
+		sources = sources.With(model.Previous)
+	}
+	return sources
 }

@@ -46,7 +46,7 @@ func Fit(ctx context.Context, examples []Example, groupFrames int, o Options) (*
 		}
 		frames = append(frames, frame)
 	}
-	fitted, err := search.Fit(ctx, frames, groupFrames, scheme.Effort(o.Effort), hostOf(o.engine()).Parallelism())
+	fitted, err := search.Fit(ctx, frames, groupFrames, 1, scheme.Effort(o.Effort), hostOf(o.engine()).Parallelism())
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,11 @@ type Options struct {
 	// Previous is the camera's frame before, as Pack, Pull or Decode returned it. Packing
 	// uses it only where it saves bits. Decoding needs it if Info.NeedsPrevious.
 	Previous *Result
+	// Rig lets Pull learn from a camera's earlier frames. Model, if set, replaces the weights that it fits.
+	Rig *Rig
+	// Prompt makes Pull ask ahead, at the rates that the Rig's last frame needed. A frame
+	// then takes a few round trips and not hundreds, and a few percent more bits.
+	Prompt bool
 	// Locations are recorded by Pack and Pull, for the sources that the stream turns out to need.
 	Locations Locations
 	// Range bounds the shifts that the feedback loop considers. If it is nil,

@@ -64,6 +64,9 @@ func Pull(ctx context.Context, src Source, ref image.Image, o Options) (*Result,
 		return nil, err
 	}
 	result.Bits = 8 * (int64(len(header)) + l.fetched.Load())
+	if o.Rig != nil && s.Scheme != stream.Joint {
+		o.Rig.observe(s, result, reference, o)
+	}
 	return result, nil
 }
 

@@ -2,7 +2,9 @@ package link
 
 import (
 	"container/list"
+	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/parallax/parallax/codec"
 )
@@ -13,9 +15,15 @@ type snapshot struct {
 	name  string
 	tag   tag
 	stamp Stamp
+	// label is the answer to a request for the header.
+	label []byte
 }
 
-func (s *snapshot) size() int { return s.Bytes() + len(s.name) + 512 }
+func newSnapshot(name string, camera *codec.Camera, mode fs.FileMode, modified time.Time) *snapshot {
+	return &snapshot{Camera: camera, name: name, tag: tagOf(name, camera.Header()), label: label{mode, modified, camera.Header()}.marshal()}
+}
+
+func (s *snapshot) size() int { return s.Bytes() + len(s.label) + len(s.name) + 512 }
 
 // A cache keeps the most recently used snapshots within a number of bytes, and always the last one.
 type cache struct {
@@ -30,13 +38,17 @@ func newCache(bytes int) *cache {
 	return &cache{free: bytes, byTag: map[tag]*list.Element{}, byName: map[string]*list.Element{}}
 }
 
+func (c *cache) find(it item) *list.Element {
+	if it.name == "" {
+		return c.byTag[it.tag]
+	}
+	return c.byName[it.name]
+}
+
 func (c *cache) get(it item) *snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := c.byName[it.name]
-	if it.name == "" {
-		e = c.byTag[it.tag]
-	}
+	e := c.find(it)
 	if e == nil {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -50,9 +51,12 @@ type Client struct {
 	base    *url.URL
 	http    *http.Client
 	queue   queue
+	open    context.Context // ends with Close
 	stop    context.CancelFunc
 
 	up, down, roundTrips atomic.Int64
+	// lost says that an outage has been told, so that each request does not tell it again.
+	lost atomic.Bool
 }
 
 // NewClient returns a client for the camera at an http or https URL. It does not connect yet.
@@ -68,16 +72,21 @@ func NewClient(address string, o ClientOptions) (*Client, error) {
 	}
 	o.Patience = cmp.Or(o.Patience, DefaultPatience)
 	c := &Client{options: o, base: base, queue: queue{wake: make(chan struct{}, 1)}}
+	proxy := http.ProxyFromEnvironment
+	if isLoopback(base.Hostname()) { // however it is spelled
+		if proxy = nil; o.Token == "" {
+			c.options.Token, _ = ownerToken() // without it, the camera says what is wrong
+		}
+	}
 	c.http = &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: c.dial, DisableCompression: true,
+			Proxy: proxy, DialContext: c.dial, DisableCompression: true, MaxIdleConnsPerHost: 32,
 			TLSClientConfig: &tls.Config{RootCAs: o.Authorities, MinVersion: tls.VersionTLS12},
 		},
 	}
-	var ctx context.Context
-	ctx, c.stop = context.WithCancel(context.Background())
-	go c.sendRounds(ctx)
+	c.open, c.stop = context.WithCancel(context.Background())
+	go c.sendRounds(c.open)
 	return c, nil
 }
 
@@ -90,29 +99,7 @@ func (c *Client) Close() {
 // Traffic returns the totals so far.
 func (c *Client) Traffic() Traffic { return Traffic{c.up.Load(), c.down.Load(), c.roundTrips.Load()} }
 
-// maxFrames bounds the memory that a camera can make its client spend on a listing.
-const maxFrames = 1 << 24
-
-// Frames lists the frames that are new or changed since the call that returned
-// cursor, or all of them if it is empty. Names are relative paths with slashes.
-// After a camera restarts, all are listed again.
-func (c *Client) Frames(ctx context.Context, cursor string) (names []string, next string, err error) {
-	for g := (page{cursor: cursor, more: true}); g.more; next = g.cursor {
-		body, err := c.call(ctx, http.MethodGet, framesPath, url.Values{"after": {g.cursor}}, nil)
-		if err != nil {
-			return nil, "", err
-		}
-		if g, err = parsePage(body); err != nil {
-			return nil, "", fmt.Errorf("%w: %s: %w", ErrLink, c.base, err)
-		}
-		if names = append(names, g.names...); len(names) > maxFrames {
-			return nil, "", fmt.Errorf("%w: the camera lists over %d frames", ErrLink, maxFrames)
-		}
-	}
-	return names, next, nil
-}
-
-// call repeats a request until it succeeds. No request changes anything, so that is safe.
+// call repeats a request until it succeeds. Each is idempotent, so that is safe.
 func (c *Client) call(ctx context.Context, method, path string, query url.Values, body []byte) ([]byte, error) {
 	target := c.base.JoinPath(path)
 	target.RawQuery = query.Encode()
@@ -122,15 +109,15 @@ func (c *Client) call(ctx context.Context, method, path string, query url.Values
 		switch {
 		case err == nil:
 			c.roundTrips.Add(1)
+			c.lost.Store(false)
 			return reply, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case !passing || !outage.IsZero() && time.Since(outage) >= c.options.Patience:
 			return nil, fmt.Errorf("%w: %s: %w", ErrLink, c.base, err)
 		case outage.IsZero():
-			if outage = time.Now(); c.options.Lost != nil {
-				c.options.Lost(err)
-			}
+			outage = time.Now()
+			c.tellLost(err)
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return nil, err
@@ -157,6 +144,9 @@ func (c *Client) attempt(ctx context.Context, method, target string, body []byte
 	defer response.Body.Close()
 	reply, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	if code := response.StatusCode; code != http.StatusOK {
+		if code == http.StatusNotFound {
+			return nil, false, errors.New("HTTP 404: this is no camera, or it runs an older Parallax; run the same release at both ends")
+		}
 		reason, _, _ := strings.Cut(string(reply[:min(len(reply), 200)]), "\n")
 		passing = code > http.StatusNotImplemented || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests
 		return nil, passing, fmt.Errorf("HTTP %d: %q", code, reason)
@@ -174,28 +164,48 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, address)
+	conn, err := (&net.Dialer{Timeout: silence}).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return meteredConn{conn, c}, nil
+	return &meteredConn{Conn: conn, client: c}, nil
 }
 
 // A meteredConn counts bytes, and gives up when none move for a while, however long the reply.
 type meteredConn struct {
 	net.Conn
 	client *Client
+	// asking says that the last bytes went up, so that an answer is due.
+	asking atomic.Bool
 }
 
-func (m meteredConn) Read(b []byte) (int, error) { return m.move(m.Conn.Read, b, &m.client.down) }
+func (m *meteredConn) Read(b []byte) (int, error) { return m.move(m.Conn.Read, b, &m.client.down) }
 
-func (m meteredConn) Write(b []byte) (int, error) { return m.move(m.Conn.Write, b, &m.client.up) }
+func (m *meteredConn) Write(b []byte) (int, error) {
+	m.asking.Store(true)
+	return m.move(m.Conn.Write, b, &m.client.up)
+}
 
-func (m meteredConn) move(transfer func([]byte) (int, error), b []byte, total *atomic.Int64) (int, error) {
-	if err := m.SetDeadline(time.Now().Add(idleTime)); err != nil {
+func (m *meteredConn) move(transfer func([]byte) (int, error), b []byte, total *atomic.Int64) (int, error) {
+	if err := m.SetDeadline(time.Now().Add(silence)); err != nil {
 		return 0, err
 	}
 	n, err := transfer(b)
-	total.Add(int64(n))
+	if total.Add(int64(n)); n > 0 && total == &m.client.down {
+		m.asking.Store(false)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		if err = errSilent; m.asking.Load() { // net/http tries another connection without a word
+			m.client.tellLost(err)
+		}
+	}
 	return n, err
+}
+
+var errSilent = fmt.Errorf("the connection has been silent for %v", silence)
+
+func (c *Client) tellLost(err error) {
+	if !c.lost.Swap(true) && c.options.Lost != nil {
+		c.options.Lost(err)
+	}
 }

@@ -1,7 +1,6 @@
 package link
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -9,13 +8,13 @@ import (
 	"os"
 	"path"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/watch"
 	"github.com/parallax/parallax/raster"
 )
 
@@ -29,98 +28,114 @@ func isFrameName(name string) bool {
 }
 
 // A Stamp changes whenever a file does.
-type Stamp struct{ size, modified int64 }
+type Stamp struct{ stamp watch.Stamp }
 
 // StampOf returns a file's stamp.
-func StampOf(info fs.FileInfo) Stamp { return Stamp{info.Size(), info.ModTime().UnixNano()} }
+func StampOf(info fs.FileInfo) Stamp { return Stamp{watch.StampOf(info)} }
 
-// settleTime is how long a file must stay unchanged to count as finished.
-const settleTime = 500 * time.Millisecond
+// Settled reports whether the file has been left alone for half a second.
+func (s Stamp) Settled() bool { return s.stamp.Settled() }
 
-// Settled reports whether the file has been left alone long enough to be read.
-// Parsing catches a file that is cut short, but not one that is filled in place.
-func (s Stamp) Settled() bool { return time.Since(time.Unix(0, s.modified)).Abs() >= settleTime }
-
-// A folder is the camera's images, with a journal of when each was first seen as it is now.
+// A folder is a store of image files.
 type folder struct {
-	root  *os.Root
-	epoch string // tells this process's cursors from another's
+	root    *os.Root
+	options ServerOptions
+	journal *journal
+	cache   *cache
+	watcher *watch.Watcher
 
-	mu       sync.Mutex
-	journal  []*entry
-	known    map[string]*entry
-	serial   uint64
+	mu    sync.Mutex
+	known map[string]*sighting
+	scans int
+
+	scanning sync.Mutex
 	nextScan time.Time
 }
 
-type entry struct {
-	name    string
-	stamp   Stamp
-	serial  uint64
-	isImage bool
+// A sighting is a file as it was last seen.
+type sighting struct {
+	stamp             Stamp
+	isImage, finished bool
+	scan              int
 }
 
-func openFolder(dir string) (*folder, error) {
+func openFolder(dir string, o ServerOptions, j *journal) (*folder, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &folder{root: root, epoch: rand.Text()[:8] + "-"}, nil
-}
-
-// page lists frames that are new or changed since a cursor. Any other string starts from the beginning.
-func (f *folder) page(cursor string) (page, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	var after uint64
-	if serial, ours := strings.CutPrefix(cursor, f.epoch); ours {
-		after, _ = strconv.ParseUint(serial, 10, 64) // a bad one gives 0
-	}
-	if after == 0 || after >= f.serial && time.Now().After(f.nextScan) {
-		if err := f.scan(); err != nil {
-			return page{}, err
+	f := &folder{root: root, options: o, journal: j, cache: newCache(o.CacheBytes), known: map[string]*sighting{}}
+	f.scanning.Lock()
+	defer f.scanning.Unlock()
+	f.watcher = watch.New(dir, func(e watch.Event) {
+		if e.Name == "" {
+			_ = f.refresh(true) // the next listing reports any error
+		} else if stamp, err := f.stat(e.Name); err == nil {
+			f.see(e.Name, stamp, e.Released, time.Now())
 		}
-	}
-	rest := f.journal[sort.Search(len(f.journal), func(i int) bool { return f.journal[i].serial > after }):]
-	g, last := page{more: len(rest) > maxItems}, f.serial
-	if g.more {
-		rest = rest[:maxItems]
-		last = rest[maxItems-1].serial
-	}
-	for _, e := range rest {
-		g.names = append(g.names, e.name)
-	}
-	g.cursor = f.epoch + strconv.FormatUint(last, 10)
-	return g, nil
-}
-
-func (f *folder) scan() error {
-	start, seen := time.Now(), make(map[string]*entry, len(f.known))
-	var added []*entry
-	err := f.walk(".", func(name string, stamp Stamp) {
-		e := f.known[name]
-		if e == nil || e.stamp != stamp {
-			e = &entry{name: name, stamp: stamp, isImage: f.looksLikeImage(name)}
-			added = append(added, e)
-		}
-		seen[name] = e
 	})
-	if err != nil {
+	return f, nil
+}
+
+func (f *folder) close() error {
+	f.watcher.Close()
+	return f.root.Close()
+}
+
+// refresh reads the whole folder, for what the watcher does not tell.
+func (f *folder) refresh(now bool) error {
+	f.scanning.Lock()
+	defer f.scanning.Unlock()
+	start := time.Now()
+	if !now && start.Before(f.nextScan) {
+		return nil
+	}
+	var arrived time.Time
+	if !f.nextScan.IsZero() {
+		arrived = start
+	}
+	f.mu.Lock()
+	f.scans++
+	f.mu.Unlock()
+	if err := f.walk(".", func(name string, stamp Stamp) { f.see(name, stamp, false, arrived) }); err != nil {
 		return err
 	}
-	f.journal, f.known = slices.DeleteFunc(f.journal, func(e *entry) bool { return seen[e.name] != e }), seen
-	for _, e := range added {
-		if e.isImage {
-			f.serial++
-			e.serial, f.journal = f.serial, append(f.journal, e)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for name, s := range f.known {
+		if s.scan < f.scans {
+			delete(f.known, name)
+			f.journal.remove(name)
 		}
 	}
-	f.nextScan = time.Now().Add(4 * time.Since(start)) // followers of a huge folder leave time for frames
+	f.nextScan = time.Now().Add(max(watch.RescanInterval, 50*time.Since(start))) // a huge folder leaves time for frames
 	return nil
+}
+
+// see lists a file when it is new, when it has changed, and when its writer has finished.
+func (f *folder) see(name string, stamp Stamp, released bool, arrived time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	old := f.known[name]
+	if old != nil && old.stamp == stamp && old.finished {
+		old.scan = f.scans
+		return
+	}
+	s := &sighting{stamp: stamp, isImage: f.looksLikeImage(name), finished: true, scan: f.scans}
+	if file, err := f.root.Open(name); err == nil { // one that cannot be read is refused when asked for
+		s.finished = watch.Finished(file, stamp.stamp, released)
+		_ = file.Close()
+	}
+	if f.known[name] = s; !s.isImage {
+		f.journal.remove(name)
+	} else if s.finished || old == nil || old.finished || !old.isImage {
+		f.journal.add(entry{name: name, arrived: arrived, writing: !s.finished})
+	}
 }
 
 // walk visits regular files. Unlike fs.WalkDir, it takes names that are not UTF-8.
 func (f *folder) walk(dir string, visit func(name string, stamp Stamp)) error {
+	f.watcher.Add(dir)
 	d, err := f.root.Open(dir)
 	if err != nil {
 		return err
@@ -145,16 +160,14 @@ func (f *folder) walk(dir string, visit func(name string, stamp Stamp)) error {
 	return nil
 }
 
-var errNoFrame = errors.New("the camera has no such frame")
-
 // stat says the same of every name that is not served, whatever lies behind it.
 func (f *folder) stat(name string) (Stamp, error) {
 	if !isFrameName(name) {
-		return Stamp{}, errNoFrame
+		return Stamp{}, ErrGone
 	}
 	info, err := f.root.Stat(name)
 	if err != nil || !info.Mode().IsRegular() {
-		return Stamp{}, errNoFrame
+		return Stamp{}, ErrGone
 	}
 	return StampOf(info), nil
 }
@@ -174,19 +187,96 @@ func (f *folder) looksLikeImage(name string) bool {
 	return !errors.Is(err, imagefile.ErrNotImage)
 }
 
-func (f *folder) read(name string) (*raster.Image, []string, error) {
-	if !f.looksLikeImage(name) {
-		return nil, nil, errNoFrame
+// frame returns the item's frame as it now is on disk.
+func (f *folder) frame(it item) (*snapshot, answer) {
+	if cached := f.cache.get(it); cached != nil {
+		if stamp, err := f.stat(cached.name); err == nil && stamp == cached.stamp {
+			return cached, answer{}
+		}
 	}
-	data, err := f.root.ReadFile(name)
+	if it.name == "" {
+		return nil, answer{status: unknown}
+	}
+	stamp, err := f.stat(it.name)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	s, err := f.read(it.name, stamp)
+	if now, _ := f.stat(it.name); now != stamp || errors.Is(err, errUnfinished) {
+		return nil, answer{status: later}
+	}
+	if err != nil {
+		return nil, refusal(err)
+	}
+	f.cache.put(s)
+	return s, answer{}
+}
+
+var errUnfinished = errors.New("the file is still being written")
+
+func (f *folder) read(name string, stamp Stamp) (*snapshot, error) {
+	data, info, err := f.contents(name, stamp)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, nil, fmt.Errorf("the camera cannot read it: %w", failure.Err) // without the camera's own path
+		return nil, fmt.Errorf("the camera cannot read it: %w", failure.Err) // without the camera's own path
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	m, notes, err := imagefile.Decode(data)
-	if err == nil {
-		imagefile.RememberName(m, name)
+	if err != nil && !stamp.Settled() { // its writer may open it again
+		return nil, errUnfinished
+	} else if err != nil {
+		return nil, err
 	}
-	return m, notes, err
+	imagefile.RememberName(m, name)
+	camera, err := codec.NewCamera(m, f.options.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range notes {
+		f.options.Warn(name, note)
+	}
+	s := newSnapshot(name, camera, f.reach(name, info.Mode().Perm()), info.ModTime())
+	s.stamp = stamp
+	return s, nil
 }
+
+func (f *folder) contents(name string, stamp Stamp) ([]byte, fs.FileInfo, error) {
+	if !f.looksLikeImage(name) {
+		return nil, nil, ErrGone
+	}
+	file, err := f.root.Open(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	f.mu.Lock()
+	seen := f.known[name]
+	released := seen != nil && seen.stamp == stamp && seen.finished
+	f.mu.Unlock()
+	if !watch.Finished(file, stamp.stamp, released) {
+		return nil, nil, errUnfinished
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	data, err := f.root.ReadFile(name)
+	return data, info, err
+}
+
+// reach takes from a file's permissions those of whom a folder above it shuts out.
+func (f *folder) reach(name string, mode fs.FileMode) fs.FileMode {
+	const groupAndOthersEnter, allRights = 0o011, 7
+	for name != "." {
+		name = path.Dir(name)
+		info, err := f.root.Stat(name)
+		if err != nil {
+			return mode & 0o700
+		}
+		mode &^= ^info.Mode() & groupAndOthersEnter * allRights
+	}
+	return mode
+}
+
+// saved does nothing: the files are the user's.
+func (*folder) saved(*snapshot) {}

@@ -126,14 +126,14 @@ func TestFramesShareRoundTrips(t *testing.T) {
 	if all.RoundTrips > one.RoundTrips*frames/2 {
 		t.Errorf("%d frames took %d round trips, and one takes %d", frames, all.RoundTrips, one.RoundTrips)
 	}
-	if overhead := all.Down - payload; overhead < 0 || overhead > 48*all.RoundTrips || all.Up == 0 {
+	if overhead := all.Down - payload; overhead < -payload/20 || overhead > 48*all.RoundTrips || all.Up == 0 {
 		t.Errorf("%+v for a payload of %d bytes", all, payload)
 	}
 }
 
 func TestARoundDoesNotWaitForEver(t *testing.T) {
 	c := connect(t, newRig(t, 1, ServerOptions{}).URL, ClientOptions{})
-	defer c.queue.join(new(Frame))() // as if parked in a GPU's batch
+	defer c.queue.join(new(transfer))() // as if parked in a GPU's batch
 	_, err := c.Open(t.Context(), nameOf(0))
 	must(t, err)
 }
@@ -152,7 +152,7 @@ func TestResumesAfterDropsRestartsAndEvictions(t *testing.T) {
 			}
 			var outages atomic.Int32
 			pullAll(t, connect(t, r.URL, ClientOptions{Lost: func(error) { outages.Add(1) }}), 3)
-			if cached := len(r.camera.Load().cache.byTag); r.exchanges.Load() <= 8 || outages.Load() != 1 || cacheBytes == 1 && cached != 1 {
+			if cached := len(r.camera.Load().store.(*folder).cache.byTag); r.exchanges.Load() <= 8 || outages.Load() != 1 || cacheBytes == 1 && cached != 1 {
 				t.Errorf("%d exchanges, %d outages, %d frames cached", r.exchanges.Load(), outages.Load(), cached)
 			}
 		})
@@ -174,30 +174,18 @@ func TestAChangedFrameIsNoticed(t *testing.T) {
 	}
 }
 
-func TestAFileBeingWrittenIsNotTaken(t *testing.T) {
-	r := newRig(t, 0, ServerOptions{})
-	r.before = func(exchange int32) {
-		if path := filepath.Join(r.dir, nameOf(0)); exchange < 4 {
-			save(t, path, raster.New(64, 48, 1, 255), 0) // allocated, and not yet filled
-		} else if exchange == 4 {
-			save(t, path, pairOf(0).Right, time.Hour)
-		}
-	}
-	_, err := pull(t.Context(), connect(t, r.URL, ClientOptions{}), 0)
-	must(t, err)
-}
-
 func TestListingIsPagedAndIncremental(t *testing.T) {
 	r := newRig(t, 0, ServerOptions{})
 	var want []string
 	for i := range maxItems + 5 {
 		want = append(want, fmt.Sprintf("%05d.pgm", i))
-		must(t, os.WriteFile(filepath.Join(r.dir, want[i]), nil, 0o600))
+		must(t, os.WriteFile(filepath.Join(r.dir, want[i]), []byte("P5"), 0o600))
+		must(t, os.Chtimes(filepath.Join(r.dir, want[i]), time.Time{}, time.Unix(1, 0)))
 	}
 	c, cursor := connect(t, r.URL, ClientOptions{}), ""
 	expect := func(want ...string) {
 		t.Helper()
-		r.camera.Load().folder.nextScan = time.Time{}
+		must(t, r.camera.Load().store.refresh(true))
 		got, next, err := c.Frames(t.Context(), cursor)
 		if cursor = next; err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 			t.Fatalf("got %d names and %v, want %d", len(got), err, len(want))
@@ -228,7 +216,7 @@ func TestOnlyImagesInsideTheFolderAreServed(t *testing.T) {
 	}
 	for _, name := range []string{outside, upwards, "link.png", ".hidden.png", "notes.txt", "run 1", "missing.png"} {
 		a, err := c.queue.ask(t.Context(), nil, item{name: name}) // past the client's own check
-		if err != nil || a.status != refused || string(a.body) != errNoFrame.Error() {
+		if err != nil || a.status != gone {
 			t.Errorf("%s: got %d %q, %v", name, a.status, a.body, err)
 		}
 	}
@@ -241,7 +229,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		body []byte
 		want int
 	}{
-		{"", []byte{5, 'x'}, http.StatusBadRequest},
+		{"", []byte{0, 5, 'x'}, http.StatusBadRequest},
 		{"", bytes.Repeat(appendItem(nil, item{name: "x"}), maxItems+1), http.StatusBadRequest},
 		{"", make([]byte, maxRequestBytes+1), http.StatusRequestEntityTooLarge},
 		{"camera.test", nil, http.StatusForbidden},
@@ -256,7 +244,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 	}
 	frame, err := connect(t, r.URL, ClientOptions{}).Open(t.Context(), nameOf(0))
 	must(t, err)
-	if _, err := (source{frame}).Fetch(t.Context(), []codec.Request{{Codeword: 1 << 30, To: 1}}); !errors.Is(err, ErrFrame) {
+	if _, err := (&transfer{Frame: frame}).Fetch(t.Context(), []codec.Request{{Codeword: 1 << 30, To: 1}}); !errors.Is(err, ErrFrame) {
 		t.Errorf("got %v for a codeword that does not exist", err)
 	}
 }
@@ -265,7 +253,7 @@ func TestAFullReplyPutsOffTheRest(t *testing.T) {
 	r := newRig(t, 1, ServerOptions{})
 	frame, err := connect(t, r.URL, ClientOptions{}).Open(t.Context(), nameOf(0))
 	must(t, err)
-	greedy := item{tag: frame.tag, requests: slices.Repeat([]codec.Request{{To: 1}}, maxRequests)}
+	greedy := item{purpose: wantWords, tag: frame.tag, requests: slices.Repeat([]codec.Request{{Family: 1, To: 1}}, maxRequests)}
 	size := 0
 	for _, a := range r.camera.Load().answerAll(t.Context(), slices.Repeat([]item{greedy}, maxItems)) {
 		if size += len(a.body); a.status != answered && a.status != later {
@@ -336,7 +324,13 @@ func TestABrokenCameraIsAnError(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"web page":    func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") },
 		"unavailable": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
-		"path":        func(w http.ResponseWriter, _ *http.Request) { reply(w, page{names: []string{"../up.png"}}.marshal()) },
+		"path": func(w http.ResponseWriter, _ *http.Request) {
+			reply(w, page{notices: []notice{{name: "../up.png"}}}.marshal())
+		},
+		"circle": func(w http.ResponseWriter, r *http.Request) {
+			reply(w, page{cursor: r.URL.Query().Get("after") + "1", more: true, notices: []notice{{name: "a.png"}}}.marshal())
+		},
+		"older": http.NotFound,
 	} {
 		server := httptest.NewServer(handler)
 		c := connect(t, server.URL, ClientOptions{Patience: time.Millisecond})

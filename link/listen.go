@@ -13,17 +13,14 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/net/netutil"
 )
 
 // ErrExposed means that an address beyond this machine lacks a token or TLS.
 var ErrExposed = errors.New("the link would be open to the network")
 
 const (
-	maxConnections = 64
-	minTokenBytes  = 16
-	idleTime       = time.Minute
+	minTokenBytes = 16
+	idleTime      = time.Minute
 	// replyTime lets a full reply cross a link of 64 kbit/s.
 	replyTime = 10 * time.Minute
 )
@@ -77,25 +74,34 @@ func (s *Server) ListenAndServe(ctx context.Context, e Endpoint, ready func(url 
 		return err
 	}
 	where := url.URL{Scheme: "http", Host: listener.Addr().String()}
-	if listener = netutil.LimitListener(listener, maxConnections); secure != nil {
+	var clients crowd
+	if secure != nil {
 		listener, where.Scheme = tls.NewListener(listener, secure), "https"
 	}
 	server := &http.Server{
-		Handler: s, MaxHeaderBytes: 16 << 10,
+		Handler: s, MaxHeaderBytes: 16 << 10, ConnContext: clients.join, ConnState: clients.note,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 3 * time.Minute, WriteTimeout: replyTime, IdleTimeout: idleTime,
 	}
-	// Clients resume by themselves, so there is nothing to drain.
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	defer server.Close()
 	ready(where.String())
-	if err := server.Serve(listener); ctx.Err() == nil {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
 		return err
+	case <-ctx.Done():
 	}
+	// Clients resume by themselves, but one should hear that its last acknowledgement arrived.
+	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), heartbeat/4)
+	defer stop()
+	_ = server.Shutdown(grace)
 	return nil
 }
 
-// admit checks the token. Without one it checks the host's name, so that a web
-// page cannot reach the camera through a name that resolves to this machine.
+// admit checks the token. Without one it checks the user, and the host's name, so that
+// that user's browser cannot be led to the camera through a name that resolves to this machine.
 func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
+	visitor := visitorOf(r)
 	got, want := sha256.Sum256([]byte(r.Header.Get("Authorization"))), sha256.Sum256([]byte("Bearer "+s.options.Token))
 	switch {
 	case s.options.Token != "" && subtle.ConstantTimeCompare(got[:], want[:]) != 1:
@@ -104,7 +110,11 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
 		http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
 	case s.options.Token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 		http.Error(w, "a camera without a token answers only to a loopback address", http.StatusForbidden)
+	case s.options.Token == "" && !visitor.isOwner(r):
+		w.Header().Set("Connection", "close")
+		http.Error(w, "a camera without a token answers only the user who runs it, on its own machine", http.StatusForbidden)
 	default:
+		visitor.admitted.Store(true)
 		return true
 	}
 	return false

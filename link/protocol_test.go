@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/parallax/parallax/codec"
 )
@@ -11,15 +12,15 @@ import (
 var (
 	sampleItems = []item{
 		{name: "a.png"},
-		{tag: tag{1, 2, 3, 4, 5, 6, 7, 8}, requests: []codec.Request{{Codeword: 300, Family: 2, From: 5, To: 6}}},
-		{name: "b", requests: []codec.Request{{To: 1}}},
+		{purpose: wantWords, tag: tag{1, 2, 3, 4, 5, 6, 7, 8}, requests: []codec.Request{{Codeword: 300, Family: 2, From: 5, To: 6}, {Codeword: 299, Family: 1}}},
+		{purpose: tellSaved, name: "b"},
 	}
-	sampleAnswers = []answer{{body: []byte("head")}, {body: []byte("8 bytes.")}, {refused, []byte("no")}}
+	sampleAnswers = []answer{{body: []byte("head")}, {body: []byte("8 bytes.+sum")}, {refused, []byte("no")}}
 )
 
 const (
-	sampleRequest = "\x05a.png\x00" + "\x00\x01\x01\x02\x03\x04\x05\x06\x07\x08\xac\x02\x02\x05\x01" + "\x01b\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01"
-	sampleReply   = "\x04\x02\x02no" + "\x00" + "\x04head" + "8 bytes."
+	sampleRequest = "\x00\x05a.png" + "\x01\x00\x01\x02\x03\x04\x05\x06\x07\x08\x02" + "\xd8\x04\x02\x05\x01" + "\x01\x01\x00\x00" + "\x02\x01b\x00\x00\x00\x00\x00\x00\x00\x00"
+	sampleReply   = "\x04\x02\x02no" + "\x00" + "\x04head" + "8 bytes.+sum"
 )
 
 func marshalItems(items []item) (b []byte) {
@@ -47,7 +48,7 @@ func TestMessagesAreAsDocumented(t *testing.T) {
 func FuzzMessages(f *testing.F) {
 	f.Add([]byte(sampleRequest))
 	f.Add([]byte(sampleReply))
-	f.Add(page{"cursor", true, []string{"a/b.png"}}.marshal())
+	f.Add(page{cursor: "cursor", more: true, notices: []notice{{name: "a/b.png", age: time.Second, label: label{0o600, time.Unix(1, 0), nil}.marshal()}}}.marshal())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if items, err := parseItems(data); err == nil {
 			if again, err := parseItems(marshalItems(items)); err != nil || !reflect.DeepEqual(again, items) {
@@ -57,6 +58,11 @@ func FuzzMessages(f *testing.F) {
 		if answers, err := parseAnswers(data, sampleItems); err == nil {
 			if again, err := parseAnswers(appendAnswers(nil, sampleItems, answers), sampleItems); err != nil || !reflect.DeepEqual(again, answers) {
 				t.Errorf("answers %v became %v, %v", answers, again, err)
+			}
+		}
+		if l, err := parseLabel(data); err == nil {
+			if again, err := parseLabel(l.marshal()); err != nil || !bytes.Equal(again.marshal(), l.marshal()) {
+				t.Errorf("label %v became %v, %v", l, again, err)
 			}
 		}
 		if g, err := parsePage(data); err == nil {

@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// quietTime is how long a round waits for frames that are still computing. It
-// cannot wait for all: a GPU holds some back until others join their batch.
-const quietTime = 25 * time.Millisecond
+// A round waits for frames that are still computing until none has asked for quietTicks. It cannot wait
+// for all: a GPU holds some back until others join their batch. Ticks stretch while the CPU is the cause.
+const quietTicks, tick = 8, 3 * time.Millisecond
 
 // A call is an item that waits for its answer.
 type call struct {
 	item
-	frame *Frame
+	frame *transfer
 	done  chan callResult // buffered, since the caller may have left
 }
 
@@ -31,8 +31,8 @@ type queue struct {
 
 	mu      sync.Mutex
 	calls   []*call
-	pulling map[*Frame]int // the number of calls that each has queued
-	busy    int            // frames in pulling with none
+	pulling map[*transfer]int // the number of calls that each has queued
+	busy    int               // frames in pulling with none
 	closed  error
 }
 
@@ -48,10 +48,10 @@ func (q *queue) update(change func()) {
 }
 
 // join makes rounds wait for a frame, until leave is called.
-func (q *queue) join(f *Frame) (leave func()) {
+func (q *queue) join(f *transfer) (leave func()) {
 	q.update(func() {
 		if q.pulling == nil {
-			q.pulling = map[*Frame]int{}
+			q.pulling = map[*transfer]int{}
 		}
 		q.pulling[f] = 0
 		q.busy++
@@ -67,7 +67,7 @@ func (q *queue) join(f *Frame) (leave func()) {
 }
 
 // count notes that a frame has one call more or fewer in the queue.
-func (q *queue) count(f *Frame, change int) {
+func (q *queue) count(f *transfer, change int) {
 	before, joined := q.pulling[f]
 	if !joined {
 		return
@@ -80,7 +80,7 @@ func (q *queue) count(f *Frame, change int) {
 }
 
 // ask sends an item with the next round.
-func (q *queue) ask(ctx context.Context, f *Frame, it item) (answer, error) {
+func (q *queue) ask(ctx context.Context, f *transfer, it item) (answer, error) {
 	c := &call{it, f, make(chan callResult, 1)}
 	q.update(func() {
 		if q.closed != nil {
@@ -100,7 +100,7 @@ func (q *queue) ask(ctx context.Context, f *Frame, it item) (answer, error) {
 
 // gather waits until every frame has a call queued, or none has come for a while.
 func (q *queue) gather(ctx context.Context) error {
-	for {
+	for ticks := 0; ticks < quietTicks; {
 		q.mu.Lock()
 		queued, busy := len(q.calls), q.busy
 		q.mu.Unlock()
@@ -108,16 +108,18 @@ func (q *queue) gather(ctx context.Context) error {
 		if queued > 0 && busy == 0 || queued >= maxItems {
 			return nil
 		} else if queued > 0 {
-			quiet = time.After(quietTime)
+			quiet = time.After(tick)
 		}
 		select {
 		case <-q.wake:
+			ticks = 0
 		case <-quiet:
-			return nil
+			ticks++
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
+	return nil
 }
 
 // take removes as many calls as one exchange holds, and returns its body.
@@ -150,13 +152,7 @@ func (q *queue) close(err error) {
 func (c *Client) sendRounds(ctx context.Context) {
 	for c.queue.gather(ctx) == nil {
 		calls, items, body := c.queue.take()
-		var answers []answer
-		reply, err := c.call(ctx, http.MethodPost, exchangePath, nil, body)
-		if err == nil {
-			if answers, err = parseAnswers(reply, items); err != nil {
-				err = fmt.Errorf("%w: %s: %w", ErrLink, c.base, err)
-			}
-		}
+		answers, err := c.exchange(ctx, items, body)
 		for i, waiting := range calls {
 			if err != nil {
 				waiting.done <- callResult{err: err}
@@ -165,5 +161,37 @@ func (c *Client) sendRounds(ctx context.Context) {
 			}
 		}
 	}
-	c.queue.close(fmt.Errorf("%w: the client is closed", ErrLink))
+	c.queue.close(errClosed)
 }
+
+// exchange makes one round trip for some items, which body holds.
+func (c *Client) exchange(ctx context.Context, items []item, body []byte) ([]answer, error) {
+	reply, err := c.call(ctx, http.MethodPost, exchangePath, nil, body)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := parseAnswers(reply, items)
+	if err != nil {
+		return nil, c.broken(err)
+	}
+	return answers, nil
+}
+
+func (c *Client) broken(err error) error { return fmt.Errorf("%w: %s: %w", ErrLink, c.base, err) }
+
+// askAlone sends an item without waiting for a round.
+func (c *Client) askAlone(ctx context.Context, it item) (answer, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.open, cancel)()
+	answers, err := c.exchange(ctx, []item{it}, appendItem(nil, it))
+	switch {
+	case c.open.Err() != nil:
+		return answer{}, errClosed
+	case err != nil:
+		return answer{}, err
+	}
+	return answers[0], nil
+}
+
+var errClosed = fmt.Errorf("%w: the client is closed", ErrLink)

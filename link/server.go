@@ -13,18 +13,23 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/codec"
+	"github.com/parallax/parallax/internal/watch"
 )
 
-// ServerOptions configure a Server. The zero value serves this machine only.
+// ServerOptions configure a Server. The zero value serves only this user, on this machine.
 type ServerOptions struct {
 	Scheme codec.Scheme
-	// Token, if set, must come with every request. Without one, only requests
-	// addressed to a loopback name are answered.
+	// Token, if set, must come with every request. Without one, only the
+	// camera's own user is answered, and only at a loopback address.
 	Token string
-	// CacheBytes bounds the frames kept ready. 0 means DefaultCacheBytes.
+	// CacheBytes bounds the frames kept ready, or the spool of pushed ones. 0 means DefaultCacheBytes.
 	CacheBytes int
-	// Warn, if set, is told what a frame's file holds that the link does not carry.
+	// DropOldest makes a full spool give up its oldest frames. Otherwise Push waits for room.
+	DropOldest bool
+	// Warn, if set, is told what a frame's file holds that the link does not carry, and of each frame that is dropped.
 	Warn func(name, note string)
+	// Saved, if set, is told of each frame that a base station has saved durably. It may be told again.
+	Saved func(name string)
 }
 
 // DefaultCacheBytes holds all that a base station usually has in flight.
@@ -32,40 +37,81 @@ const DefaultCacheBytes = 512 << 20
 
 const (
 	maxExchanges = 4
-	// exchangeTime is when the camera puts off the rest of an exchange, well before the client gives up.
+	// exchangeTime is when the camera puts off the rest of an exchange.
 	exchangeTime = 5 * time.Second
+	// A listing has the labels of at most that many new frames, of at most that size.
+	maxLabels, maxLabelBytes = 16, 64 << 10
 )
 
-// A Server is an http.Handler that serves the syndromes of the images in a folder.
+// A store holds a camera's frames, and lists them in its journal.
+type store interface {
+	// refresh brings the journal up to date, now or if that is due.
+	refresh(now bool) error
+	// frame returns an item's frame, or else the answer to give.
+	frame(item) (*snapshot, answer)
+	saved(*snapshot)
+	close() error
+}
+
+// A Server is an http.Handler that serves the syndromes of a camera's frames.
 type Server struct {
 	options   ServerOptions
-	folder    *folder
-	cache     *cache
+	store     store
+	journal   *journal
 	mux       http.ServeMux
 	exchanges chan struct{}
 }
 
-// NewServer returns a camera for the images in and below dir. Nothing outside
-// dir is read, even through a symbolic link.
-func NewServer(dir string, o ServerOptions) (*Server, error) {
-	f, err := openFolder(dir)
-	if err != nil {
-		return nil, err
+func newServer(o ServerOptions) *Server {
+	if o.CacheBytes = cmp.Or(o.CacheBytes, DefaultCacheBytes); o.Warn == nil {
+		o.Warn = func(string, string) {}
 	}
-	s := &Server{options: o, folder: f, cache: newCache(cmp.Or(o.CacheBytes, DefaultCacheBytes)), exchanges: make(chan struct{}, maxExchanges)}
+	s := &Server{options: o, journal: newJournal(), exchanges: make(chan struct{}, maxExchanges)}
 	s.mux.HandleFunc("GET "+framesPath, s.frames)
 	s.mux.HandleFunc("POST "+exchangePath, s.exchange)
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "this camera speaks version 2 of Parallax's link protocol: run the same release at both ends", http.StatusBadRequest)
+	})
+	return s
+}
+
+// NewServer returns a camera for the images in and below dir. Nothing outside
+// dir is read, even through a symbolic link.
+func NewServer(dir string, o ServerOptions) (_ *Server, err error) {
+	s := newServer(o)
+	if s.store, err = openFolder(dir, s.options, s.journal); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
-// Close releases the folder.
-func (s *Server) Close() error { return s.folder.root.Close() }
+// Close releases the folder or the spool.
+func (s *Server) Close() error { return s.store.close() }
 
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.admit(w, r) {
 		s.mux.ServeHTTP(w, r)
 	}
+}
+
+// withHeartbeat shows the client that the camera is alive for as long as some work takes.
+func withHeartbeat(w http.ResponseWriter, work func()) {
+	var beating sync.WaitGroup
+	done := make(chan struct{})
+	defer beating.Wait()
+	defer close(done)
+	beating.Go(func() {
+		for {
+			select {
+			case <-time.After(2 * heartbeat):
+				w.WriteHeader(http.StatusProcessing)
+			case <-done:
+				return
+			}
+		}
+	})
+	work()
 }
 
 // reply sends no header but the length: on a thin link the usual ones would outweigh many answers.
@@ -77,13 +123,52 @@ func reply(w http.ResponseWriter, body []byte) {
 }
 
 func (s *Server) frames(w http.ResponseWriter, r *http.Request) {
-	g, err := s.folder.page(r.URL.Query().Get("after"))
+	var g page
+	var err error
+	withHeartbeat(w, func() { g, err = s.list(r.Context(), r.URL.Query().Get("after"), r.URL.Query().Has("wait")) })
 	if err != nil {
 		http.Error(w, "the camera cannot list its folder: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	reply(w, g.marshal())
+}
+
+// list returns the page after a cursor. With wait, it waits a while for a frame, and spares new ones a round trip for their labels.
+func (s *Server) list(ctx context.Context, cursor string, wait bool) (page, error) {
+	after, ours := s.journal.place(cursor)
+	waiting, stop := context.WithTimeout(ctx, heartbeat)
+	defer stop()
+	g, _ := s.journal.page(after)
+	for ready := ours && len(g.notices) > 0; !ready; {
+		if err := s.store.refresh(!ours || !wait); err != nil {
+			return g, err
+		}
+		var grown <-chan struct{}
+		if g, grown = s.journal.page(after); len(g.notices) > 0 || !ours || !wait || waiting.Err() != nil {
+			break
+		}
+		select {
+		case <-grown:
+			g, _ = s.journal.page(after)
+			ready = true
+		case <-time.After(watch.RescanInterval):
+		case <-waiting.Done():
+		}
+	}
+	g.anew = !ours
+	start := time.Now()
+	for i := max(len(g.notices)-maxLabels, 0); wait && i < len(g.notices) && time.Since(start) < heartbeat/4; i++ {
+		if n := &g.notices[i]; !n.writing && n.age < heartbeat {
+			if frame, _ := s.store.frame(item{name: n.name}); frame != nil && len(frame.label) <= maxLabelBytes {
+				n.label = frame.label
+			}
+		}
+	}
+	for i := range g.notices {
+		g.notices[i].age = min(g.notices[i].age+time.Since(start), unknownAge)
+	}
+	return g, nil
 }
 
 func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
@@ -95,16 +180,19 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the request did not arrive whole", http.StatusRequestTimeout)
 		return
 	}
-	select {
-	case s.exchanges <- struct{}{}:
-	case <-r.Context().Done():
-		return
-	}
-	items, err := parseItems(body)
-	if err == nil {
-		body = appendAnswers(nil, items, s.answerAll(r.Context(), items))
-	}
-	<-s.exchanges // before writing, which a slow reader can draw out
+	withHeartbeat(w, func() {
+		select {
+		case s.exchanges <- struct{}{}:
+			defer func() { <-s.exchanges }() // before writing, which a slow reader can draw out
+		case <-r.Context().Done():
+			err = r.Context().Err()
+			return
+		}
+		var items []item
+		if items, err = parseItems(body); err == nil {
+			body = appendAnswers(nil, items, s.answerAll(r.Context(), items))
+		}
+	})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -135,61 +223,32 @@ func (s *Server) answerAll(ctx context.Context, items []item) []answer {
 }
 
 func (s *Server) answer(ctx context.Context, it item) answer {
-	frame, failure := s.current(it)
+	frame, failure := s.store.frame(it)
 	switch {
 	case frame == nil:
 		return failure
-	case len(it.requests) == 0:
-		return answer{body: frame.Header()}
+	case it.purpose == wantLabel:
+		return answer{body: frame.label}
 	case frame.tag != it.tag:
 		return answer{status: changed}
+	case it.purpose == tellSaved:
+		if s.options.Saved != nil {
+			s.options.Saved(frame.name)
+		}
+		s.store.saved(frame)
+		return answer{}
 	}
 	syndromes, err := frame.Fetch(ctx, it.requests)
 	if err != nil {
 		return refusal(err)
 	}
-	return answer{body: syndromes}
-}
-
-// current returns the item's frame as it now is on disk, or else the answer to give.
-func (s *Server) current(it item) (*snapshot, answer) {
-	if cached := s.cache.get(it); cached != nil {
-		if stamp, err := s.folder.stat(cached.name); err == nil && stamp == cached.stamp {
-			return cached, answer{}
-		}
-	}
-	if it.name == "" {
-		return nil, answer{status: unknown}
-	}
-	stamp, err := s.folder.stat(it.name)
-	if err != nil {
-		return nil, refusal(err)
-	}
-	if !stamp.Settled() {
-		return nil, answer{status: later}
-	}
-	m, notes, err := s.folder.read(it.name)
-	if now, _ := s.folder.stat(it.name); now != stamp {
-		return nil, answer{status: later}
-	}
-	if err != nil {
-		return nil, refusal(err)
-	}
-	camera, err := codec.NewCamera(m, s.options.Scheme)
-	if err != nil {
-		return nil, refusal(err)
-	}
-	for _, note := range notes {
-		if s.options.Warn != nil {
-			s.options.Warn(it.name, note)
-		}
-	}
-	frame := &snapshot{camera, it.name, tagOf(it.name, camera.Header()), stamp}
-	s.cache.put(frame)
-	return frame, answer{}
+	return answer{body: trimmed(it.requests, syndromes)}
 }
 
 func refusal(err error) answer {
+	if errors.Is(err, ErrGone) {
+		return answer{status: gone}
+	}
 	text := err.Error()
 	return answer{refused, []byte(text[:min(len(text), maxMessageBytes)])}
 }

@@ -19,8 +19,7 @@ import (
 // decoding adds the flags for a live camera.
 type decoding struct {
 	coding
-	link                 link.ClientOptions
-	follow               bool
+	live                 live.Options
 	tokenFile, authority string
 }
 
@@ -33,14 +32,16 @@ func decodeCommand() *cobra.Command {
 from 'parallax serve', and reports the bits that it used.
 
 References inside an archive, and earlier frames, are found by what the streams
-record. Only a reference that was kept elsewhere needs --ref.
+record. Only a reference that was kept elsewhere needs --ref. If that is a
+second camera, both views are saved, in the folders reference/ and coded/.
 
 For one file the extension of OUT chooses the format. In a folder each image
 gets its source's name and format back, unless --format says otherwise.`,
 		Example: `  parallax decode right.plx --ref left.png -o right.png
   parallax decode archive/ -o kitti/
   parallax decode packed/ --ref left/ -o right/
-  parallax decode http://127.0.0.1:7878 --ref left/ -o right/ --follow`,
+  parallax decode http://127.0.0.1:7878 --ref left/ -o right/ --follow
+  parallax decode http://127.0.0.1:7878 --ref http://127.0.0.1:7879 -o rig/ --follow`,
 		Args: cobra.ExactArgs(1),
 		RunE: d.run(d.decode),
 	}
@@ -56,10 +57,13 @@ gets its source's name and format back, unless --format says otherwise.`,
 	flags.StringVar(&d.Disparity, "disparity-out", "", "save the learned disparity at `PATH`: a .pfm or .png file, or a folder")
 	flags.StringVar(&d.Keep, "keep", "", "save the bits that were needed as packed streams in `DIR`")
 	cmd.MarkFlagsOneRequired("output", "keep")
-	flags.BoolVar(&d.follow, "follow", false, "go on as the camera's frames and their references appear, until Ctrl-C")
-	flags.DurationVar(&d.link.Patience, "wait", link.DefaultPatience, "how long to wait for a camera that does not answer (--follow waits for ever)")
+	flags.BoolVar(&d.live.Follow, "follow", false, "go on as the camera's frames and their references appear, until Ctrl-C")
+	flags.BoolVar(&d.Sequence, "sequence", false, "let the streams that --keep saves from a camera depend on earlier frames")
+	flags.DurationVar(&d.live.Tolerance, "tolerance", live.DefaultTolerance, "how far apart the timestamps in the names of a camera's frame and its reference may be")
+	flags.DurationVar(&d.live.PartnerWait, "ref-wait", live.DefaultPartnerWait, "how long --follow waits for a frame's reference before it decodes the frame alone")
+	flags.DurationVar(&d.live.Link.Patience, "wait", link.DefaultPatience, "how long to wait for a camera that does not answer (--follow waits for ever)")
 	flags.StringVar(&d.authority, "tls-ca", "", "trust the certificates in this PEM `FILE`, and no others")
-	flags.BoolVar(&d.link.NoTLS, "no-tls", false, "allow the token to cross the network unencrypted")
+	flags.BoolVar(&d.live.Link.NoTLS, "no-tls", false, "allow the token to cross the network unencrypted")
 	addToken(cmd, &d.tokenFile)
 	d.addReference(cmd)
 	d.addShifts(cmd)
@@ -70,13 +74,13 @@ gets its source's name and format back, unless --format says otherwise.`,
 }
 
 func (d *decoding) decode(ctx context.Context, c batch.Config) (err error) {
-	if !strings.Contains(c.Input, "://") {
-		if d.follow {
-			return usagef("--follow is for a camera's URL")
+	if !live.IsCamera(c.Input) {
+		if d.live.Follow || d.Sequence || live.IsCamera(c.Reference) {
+			return usagef("--follow, --sequence and a camera as --ref are for a camera's URL")
 		}
 		return batch.Decode(ctx, c)
 	}
-	if d.link.Token, err = readToken(d.tokenFile); err != nil {
+	if d.live.Link.Token, err = readToken(d.tokenFile); err != nil {
 		return err
 	}
 	if d.authority != "" {
@@ -84,9 +88,9 @@ func (d *decoding) decode(ctx context.Context, c batch.Config) (err error) {
 		if err != nil {
 			return err
 		}
-		if d.link.Authorities = x509.NewCertPool(); !d.link.Authorities.AppendCertsFromPEM(pem) {
+		if d.live.Link.Authorities = x509.NewCertPool(); !d.live.Link.Authorities.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("%s holds no PEM certificate", d.authority)
 		}
 	}
-	return live.Pull(ctx, c, d.link, d.follow)
+	return live.Pull(ctx, c, d.live)
 }

@@ -1,18 +1,25 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/parallax/parallax/internal/batch/report"
+	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/rawvideo"
+	"github.com/parallax/parallax/internal/tree"
 	"github.com/parallax/parallax/link"
+	"github.com/parallax/parallax/raster"
 )
 
 const tokenVariable = "PARALLAX_TOKEN"
@@ -43,19 +50,25 @@ type serving struct {
 	options   link.ServerOptions
 	endpoint  link.Endpoint
 	tokenFile string
+	raw       rawvideo.Layout
+	numbered  bool
 }
 
 func serveCommand() *cobra.Command {
 	s := serving{endpoint: link.Endpoint{Address: "127.0.0.1:7878"}}
 	cmd := &cobra.Command{
-		Use:   "serve DIR",
+		Use:   "serve DIR|- [--raw WxH]",
 		Short: "Be the camera: answer a decoder's requests for bits over HTTP",
 		Long: `Serve is the camera's end of the feedback channel. It computes the syndromes of the
 images in DIR on request, and never sees a reference. 'parallax decode URL' is the other end.
 
-It listens on loopback by default. Any other address needs a token, and TLS unless --no-tls is given.`,
+With --raw it reads frames from standard input or a pipe, as ffmpeg and GStreamer write them,
+and holds each until the base station has saved it. It ends when all are saved.
+
+By default it answers only this user, on loopback. Any other address needs a token, and TLS unless --no-tls is given.`,
 		Example: `  parallax serve right/
-  parallax serve right/ --listen :7878 --token-file token --tls-cert cert.pem --tls-key key.pem`,
+  parallax serve right/ --listen :7878 --token-file token --tls-cert cert.pem --tls-key key.pem
+  ffmpeg -f v4l2 -i /dev/video0 -f rawvideo -pix_fmt gray - | parallax serve - --raw 640x480`,
 		Args: cobra.ExactArgs(1),
 		RunE: s.run,
 	}
@@ -76,7 +89,13 @@ It listens on loopback by default. Any other address needs a token, and TLS unle
 			return errors.New("use a size such as 256MiB")
 		}
 		return nil
-	}}, "cache", "memory for the frames that are being pulled")
+	}}, "cache", "memory for the frames that are being pulled, or for the spool of raw ones")
+	flags.Var(&parsed{"", "WxH", s.raw.SetSize}, "raw", "read raw frames of this size, in place of a folder")
+	flags.Var(&parsed{rawvideo.Formats()[0], "FORMAT", s.raw.SetFormat}, "pixel-format", "the raw frames' `FORMAT`: "+strings.Join(rawvideo.Formats(), ", "))
+	complete(cmd, "pixel-format", rawvideo.Formats()...)
+	flags.IntVar(&s.raw.Stride, "stride", 0, "the `BYTES` from one raw row to the next, if rows are padded (GStreamer's are, to a multiple of 4)")
+	flags.BoolVar(&s.numbered, "numbered", false, "name raw frames by their numbers, and not by the times when they arrive")
+	flags.BoolVar(&s.options.DropOldest, "drop-oldest", false, "when the spool of raw frames is full, drop the oldest (default: stop reading)")
 	addToken(cmd, &s.tokenFile)
 	addScheme(cmd, &s.options.Scheme)
 	s.addThreads(cmd)
@@ -93,20 +112,92 @@ func (s *serving) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	s.options.Warn = (&report.Report{Err: os.Stderr}).Warn
+	if s.json {
+		s.options.Saved = func(name string) { s.announce("saved", name) }
+	}
+	if s.raw.Width > 0 {
+		return s.serveRaw(cmd.Context(), args[0])
+	}
+	if args[0] == tree.Standard || slices.ContainsFunc([]string{"pixel-format", "stride", "numbered", "drop-oldest"}, cmd.Flags().Changed) {
+		return usagef("raw frames need their size, as in --raw 640x480")
+	}
 	server, err := link.NewServer(args[0], s.options)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	err = server.ListenAndServe(cmd.Context(), s.endpoint, func(url string) {
+	return s.listen(cmd.Context(), server, args[0], func() {})
+}
+
+func (s *serving) announce(key, value string) {
+	_ = report.WriteJSON(os.Stdout, map[string]report.Text{key: report.Text(value)}) // serving matters more than saying so
+}
+
+func (s *serving) listen(ctx context.Context, server *link.Server, source string, ready func()) error {
+	err := server.ListenAndServe(ctx, s.endpoint, func(url string) {
 		if s.json {
-			_ = json.NewEncoder(os.Stdout).Encode(map[string]string{"url": url}) // serving matters more than saying so
+			s.announce("url", url)
 		} else if !s.quiet {
-			fmt.Printf("serving %s at %s\n", report.Printable(args[0]), url)
+			fmt.Printf("serving %s at %s\n", report.Printable(source), url)
 		}
+		ready()
 	})
 	if errors.Is(err, link.ErrExposed) {
 		return usagef("%w (see --token-file, --tls-cert and --no-tls)", err)
 	}
 	return err
+}
+
+// serveRaw ends once the input has, and its frames are saved.
+func (s *serving) serveRaw(ctx context.Context, source string) error {
+	if err := s.raw.Check(); err != nil {
+		return usagef("%w", err)
+	}
+	server := link.NewSpoolServer(s.options)
+	defer server.Close()
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	fed := make(chan error, 1)
+	err := s.listen(serving, server, source, func() {
+		go func() { // a read cannot be cancelled, so Ctrl-C leaves this behind
+			defer stop()
+			failure := s.feed(serving, server, source)
+			if server.Drain(serving) == nil {
+				fed <- failure
+			}
+		}()
+	})
+	switch unsaved := server.Unsaved(); {
+	case err != nil:
+		return err
+	case unsaved > 0:
+		return fmt.Errorf("stopped with %s that no base station had saved", report.Count(unsaved, "frame"))
+	case ctx.Err() != nil:
+		return nil
+	}
+	return <-fed
+}
+
+func (s *serving) feed(ctx context.Context, server *link.Server, source string) (err error) {
+	in := os.Stdin
+	if source != tree.Standard {
+		if in, err = os.Open(source); err != nil {
+			return err
+		}
+		defer in.Close()
+	}
+	var count, last int64
+	err = s.raw.Read(in, func(m *raster.Image) error {
+		last = max(time.Now().UnixNano(), last+1) // a clock may repeat itself, and a name must not
+		name := strconv.FormatInt(last, 10)
+		if s.numbered {
+			name = fmt.Sprintf("%08d", count)
+		}
+		count++
+		return server.Push(ctx, name+imagefile.Extension(m, raster.PNM), m)
+	})
+	if err != nil {
+		return tree.Named(source, err)
+	}
+	return nil
 }

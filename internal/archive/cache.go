@@ -6,16 +6,18 @@ import (
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/parallax/parallax/internal/watch"
 )
 
 // A version is one state of a file.
 type version struct {
-	path           string
-	size, modified int64
+	path  string
+	stamp watch.Stamp
 }
 
 func versionOf(path string, stat fs.FileInfo) version {
-	return version{path, stat.Size(), stat.ModTime().UnixNano()}
+	return version{path, watch.StampOf(stat)}
 }
 
 func (f *File) version() version {

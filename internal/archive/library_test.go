@@ -86,9 +86,9 @@ func TestLocationsAreNotTrusted(t *testing.T) {
 func TestTheCacheKeepsToItsBound(t *testing.T) {
 	var c cache
 	for i := range 100 {
-		c.add(version{size: int64(i)}, &Frame{bytes: 10}, Bound{Bytes: 55})
+		c.add(version{path: fmt.Sprint(i)}, &Frame{bytes: 10}, Bound{Bytes: 55})
 	}
-	if c.bytes != 50 || c.get(version{size: 95}) == nil || c.get(version{size: 94}) != nil {
+	if c.bytes != 50 || c.get(version{path: "95"}) == nil || c.get(version{path: "94"}) != nil {
 		t.Errorf("it holds %d bytes, or not the latest", c.bytes)
 	}
 }

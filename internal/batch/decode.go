@@ -78,28 +78,6 @@ func (s *Session) decoderOf(j *Job, f *archive.File) decoder {
 	}
 }
 
-// Receive delivers a frame that pull gets from elsewhere, with the reference that the flags name.
-func (s *Session) Receive(j *Job, info *codec.Info, reference string, pull func(ref *raster.Image, o codec.Options) (*codec.Result, error)) error {
-	h := archive.Header{Outline: info.Outline()}
-	j.measure(h.Outline)
-	if err := j.slot.Reserve(s.ctx, s.coding(h)); err != nil {
-		return err
-	}
-	return s.deliver(j, delivery{info: info, reference: reference, paired: reference != "", decode: func(disparity bool) (*codec.Result, error) {
-		var picture *raster.Image
-		if reference != "" {
-			frame, err := s.library.Reference(s.ctx, reference)
-			if err != nil {
-				return nil, err
-			}
-			picture = frame.Image
-		}
-		o := s.config.Codec
-		o.KeepDisparity = disparity
-		return pull(picture, o)
-	}})
-}
-
 // restoreCopy gives back a file that the archive holds unchanged. An image among them follows Format like the rest.
 func (s *Session) restoreCopy(j *Job, k tree.Kind) error {
 	if s.config.Output == "" {

@@ -26,6 +26,8 @@ type delivery struct {
 	// packed is its stream, if that is packed already. Otherwise reference is what decode will use, if anything.
 	packed    []byte
 	reference string
+	// previous is the frame that decode may use.
+	previous *codec.Result
 	// paired says that decoding it finds a disparity.
 	paired bool
 }
@@ -76,7 +78,7 @@ func (s *Session) imageOutput(j *Job, name string) (*output, error) {
 	}
 	o, err := s.output(s.config.Output, name)
 	if err == nil {
-		j.Outcome.Output = report.Text(o.path)
+		j.Outcome.Output, o.replace = report.Text(o.path), o.replace || j.replace
 	}
 	return o, err
 }
@@ -167,7 +169,7 @@ func (s *Session) streamSaver(j *Job, d *delivery) (saver, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.Outcome.Output == "" {
+	if o.replace = o.replace || j.replace; j.Outcome.Output == "" {
 		j.Outcome.Output = report.Text(o.path)
 	}
 	if d.packed != nil {
@@ -180,7 +182,7 @@ func (s *Session) streamSaver(j *Job, d *delivery) (saver, error) {
 		}, nil
 	}
 	r := recipe{holds: d.info.SameImage, kind: codec.Packed, options: s.config.Codec, reference: d.reference}
-	r.options.Scheme = d.info.Scheme
+	r.options.Scheme, r.options.Previous = d.info.Scheme, d.previous
 	kept, err := s.reuse(j, o, r)
 	if kept != nil {
 		d.decode, d.paired = s.decoderOf(j, kept), kept.Info.NeedsReference
@@ -213,7 +215,7 @@ func (s *Session) proved(result *codec.Result, r recipe) ([]byte, error) {
 		}
 		picture = frame.Image
 	}
-	_, err := codec.Decode(s.ctx, bytes.NewReader(result.Packed), picture, codec.Options{})
+	_, err := codec.Decode(s.ctx, bytes.NewReader(result.Packed), picture, codec.Options{Previous: r.options.Previous})
 	return result.Packed, err
 }
 
@@ -225,9 +227,10 @@ func (s *Session) disparitySaver(j *Job, paired, imageDone bool) (saver, error) 
 		return nil, errors.New("it is decoded without a reference, so there is no disparity to save")
 	}
 	o, err := s.output(s.config.Disparity, tree.Stem(j.Name)+".pfm")
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch o.replace = o.replace || j.replace; {
 	case filepath.Clean(o.path) == filepath.Clean(string(j.Outcome.Output)):
 		return nil, Usagef("the image and the disparity map cannot both be %s", o.path)
 	case o.exists && imageDone && s.many && !o.replace: // only decoding could check it, which a rerun on a folder must not cost

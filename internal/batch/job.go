@@ -26,6 +26,8 @@ type Job struct {
 	// source gives the outputs their permissions and time. It is nil if the input is not a file.
 	source fs.FileInfo
 	slot   *schedule.Slot
+	// replace says that its outputs were written by this command, from a frame or reference that has since changed.
+	replace bool
 	// last says that its unit ends with it.
 	last bool
 	// previous is the latest frame that its unit has packed.

@@ -49,6 +49,15 @@ type held struct {
 // Live reports whether the decoder must search for the rungs.
 func (f *Feed) Live() bool { return f.Fetch != nil }
 
+// Held returns the family and the number of a codeword's words that are at hand, and whether it has been asked for.
+func (f *Feed) Held(index int) (family, words int, asked bool) {
+	if f.held == nil {
+		return 0, 0, false
+	}
+	h := &f.held[index]
+	return h.Family, len(h.Syndromes), h.asked
+}
+
 // Syndromes implements ladder.Supply, in at most one round trip. Of each trial
 // it reads Index, Family and Rung. A change of family starts from the first word.
 func (f *Feed) Syndromes(trials []*ladder.Trial) ([][]uint64, error) {
@@ -90,9 +99,10 @@ func (h *held) add(r Request, answer []byte) {
 	}
 }
 
-// Accepts implements ladder.Supply.
+// Accepts implements ladder.Supply. A link sends no checksum with the Regular family, which it asks for only whole.
 func (f *Feed) Accepts(index int, word []uint64) bool {
-	return f.held[index].checksum == ladder.Checksum(word)
+	h := &f.held[index]
+	return f.Thrifty && h.Family == ladder.Regular && len(h.Syndromes) == len(word) || h.checksum == ladder.Checksum(word)
 }
 
 // Settle records that a codeword decoded to word at a rung of a family.

@@ -30,8 +30,8 @@ type Task struct {
 
 // A Search is what only the feedback loop has.
 type Search struct {
-	// Coder, unless it is nil, searches in place of the stream's own, and Parameters has any that each tile starts with.
-	Coder      scheme.Reader
+	// Coder, unless it is nil, gives what searches a tile in place of the stream's own, and Parameters has any that each starts with.
+	Coder      func(tile int) scheme.Reader
 	Parameters [][]byte
 	// Fetch answers requests for the codewords of a tile, which count from its first.
 	Fetch   func(t *Tile, requests []scheme.Request) ([]byte, error)
@@ -158,7 +158,7 @@ func (d *Decoder) decodeTile(ctx context.Context, w *worker, i int, m *raster.Im
 	s, t, job := d.stream, &d.stream.Tiles[i], d.prepare(w, i)
 	var coder scheme.Reader = s.Coder
 	if search := d.task.Search; search != nil && search.Coder != nil {
-		if coder = search.Coder; search.Parameters != nil {
+		if coder = search.Coder(i); search.Parameters != nil {
 			job.Parameters = search.Parameters[i]
 		}
 	}

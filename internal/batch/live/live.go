@@ -1,227 +1,147 @@
-// Package live decodes the frames of a camera, and follows it as more appear.
+// Package live decodes the frames of one or two cameras, and follows them as more appear.
 package live
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"math"
-	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/archive"
+	"github.com/parallax/parallax/internal/atomicfile"
 	"github.com/parallax/parallax/internal/batch"
 	"github.com/parallax/parallax/internal/batch/plan"
 	"github.com/parallax/parallax/internal/batch/report"
-	"github.com/parallax/parallax/internal/tree"
 	"github.com/parallax/parallax/link"
-	"github.com/parallax/parallax/raster"
 )
 
-const (
-	// framesInFlight share each round trip, as far as memory allows.
-	framesInFlight = 256
-	pollInterval   = 500 * time.Millisecond
-	// maxRestarts gives up on a file that is rewritten faster than it can be pulled.
-	maxRestarts = 8
-)
-
-// Pull decodes the frames of the camera whose URL is Input. With follow it goes
-// on, as frames and their references appear, until ctx ends.
-func Pull(ctx context.Context, c batch.Config, o link.ClientOptions, follow bool) error {
-	switch {
-	case follow && c.Shard.Count > 0:
-		return batch.Usagef("--shard needs a fixed set of frames, so it cannot go with --follow")
-	case (c.Pairs != "" || len(c.Rules) > 0) && c.Reference == "":
-		return batch.Usagef("with a camera, --pair and --pairs need --ref")
-	case follow:
-		o.Patience = math.MaxInt64
-	}
-	o.Lost = func(err error) { c.Report.Warn(c.Input, "no answer ("+err.Error()+"); trying again") }
-	client, err := link.NewClient(c.Input, o)
-	if err != nil {
-		return batch.UsageError{Err: err}
-	}
-	defer client.Close()
-	session, err := batch.StartRemote(ctx, c, framesInFlight)
-	if err != nil {
-		return err
-	}
-	s := &station{session: session, ctx: session.Context(), report: c.Report, client: client, stems: map[string][]string{}}
-	if follow {
-		s.follow()
-	} else {
-		s.pullAll(c.Input, c.Shard)
-	}
-	session.Wait()
-	c.Report.Amend(func(sum *report.Summary) {
-		sum.Link, sum.Waiting = &report.Link{Traffic: client.Traffic()}, len(s.waiting)+len(s.busy)
-	})
-	return session.Finish(follow && ctx.Err() != nil)
+// Options are what only a live decode has.
+type Options struct {
+	Link link.ClientOptions
+	// Follow goes on, as frames and their references appear, until the context ends.
+	Follow bool
+	// Tolerance is how far apart the timestamps of a frame and its reference may be.
+	Tolerance time.Duration
+	// PartnerWait is how long a followed frame waits for its reference, before it is decoded alone.
+	PartnerWait time.Duration
 }
 
-// A station is the base station's state.
-type station struct {
+// The defaults of Options.
+const (
+	DefaultTolerance   = 20 * time.Millisecond
+	DefaultPartnerWait = 2 * time.Second
+)
+
+// The folders, in each output, of a rig with two cameras.
+const referenceFolder, codedFolder = "reference", "coded"
+
+// IsCamera tells a camera's address from a path.
+func IsCamera(text string) bool { return strings.Contains(text, "://") }
+
+// A base is what the stations of one command share.
+type base struct {
+	Options
+	config  batch.Config
 	session *batch.Session
 	ctx     context.Context
-	report  *report.Report
-	client  *link.Client
-	cursor  string
-	stems   map[string][]string // the camera's names
 
-	mu sync.Mutex
-	// waiting holds the frames to follow up, each with its reference's stamp at the last try, if any.
-	waiting map[string]*link.Stamp
-	busy    map[string]bool
+	latencies, roundTrips histogram
 }
 
-func frameStem(name string) string { return tree.Stem(filepath.FromSlash(name)) }
-
-// list returns the frames that are new or changed.
-func (s *station) list() []string {
-	names, cursor, err := s.client.Frames(s.ctx, s.cursor)
-	if err != nil && s.ctx.Err() == nil {
-		s.session.Stop(err)
+// Pull decodes the frames of the camera whose URL is Input, and of the Reference too if that is one.
+func Pull(ctx context.Context, c batch.Config, o Options) error {
+	if err := check(c, o); err != nil {
+		return err
 	}
-	s.cursor = cursor
-	slices.Sort(names)
-	names = slices.Compact(names)
-	for _, name := range names {
-		if stem := frameStem(name); !slices.Contains(s.stems[stem], name) {
-			s.stems[stem] = append(s.stems[stem], name)
-		}
+	if o.Follow {
+		o.Link.Patience = math.MaxInt64
 	}
-	return names
-}
-
-func (s *station) pullAll(address string, shard plan.Shard) {
-	names := s.list()
-	if len(names) == 0 && s.ctx.Err() == nil {
-		s.session.Stop(fmt.Errorf("%s has no frames yet (--follow waits for them)", address))
+	b, local, addresses := &base{Options: o, config: c}, c, []string{c.Input}
+	if IsCamera(c.Reference) {
+		local.Reference, local.Pairs, local.Rules, addresses = "", "", nil, []string{c.Reference, c.Input}
 	}
-	if s.ctx.Err() == nil {
-		s.session.ReportUnmatched(func(name string) bool { return len(s.stems[tree.Stem(name)]) > 0 })
-	}
-	dealer := plan.Dealer{Shard: shard}
-	names = slices.DeleteFunc(names, func(string) bool { return !dealer.Next(true) })
-	s.report.Expect(len(names))
-	for _, name := range names {
-		if s.ctx.Err() == nil {
-			s.session.Launch(name, s.puller(name))
-		}
-	}
-}
-
-// puller returns the work on one frame.
-func (s *station) puller(name string) batch.Work {
-	rivals := slices.DeleteFunc(slices.Clone(s.stems[frameStem(name)]), func(other string) bool { return other == name })
-	return func(j *batch.Job) error {
-		if !filepath.IsLocal(j.Name) {
-			return errors.New("this system cannot store a file of that name")
-		}
-		for _, rival := range rivals { // it may have been deleted since, or be no image that counts
-			if _, err := s.client.Open(s.ctx, rival); err == nil {
-				return batch.ErrNamesake(rival)
-			}
-		}
-		partner, err := s.session.Pairing().Partner(j.Name)
+	var stations []*station
+	for _, address := range addresses {
+		s, err := newStation(b, address)
 		if err != nil {
-			return err
+			return batch.UsageError{Err: err}
 		}
-		for range maxRestarts {
-			if err = s.pull(j, name, partner.Path); !errors.Is(err, link.ErrChanged) {
-				break
+		defer s.client.Close()
+		stations = append(stations, s)
+	}
+	var err error
+	if b.session, err = batch.StartRemote(ctx, local, len(stations)*(mostPrompt+mostLanes)); err != nil {
+		return err
+	}
+	b.ctx = b.session.Context()
+	if partners, err := b.pair(stations); err != nil {
+		b.session.Stop(err)
+	} else {
+		defer partners.close()
+		b.run(stations)
+	}
+	b.session.Wait()
+	c.Report.Amend(func(sum *report.Summary) {
+		sum.Link = &report.Link{Latency: b.latencies.spread(), FrameRoundTrips: b.roundTrips.spread()}
+		for _, s := range stations {
+			t := s.client.Traffic()
+			sum.Link.Up, sum.Link.Down, sum.Link.RoundTrips = sum.Link.Up+t.Up, sum.Link.Down+t.Down, sum.Link.RoundTrips+t.RoundTrips
+			if o.Follow {
+				sum.Waiting += len(s.tasks)
 			}
 		}
-		return err
-	}
-}
-
-func (s *station) pull(j *batch.Job, name, reference string) error {
-	frame, err := s.client.Open(s.ctx, name)
-	if err != nil {
-		return err
-	}
-	return s.session.Receive(j, frame.Info, reference, func(ref *raster.Image, o codec.Options) (*codec.Result, error) {
-		return frame.Pull(s.ctx, ref, o)
 	})
+	return b.session.Finish(o.Follow && ctx.Err() != nil)
 }
 
-func (s *station) follow() {
-	s.waiting, s.busy = map[string]*link.Stamp{}, map[string]bool{}
-	for s.ctx.Err() == nil {
-		next := time.After(pollInterval)
-		names := s.list()
-		s.session.Pairing().Forget()
-		s.mu.Lock()
-		for _, name := range names {
-			s.waiting[name] = nil
-		}
-		names = slices.Sorted(maps.Keys(s.waiting))
-		s.mu.Unlock()
-		for _, name := range names {
-			if s.ctx.Err() == nil {
-				s.followUp(name)
-			}
-		}
-		select {
-		case <-next:
-		case <-s.ctx.Done():
-		}
+func check(c batch.Config, o Options) error {
+	switch {
+	case o.Follow && c.Shard.Count > 0:
+		return batch.Usagef("--shard needs a fixed set of frames, so it cannot go with --follow")
+	case IsCamera(c.Reference) && c.Shard.Count > 0:
+		return batch.Usagef("--shard cannot go with a camera as --ref; decode that camera first")
+	case c.Reference == c.Input:
+		return batch.Usagef("--ref is the same camera as the input")
+	case (c.Pairs != "" || len(c.Rules) > 0) && c.Reference == "":
+		return batch.Usagef("with a camera, --pair and --pairs need --ref")
+	case c.Sequence && c.Keep == "":
+		return batch.Usagef("--sequence is for the streams that --keep saves; earlier frames are used without it")
+	case o.Tolerance < 0 || o.PartnerWait < 0:
+		return batch.Usagef("--tolerance and --ref-wait cannot be negative")
 	}
+	return nil
 }
 
-// followUp starts a waiting frame if its reference is finished, and either has changed since the last try.
-func (s *station) followUp(name string) {
-	stamp, ready := s.referenceStamp(name)
-	s.mu.Lock()
-	tried := s.waiting[name]
-	if ready = ready && !s.busy[name] && (tried == nil || *tried != stamp); ready {
-		delete(s.waiting, name)
-		s.busy[name] = true
+// pair gives the last station its references. Those of a second camera are its saved frames.
+func (b *base) pair(stations []*station) (*partners, error) {
+	c, coded := b.config, stations[len(stations)-1]
+	if len(stations) == 1 {
+		coded.partners = newPartners(b, b.session.Pairing(), c.Reference, nil)
+		return coded.partners, nil
 	}
-	s.mu.Unlock()
-	if !ready {
-		return
+	root := filepath.Join(cmp.Or(c.Output, c.Keep), referenceFolder)
+	if err := atomicfile.MkdirAll(root); err != nil {
+		return nil, err
 	}
-	pull := s.puller(name)
-	s.session.Launch(name, func(j *batch.Job) error {
-		err := pull(j)
-		if s.ctx.Err() != nil && err != nil {
-			return err
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.busy, name)
-		// A writer may pause for longer than a file takes to settle.
-		_, badReference := errors.AsType[archive.DependencyError](err)
-		if errors.Is(err, link.ErrFrame) || errors.Is(err, link.ErrChanged) || badReference || errors.Is(err, plan.ErrUnpaired) {
-			if _, listedAgain := s.waiting[name]; !listedAgain {
-				s.waiting[name] = &stamp
-			}
-			s.report.Warn(name, err.Error()+"; waiting for that to change")
-			return batch.ErrPostponed
-		}
-		return err
-	})
-}
-
-// referenceStamp reports whether a frame's reference has arrived whole.
-func (s *station) referenceStamp(name string) (stamp link.Stamp, ready bool) {
-	partner, err := s.session.Pairing().Partner(filepath.FromSlash(name))
-	path := partner.Path
-	if path == "" || path == tree.Standard {
-		return stamp, !errors.Is(err, plan.ErrUnpaired) // the job reports any other error
-	}
-	info, err := os.Stat(path)
+	pairing, err := plan.NewPairing(plan.Request{Reference: root, List: c.Pairs, Rules: c.Rules})
 	if err != nil {
-		return stamp, false
+		return nil, err
 	}
-	stamp = link.StampOf(info)
-	return stamp, stamp.Settled()
+	coded.folder, coded.partners = codedFolder, newPartners(b, pairing, root, stations[0])
+	stations[0].folder, stations[0].serves = referenceFolder, coded.partners
+	return coded.partners, nil
+}
+
+func (b *base) run(stations []*station) {
+	var running sync.WaitGroup
+	for _, s := range stations {
+		if b.Follow {
+			running.Go(s.follow)
+		} else {
+			s.pullAll()
+		}
+	}
+	running.Wait()
 }

@@ -55,12 +55,16 @@ type Outcome struct {
 	Status    Status `json:"status"`
 	Cause     Cause  `json:"cause,omitempty"`
 	Output    Text   `json:"output,omitempty"`
-	// Unpaired marks a frame that was packed alone, for want of its partner.
+	// Unpaired marks a frame that was packed or pulled alone, for want of its partner.
 	Unpaired bool `json:"unpaired,omitempty"`
 	Sizes
-	Map   *Map   `json:"map,omitempty"`
-	Notes []Text `json:"notes,omitempty"`
-	Error Text   `json:"error,omitempty"`
+	Map *Map `json:"map,omitempty"`
+	// LatencySeconds runs from a frame's arrival at a camera that is followed until it is saved.
+	LatencySeconds float64 `json:"latency_seconds,omitempty"`
+	// RoundTrips counts those that a frame from a camera waited for.
+	RoundTrips int    `json:"round_trips,omitempty"`
+	Notes      []Text `json:"notes,omitempty"`
+	Error      Text   `json:"error,omitempty"`
 }
 
 // Note adds warnings about the file.

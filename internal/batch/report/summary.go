@@ -56,6 +56,16 @@ type Summary struct {
 type Link struct {
 	link.Traffic
 	FramesPerSecond float64 `json:"frames_per_second"`
+	// Latency covers the frames that arrived while the camera was followed, and FrameRoundTrips all that were pulled.
+	Latency         Spread `json:"latency_seconds,omitzero"`
+	FrameRoundTrips Spread `json:"frame_round_trips,omitzero"`
+}
+
+// A Spread sums up a measure of many frames.
+type Spread struct {
+	Median      float64 `json:"median"`
+	NinthDecile float64 `json:"ninth_decile"`
+	Most        float64 `json:"most"`
 }
 
 func (s *Summary) add(o Outcome) {
@@ -89,6 +99,10 @@ func (s *Summary) Files() int {
 
 func (s *Summary) String() string {
 	var lines, counts []string
+	alone := "packed without a partner"
+	if s.Command == Decode {
+		alone = "decoded without a partner"
+	}
 	if s.Pixels > 0 {
 		lines = append(lines, s.work()...)
 	}
@@ -97,7 +111,7 @@ func (s *Summary) String() string {
 		noun, text string
 	}{
 		{s.Done, "file", "already done"}, {s.Copied, "file", "copied" + s.causes()}, {s.Skipped, "other file", "skipped"},
-		{s.Unpaired, "frame", "packed without a partner"},
+		{s.Unpaired, "frame", alone},
 		{s.Matched, "original", "matched"}, {s.Waiting, "frame", "still waiting"}, {s.Failed, "file", "failed"},
 	} {
 		if c.n > 0 {
@@ -113,6 +127,12 @@ func (s *Summary) String() string {
 	if l := s.Link; l != nil {
 		lines = append(lines, fmt.Sprintf("link: %s down, %s up, %s, %.1f frames a second",
 			byteSize(l.Down), byteSize(l.Up), Count(int(l.RoundTrips), "round trip"), l.FramesPerSecond))
+		if t := l.FrameRoundTrips; t.Most > 0 {
+			lines = append(lines, fmt.Sprintf("round trips for a frame: median %.0f, ninth decile %.0f, most %.0f", t.Median, t.NinthDecile, t.Most))
+		}
+		if t := l.Latency; t.Most > 0 {
+			lines = append(lines, fmt.Sprintf("latency: median %.3f s, ninth decile %.3f s, most %.3f s", t.Median, t.NinthDecile, t.Most))
+		}
 	}
 	for _, dir := range s.Keep {
 		lines = append(lines, "keep the references in "+Printable(string(dir)))

@@ -48,7 +48,8 @@ func lessonsOf(sources model.Sources, points, examples int) *Sample {
 }
 
 // Fit learns a camera from some frames. A copy of the weights that use the previous frame serves that many.
-func Fit(ctx context.Context, frames []Frame, groupFrames int, effort scheme.Effort, threads int) (*Fitted, error) {
+// All copies cost the discount times less, as where only a link uses them.
+func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64, effort scheme.Effort, threads int) (*Fitted, error) {
 	m, fitted := model.Released(effort), new(Fitted)
 	var offered model.Sources
 	for _, f := range frames {
@@ -68,7 +69,7 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, effort scheme.Eff
 			continue
 		}
 		lessons, trial := samples[len(samples)-1], samples[len(samples)-2]
-		copies := float64(used)
+		copies := float64(used) / discount
 		if sources.Has(model.Previous) {
 			copies /= float64(max(groupFrames-1, 1))
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/parallax/parallax/internal/scheme"
 )
 
-// Scheme implements scheme.Reader for live feeds. A job's Parameters, if it has any, give its views.
+// Scheme implements scheme.Reader for live feeds whose jobs have Known. A job's Parameters, if it has any, give its views.
 type Scheme struct{ progressive.Scheme }
 
 // A climber decodes a tile by asking for syndromes until each codeword decodes.
@@ -27,7 +27,6 @@ type climber struct {
 	slots    []ladder.Slot
 	measures engine.Addr
 	splitter progressive.Splitter
-	forecast forecast
 }
 
 // Decode implements scheme.Reader.
@@ -45,11 +44,15 @@ func (p Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, er
 	if err := s.Run(ctx); err != nil {
 		return nil, err
 	}
+	return c.conclude(), nil
+}
+
+func (c *climber) conclude() *scheme.Result {
 	c.views.Sweeps = int(c.series.Effort().Sweeps)
-	if c.result.Parameters = c.views.Append(nil); job.KeepDisparity {
-		c.result.Disparity = s.Disparity(c.result.Disparity)
+	if c.result.Parameters = c.views.Append(nil); c.schedule.KeepDisparity {
+		c.result.Disparity = c.schedule.Disparity(c.result.Disparity)
 	}
-	return &c.result, nil
+	return &c.result
 }
 
 // Plan implements progressive.PlaneSource.
@@ -64,7 +67,7 @@ func (c *climber) Plan(s *progressive.Schedule) {
 
 // Start implements progressive.PlaneSource.
 func (c *climber) Start(*progressive.Schedule) {
-	c.forecast, c.result.IdealBits, c.result.EdgeUpdates = forecast{}, 0, 0
+	c.result.IdealBits, c.result.EdgeUpdates = 0, 0
 }
 
 // Finish implements progressive.PlaneSource.
@@ -96,9 +99,7 @@ func (c *climber) Base(s *progressive.Schedule, step *progressive.Step) (words [
 func (c *climber) Pass(s *progressive.Schedule, step *progressive.Step) error {
 	s.Predict(step)
 	s.Deal(step)
-	if s.Known != nil {
-		s.Queue.Write(s.Words(step, 0, 0), engine.Bytes(c.splitter.Split(&s.Known[step.Channel], step)))
-	}
+	s.Queue.Write(s.Words(step, 0, 0), engine.Bytes(c.splitter.Split(&s.Known[step.Channel], step)))
 	for plane := range step.Depth {
 		if err := c.decodePlane(s, step, plane); err != nil {
 			return err
@@ -107,8 +108,7 @@ func (c *climber) Pass(s *progressive.Schedule, step *progressive.Step) error {
 	return nil
 }
 
-// decodePlane finds the rungs of a plane's codewords. It starts from the information
-// in their bits if those are known, and otherwise from the entropy of their priors.
+// decodePlane finds the rungs of a plane's codewords. It starts from the information in their bits.
 func (c *climber) decodePlane(s *progressive.Schedule, step *progressive.Step, plane int) error {
 	columns, trials := int(step.Pass.Columns), make([]*ladder.Trial, step.Pass.Codewords)
 	for i := range trials {
@@ -119,14 +119,9 @@ func (c *climber) decodePlane(s *progressive.Schedule, step *progressive.Step, p
 	if err != nil {
 		return err
 	}
-	needs := make([]int, len(trials))
 	for i, m := range measures {
 		bits := c.series.Need(columns, int(m.information/kernel.BitUnit))
-		if s.Known == nil {
-			needs[i] = c.series.Need(columns, int(m.entropy/kernel.BitUnit))
-			bits = c.forecast.correct(plane, needs[i])
-		}
-		search := ladder.StartSearch(columns, bits, ladder.SearchOptions{Thrifty: s.Feed.Thrifty, Series: c.series})
+		search := ladder.StartSearch(columns, bits, ladder.SearchOptions{Series: c.series})
 		trials[i] = &ladder.Trial{Search: search, Slot: c.slots[i], Index: step.Codeword(plane, i)}
 	}
 	if err := ladder.Climb(s.Queue, s.Feed, c.series.Effort(), trials); err != nil {
@@ -135,16 +130,12 @@ func (c *climber) decodePlane(s *progressive.Schedule, step *progressive.Step, p
 	for i, t := range trials {
 		s.Feed.Settle(t.Index, t.Family, t.Rung, t.Word)
 		s.Queue.Write(s.Words(step, plane, i), engine.Bytes(t.Word))
-		c.forecast.learn(plane, needs[i], t.Rung*kernel.Lanes, columns*kernel.Lanes)
 		c.result.EdgeUpdates += t.EdgeUpdates
-	}
-	if s.MeasureIdeal && s.Known == nil {
-		measures, err = c.measure(s, step, plane)
 	}
 	for i := 0; s.MeasureIdeal && i < len(measures); i++ {
 		c.result.IdealBits += float64(measures[i].information) / kernel.BitUnit
 	}
-	return err
+	return nil
 }
 
 // A measure is what kernel.Measure gives.
@@ -162,20 +153,4 @@ func (c *climber) measure(s *progressive.Schedule, step *progressive.Step, plane
 		measures[i] = measure{words[2*i], words[2*i+1]}
 	}
 	return measures, err
-}
-
-// A forecast learns, for each plane, how far the model's entropy is from what this image needs.
-type forecast [16]struct{ expected, needed int }
-
-func (f *forecast) correct(plane, bits int) int {
-	const trust = 1500 // bits of evidence that the model's own word is worth
-	return bits * (f[plane].needed + trust) / (f[plane].expected + trust)
-}
-
-func (f *forecast) learn(plane, expected, needed, length int) {
-	// Near full rate, the need says little about the model.
-	if expected < length*7/8 {
-		f[plane].expected += expected - f[plane].expected/4
-		f[plane].needed += needed - f[plane].needed/4
-	}
 }
