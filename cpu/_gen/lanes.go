@@ -49,11 +49,7 @@ func (v *vectors) products(a, b Op) reg.VecVirtual { return v.apply(v.VPMADDWD, 
 
 func (v *vectors) left(a Op, bits uint8) reg.VecVirtual  { return v.apply(v.VPSLLD, U8(bits), a) }
 func (v *vectors) right(a Op, bits uint8) reg.VecVirtual { return v.apply(v.VPSRAD, U8(bits), a) }
-func (v *vectors) rightUnsigned(a Op, bits uint8) reg.VecVirtual {
-	return v.apply(v.VPSRLD, U8(bits), a)
-}
-func (v *vectors) leftBy(a, bits Op) reg.VecVirtual  { return v.apply(v.VPSLLVD, bits, a) }
-func (v *vectors) rightBy(a, bits Op) reg.VecVirtual { return v.apply(v.VPSRAVD, bits, a) }
+func (v *vectors) rightBy(a, bits Op) reg.VecVirtual     { return v.apply(v.VPSRAVD, bits, a) }
 
 func (v *vectors) masked(a Op, mask int32) reg.VecVirtual { return v.apply(v.and, v.constant(mask), a) }
 
