@@ -66,13 +66,17 @@ func (c *Camera) Bytes() int {
 
 // Fetch implements Source. It refuses requests for words that do not exist.
 func (c *Camera) Fetch(_ context.Context, requests []Request) ([]byte, error) {
-	var answers []byte
-	var syndromes []uint64
+	size := 0
 	for _, r := range requests {
 		if r.Codeword < 0 || r.Codeword >= len(c.words) || r.Family < 0 || r.Family >= ladder.FamilyCount ||
 			r.From < 0 || r.To < r.From || r.To > len(c.words[r.Codeword]) {
 			return nil, fmt.Errorf("the image has no syndromes %+v", r)
 		}
+		size += r.Size()
+	}
+	answers := make([]byte, 0, size)
+	var syndromes []uint64
+	for _, r := range requests {
 		word := c.words[r.Codeword]
 		if r.From == 0 {
 			answers = binary.LittleEndian.AppendUint32(answers, ladder.Checksum(word))

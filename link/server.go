@@ -203,21 +203,23 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 func (s *Server) answerAll(ctx context.Context, items []item) []answer {
 	answers, start := make([]answer, len(items)), time.Now()
 	var next, size atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				answers[i].status = later
-				if size.Load() >= fullReply || time.Since(start) > exchangeTime || ctx.Err() != nil {
-					continue
-				}
-				a := s.answer(ctx, items[i])
-				if n := int64(len(a.body)); size.Add(n)-n < fullReply {
-					answers[i] = a
-				}
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+			answers[i].status = later
+			if size.Load() >= fullReply || time.Since(start) > exchangeTime || ctx.Err() != nil {
+				continue
 			}
-		})
+			a := s.answer(ctx, items[i])
+			if n := int64(len(a.body)); size.Add(n)-n < fullReply {
+				answers[i] = a
+			}
+		}
 	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
+		workers.Go(work)
+	}
+	work()
 	workers.Wait()
 	return answers
 }

@@ -99,10 +99,8 @@ func (r run) play(dir string) error {
 			latencies, roundTrips = append(latencies, o.LatencySeconds), append(roundTrips, float64(o.RoundTrips))
 		}
 	}
-	if err := camera.Wait(); err != nil {
-		return err
-	}
 	kill(base)
+	kill(camera)
 	perFrame := func(c *exec.Cmd) float64 {
 		return 1000 * (c.ProcessState.UserTime() + c.ProcessState.SystemTime()).Seconds() / float64(r.frames())
 	}
