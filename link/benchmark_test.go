@@ -38,7 +38,7 @@ func BenchmarkCamera(b *testing.B) {
 		frame, _ := s.store.frame(id)
 		for _, requests := range asked.rounds {
 			items := []item{{purpose: wantWords, tag: frame.tag, requests: requests}}
-			appendAnswers(nil, items, s.answerAll(b.Context(), items))
+			marshalAnswers(items, s.answerAll(b.Context(), items))
 		}
 		s.store.saved(frame)
 	}

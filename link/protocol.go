@@ -208,8 +208,8 @@ func parseItems(b []byte) (items []item, err error) {
 	return items, p.end()
 }
 
-// appendAnswers lists the exceptions first, so that an item that is simply answered costs no framing.
-func appendAnswers(b []byte, items []item, answers []answer) []byte {
+// marshalAnswers lists the exceptions first, so that an item that is simply answered costs no framing.
+func marshalAnswers(items []item, answers []answer) (b []byte) {
 	for i, a := range answers {
 		if a.status != answered {
 			b = appendBlock(appendNumbers(b, int(a.status), i), a.body)

@@ -34,7 +34,7 @@ func TestMessagesAreAsDocumented(t *testing.T) {
 	if got := marshalItems(sampleItems); string(got) != sampleRequest {
 		t.Errorf("the request is %q", got)
 	}
-	if got := appendAnswers(nil, sampleItems, sampleAnswers); string(got) != sampleReply {
+	if got := marshalAnswers(sampleItems, sampleAnswers); string(got) != sampleReply {
 		t.Errorf("the reply is %q", got)
 	}
 	for n := range len(sampleReply) {
@@ -56,7 +56,7 @@ func FuzzMessages(f *testing.F) {
 			}
 		}
 		if answers, err := parseAnswers(data, sampleItems); err == nil {
-			if again, err := parseAnswers(appendAnswers(nil, sampleItems, answers), sampleItems); err != nil || !reflect.DeepEqual(again, answers) {
+			if again, err := parseAnswers(marshalAnswers(sampleItems, answers), sampleItems); err != nil || !reflect.DeepEqual(again, answers) {
 				t.Errorf("answers %v became %v, %v", answers, again, err)
 			}
 		}

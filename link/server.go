@@ -190,7 +190,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 		}
 		var items []item
 		if items, err = parseItems(body); err == nil {
-			body = appendAnswers(nil, items, s.answerAll(r.Context(), items))
+			body = marshalAnswers(items, s.answerAll(r.Context(), items))
 		}
 	})
 	if err != nil {

@@ -57,11 +57,11 @@ func (l Live) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, erro
 
 // View implements progressive.ViewSource. A previous frame's motion is its own, so that is always measured.
 func (p *puller) View(s *progressive.Schedule, source model.Source, level int) (progressive.View, error) {
-	if source != model.Reference || len(p.Live.Views) != s.Levels {
+	if source != model.Reference || len(p.Views) != s.Levels {
 		return p.views.View(s, source, level)
 	}
-	p.views.Views[source][level] = p.Live.Views[level]
-	return p.Live.Views[level], nil
+	p.views.Views[source][level] = p.Views[level]
+	return p.Views[level], nil
 }
 
 // Start implements progressive.PlaneSource.
