@@ -80,7 +80,7 @@ GLOBL lanes0<>(SB), RODATA|NOPTR, $64
 
 // func warpRowAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX2
-TEXT ·warpRowAVX2(SB), NOSPLIT, $0-48
+TEXT ·warpRowAVX2(SB), NOSPLIT, $32-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
 	MOVQ         other+24(FP), DX
@@ -88,102 +88,117 @@ TEXT ·warpRowAVX2(SB), NOSPLIT, $0-48
 	MOVQ         arguments+40(FP), SI
 	VPBROADCASTD 32(SI), Y0
 	VPMULLD      lanes1<>+0(SB), Y0, Y0
-	VPBROADCASTD 28(SI), Y1
-	VPADDD       Y1, Y0, Y0
-	VPBROADCASTD 32(SI), Y1
-	VPMULLD      lanes2<>+0(SB), Y1, Y1
-	VMOVDQU      lanes3<>+0(SB), Y2
-	VMOVDQU      lanes4<>+0(SB), Y3
+	VPBROADCASTD 28(SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VPBROADCASTD 32(SI), Y2
+	VPMULLD      lanes2<>+0(SB), Y2, Y2
+	VMOVDQU      lanes3<>+0(SB), Y3
+	VMOVDQU      lanes4<>+0(SB), Y4
 	MOVQ         vectors+8(FP), DI
 
 l2:
-	VPERMD       (CX), Y2, Y5
-	VPSRAD       $0x0e, Y5, Y4
+	VPERMD       (CX), Y3, Y5
+	VPSRAD       $0x0e, Y5, Y6
 	VPSLLD       $0x12, Y5, Y5
 	VPSRAD       $0x12, Y5, Y5
 	VMOVDQU      lanes5<>+0(SB), Y7
-	VMOVDQU      lanes5<>+0(SB), Y6
-	VPERMD       (CX), Y3, Y8
-	VPSRAD       $0x0e, Y8, Y9
-	VPSLLD       $0x12, Y8, Y8
-	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y4, Y9, Y10
-	VPSUBD       Y5, Y8, Y8
-	VPABSD       Y10, Y9
-	VPABSD       Y8, Y11
-	VPADDD       Y11, Y9, Y9
-	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPBROADCASTQ (SI), Y11
-	VPAND        Y9, Y11, Y9
-	VPMADDWD     Y9, Y10, Y10
+	VMOVDQU      lanes5<>+0(SB), Y8
+	VPERMD       (CX), Y4, Y9
+	VPSRAD       $0x0e, Y9, Y10
+	VPSLLD       $0x12, Y9, Y9
+	VPSRAD       $0x12, Y9, Y9
+	VPSUBD       Y6, Y10, Y10
+	VPSUBD       Y5, Y9, Y9
+	VPABSD       Y10, Y11
+	VPABSD       Y9, Y12
+	VPADDD       Y12, Y11, Y11
+	VPBROADCASTD 24(SI), Y12
+	VPSUBD       Y12, Y11, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VPBROADCASTQ (SI), Y12
+	VPAND        Y11, Y12, Y11
+	VPMADDWD     Y11, Y10, Y10
 	VPADDD       Y10, Y7, Y7
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPERMD       (DX), Y2, Y8
-	VPSRAD       $0x0e, Y8, Y9
-	VPSLLD       $0x12, Y8, Y8
-	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y4, Y9, Y10
-	VPSUBD       Y5, Y8, Y8
-	VPABSD       Y10, Y9
-	VPABSD       Y8, Y11
-	VPADDD       Y11, Y9, Y9
-	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPBROADCASTQ 8(SI), Y11
-	VPAND        Y9, Y11, Y9
-	VPMADDWD     Y9, Y10, Y10
+	VPMADDWD     Y11, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPERMD       (DX), Y3, Y9
+	VPSRAD       $0x0e, Y9, Y10
+	VPSLLD       $0x12, Y9, Y9
+	VPSRAD       $0x12, Y9, Y9
+	VPSUBD       Y6, Y10, Y10
+	VPSUBD       Y5, Y9, Y9
+	VPABSD       Y10, Y11
+	VPABSD       Y9, Y12
+	VPADDD       Y12, Y11, Y11
+	VPBROADCASTD 24(SI), Y12
+	VPSUBD       Y12, Y11, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VPBROADCASTQ 8(SI), Y12
+	VPAND        Y11, Y12, Y11
+	VPMADDWD     Y11, Y10, Y10
 	VPADDD       Y10, Y7, Y7
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPERMD       (DX), Y3, Y8
-	VPSRAD       $0x0e, Y8, Y9
-	VPSLLD       $0x12, Y8, Y8
-	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y4, Y9, Y10
-	VPSUBD       Y5, Y8, Y8
-	VPABSD       Y10, Y9
-	VPABSD       Y8, Y11
-	VPADDD       Y11, Y9, Y9
-	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPBROADCASTQ 16(SI), Y11
-	VPAND        Y9, Y11, Y9
-	VPMADDWD     Y9, Y10, Y10
+	VPMADDWD     Y11, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPERMD       (DX), Y4, Y9
+	VPSRAD       $0x0e, Y9, Y10
+	VPSLLD       $0x12, Y9, Y9
+	VPSRAD       $0x12, Y9, Y9
+	VPSUBD       Y6, Y10, Y10
+	VPSUBD       Y5, Y9, Y9
+	VPABSD       Y10, Y11
+	VPABSD       Y9, Y12
+	VPADDD       Y12, Y11, Y11
+	VPBROADCASTD 24(SI), Y12
+	VPSUBD       Y12, Y11, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VPBROADCASTQ 16(SI), Y12
+	VPAND        Y11, Y12, Y11
+	VPMADDWD     Y11, Y10, Y10
 	VPADDD       Y10, Y7, Y7
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y11, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	VPSRAD       $0x06, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPSRAD       $0x06, Y6, Y6
-	VPADDD       Y6, Y5, Y6
-	VPAND        lanes6<>+0(SB), Y4, Y5
-	VPSLLD       $0x10, Y5, Y7
-	VPSUBD       Y5, Y7, Y5
-	VPADDD       lanes7<>+0(SB), Y5, Y5
-	VPSRAD       $0x02, Y4, Y4
-	VPADDD       Y4, Y0, Y4
-	VPSRAD       $0x04, Y6, Y6
-	VPBROADCASTD 36(SI), Y7
-	VPMULLD      Y7, Y6, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMAXSD      lanes8<>+0(SB), Y4, Y4
+	VPADDD       Y7, Y6, Y6
+	VPSRAD       $0x06, Y8, Y7
+	VPADDD       Y7, Y5, Y5
+	VPAND        lanes6<>+0(SB), Y6, Y7
+	VPSLLD       $0x10, Y7, Y8
+	VPSUBD       Y7, Y8, Y7
+	VPADDD       lanes7<>+0(SB), Y7, Y7
+	VPSRAD       $0x02, Y6, Y6
+	VPADDD       Y6, Y0, Y6
+	VPSRAD       $0x04, Y5, Y5
+	VPBROADCASTD 36(SI), Y8
+	VPMULLD      Y8, Y5, Y5
+	VPADDD       Y5, Y6, Y5
+	VPMAXSD      lanes8<>+0(SB), Y5, Y5
 	VPBROADCASTD 40(SI), Y6
-	VPMINSD      Y6, Y4, Y6
-	VPXOR        Y7, Y7, Y7
-	VMOVDQU      lanes9<>+0(SB), Y4
-	VPGATHERDD   Y4, (BX)(Y6*2), Y7
-	VPMADDWD     Y5, Y7, Y4
-	VPSRAD       $0x01, Y4, Y4
-	VPSUBD       lanes10<>+0(SB), Y4, Y4
-	VPACKSSDW    Y4, Y4, Y4
-	VPERMQ       $0x08, Y4, Y4
-	VMOVDQU      X4, (AX)
-	VPADDD       Y1, Y0, Y0
+	VPMINSD      Y6, Y5, Y5
+	VMOVDQU      Y5, (SP)
+	MOVL         (SP), R8
+	VMOVD        (BX)(R8*2), X1
+	MOVL         4(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X1, X1
+	MOVL         8(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X1, X1
+	MOVL         12(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X1, X1
+	MOVL         16(SP), R8
+	VMOVD        (BX)(R8*2), X5
+	MOVL         20(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X5, X5
+	MOVL         24(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X5, X5
+	MOVL         28(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X5, X5
+	VINSERTI128  $0x01, X5, Y1, Y1
+	VPMADDWD     Y7, Y1, Y5
+	VPSRAD       $0x01, Y5, Y5
+	VPSUBD       lanes9<>+0(SB), Y5, Y5
+	VPACKSSDW    Y5, Y5, Y5
+	VPERMQ       $0x08, Y5, Y5
+	VMOVDQU      X5, (AX)
+	VPADDD       Y2, Y0, Y0
 	ADDQ         $0x10, AX
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, DX
@@ -272,29 +287,19 @@ DATA lanes8<>+48(SB)/8, $0x0000000000000000
 DATA lanes8<>+56(SB)/8, $0x0000000000000000
 GLOBL lanes8<>(SB), RODATA|NOPTR, $64
 
-DATA lanes9<>+0(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+8(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+16(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+24(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+32(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+40(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+48(SB)/8, $0xffffffffffffffff
-DATA lanes9<>+56(SB)/8, $0xffffffffffffffff
+DATA lanes9<>+0(SB)/8, $0x0000800000008000
+DATA lanes9<>+8(SB)/8, $0x0000800000008000
+DATA lanes9<>+16(SB)/8, $0x0000800000008000
+DATA lanes9<>+24(SB)/8, $0x0000800000008000
+DATA lanes9<>+32(SB)/8, $0x0000800000008000
+DATA lanes9<>+40(SB)/8, $0x0000800000008000
+DATA lanes9<>+48(SB)/8, $0x0000800000008000
+DATA lanes9<>+56(SB)/8, $0x0000800000008000
 GLOBL lanes9<>(SB), RODATA|NOPTR, $64
-
-DATA lanes10<>+0(SB)/8, $0x0000800000008000
-DATA lanes10<>+8(SB)/8, $0x0000800000008000
-DATA lanes10<>+16(SB)/8, $0x0000800000008000
-DATA lanes10<>+24(SB)/8, $0x0000800000008000
-DATA lanes10<>+32(SB)/8, $0x0000800000008000
-DATA lanes10<>+40(SB)/8, $0x0000800000008000
-DATA lanes10<>+48(SB)/8, $0x0000800000008000
-DATA lanes10<>+56(SB)/8, $0x0000800000008000
-GLOBL lanes10<>(SB), RODATA|NOPTR, $64
 
 // func warpBetweenRowsAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX2
-TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $0-48
+TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $64-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
 	MOVQ         other+24(FP), DX
@@ -302,116 +307,146 @@ TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         arguments+40(FP), SI
 	VPBROADCASTD 32(SI), Y0
 	VPMULLD      lanes1<>+0(SB), Y0, Y0
-	VPBROADCASTD 28(SI), Y1
-	VPADDD       Y1, Y0, Y0
-	VPBROADCASTD 32(SI), Y1
-	VPMULLD      lanes2<>+0(SB), Y1, Y1
-	VMOVDQU      lanes3<>+0(SB), Y2
-	VMOVDQU      lanes4<>+0(SB), Y3
+	VPBROADCASTD 28(SI), Y3
+	VPADDD       Y3, Y0, Y0
+	VPBROADCASTD 32(SI), Y3
+	VPMULLD      lanes2<>+0(SB), Y3, Y3
+	VMOVDQU      lanes3<>+0(SB), Y4
+	VMOVDQU      lanes4<>+0(SB), Y5
 	MOVQ         vectors+8(FP), DI
 
 l3:
-	VPERMD       (CX), Y2, Y5
-	VPSRAD       $0x0e, Y5, Y4
-	VPSLLD       $0x12, Y5, Y5
-	VPSRAD       $0x12, Y5, Y5
-	VMOVDQU      lanes5<>+0(SB), Y7
-	VMOVDQU      lanes5<>+0(SB), Y6
-	VPERMD       (CX), Y3, Y8
-	VPSRAD       $0x0e, Y8, Y9
-	VPSLLD       $0x12, Y8, Y8
-	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y4, Y9, Y10
-	VPSUBD       Y5, Y8, Y8
-	VPABSD       Y10, Y9
-	VPABSD       Y8, Y11
-	VPADDD       Y11, Y9, Y9
-	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPBROADCASTQ (SI), Y11
-	VPAND        Y9, Y11, Y9
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	VPMADDWD     Y9, Y8, Y8
+	VPERMD       (CX), Y4, Y6
+	VPSRAD       $0x0e, Y6, Y7
+	VPSLLD       $0x12, Y6, Y6
+	VPSRAD       $0x12, Y6, Y6
+	VMOVDQU      lanes5<>+0(SB), Y8
+	VMOVDQU      lanes5<>+0(SB), Y9
+	VPERMD       (CX), Y5, Y10
+	VPSRAD       $0x0e, Y10, Y11
+	VPSLLD       $0x12, Y10, Y10
+	VPSRAD       $0x12, Y10, Y10
+	VPSUBD       Y7, Y11, Y11
+	VPSUBD       Y6, Y10, Y10
+	VPABSD       Y11, Y12
+	VPABSD       Y10, Y13
+	VPADDD       Y13, Y12, Y12
+	VPBROADCASTD 24(SI), Y13
+	VPSUBD       Y13, Y12, Y12
+	VPSRAD       $0x1f, Y12, Y12
+	VPBROADCASTQ (SI), Y13
+	VPAND        Y12, Y13, Y12
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VPMADDWD     Y12, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPERMD       (DX), Y4, Y10
+	VPSRAD       $0x0e, Y10, Y11
+	VPSLLD       $0x12, Y10, Y10
+	VPSRAD       $0x12, Y10, Y10
+	VPSUBD       Y7, Y11, Y11
+	VPSUBD       Y6, Y10, Y10
+	VPABSD       Y11, Y12
+	VPABSD       Y10, Y13
+	VPADDD       Y13, Y12, Y12
+	VPBROADCASTD 24(SI), Y13
+	VPSUBD       Y13, Y12, Y12
+	VPSRAD       $0x1f, Y12, Y12
+	VPBROADCASTQ 8(SI), Y13
+	VPAND        Y12, Y13, Y12
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VPMADDWD     Y12, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPERMD       (DX), Y5, Y10
+	VPSRAD       $0x0e, Y10, Y11
+	VPSLLD       $0x12, Y10, Y10
+	VPSRAD       $0x12, Y10, Y10
+	VPSUBD       Y7, Y11, Y11
+	VPSUBD       Y6, Y10, Y10
+	VPABSD       Y11, Y12
+	VPABSD       Y10, Y13
+	VPADDD       Y13, Y12, Y12
+	VPBROADCASTD 24(SI), Y13
+	VPSUBD       Y13, Y12, Y12
+	VPSRAD       $0x1f, Y12, Y12
+	VPBROADCASTQ 16(SI), Y13
+	VPAND        Y12, Y13, Y12
+	VPMADDWD     Y12, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VPMADDWD     Y12, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPSRAD       $0x06, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSRAD       $0x06, Y9, Y8
 	VPADDD       Y8, Y6, Y6
-	VPERMD       (DX), Y2, Y8
-	VPSRAD       $0x0e, Y8, Y9
-	VPSLLD       $0x12, Y8, Y8
-	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y4, Y9, Y10
-	VPSUBD       Y5, Y8, Y8
-	VPABSD       Y10, Y9
-	VPABSD       Y8, Y11
-	VPADDD       Y11, Y9, Y9
-	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPBROADCASTQ 8(SI), Y11
-	VPAND        Y9, Y11, Y9
-	VPMADDWD     Y9, Y10, Y10
+	VPAND        lanes6<>+0(SB), Y7, Y8
+	VPSLLD       $0x10, Y8, Y9
+	VPSUBD       Y8, Y9, Y8
+	VPADDD       lanes7<>+0(SB), Y8, Y8
+	VPSRAD       $0x02, Y7, Y7
+	VPADDD       Y7, Y0, Y7
+	VPSRAD       $0x04, Y6, Y9
+	VPBROADCASTD 36(SI), Y10
+	VPMULLD      Y10, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VPMAXSD      lanes8<>+0(SB), Y7, Y9
+	VPBROADCASTD 40(SI), Y10
+	VPMINSD      Y10, Y9, Y9
+	VMOVDQU      Y9, (SP)
+	MOVL         (SP), R8
+	VMOVD        (BX)(R8*2), X1
+	MOVL         4(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X1, X1
+	MOVL         8(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X1, X1
+	MOVL         12(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X1, X1
+	MOVL         16(SP), R8
+	VMOVD        (BX)(R8*2), X2
+	MOVL         20(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X2, X2
+	MOVL         24(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X2, X2
+	MOVL         28(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X2, X2
+	VINSERTI128  $0x01, X2, Y1, Y1
+	VPMADDWD     Y8, Y1, Y9
+	VPBROADCASTD 36(SI), Y10
 	VPADDD       Y10, Y7, Y7
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPERMD       (DX), Y3, Y8
-	VPSRAD       $0x0e, Y8, Y9
-	VPSLLD       $0x12, Y8, Y8
-	VPSRAD       $0x12, Y8, Y8
-	VPSUBD       Y4, Y9, Y10
-	VPSUBD       Y5, Y8, Y8
-	VPABSD       Y10, Y9
-	VPABSD       Y8, Y11
-	VPADDD       Y11, Y9, Y9
-	VPBROADCASTD 24(SI), Y11
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x1f, Y9, Y9
-	VPBROADCASTQ 16(SI), Y11
-	VPAND        Y9, Y11, Y9
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y7, Y7
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPSRAD       $0x06, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPSRAD       $0x06, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPAND        lanes6<>+0(SB), Y4, Y6
-	VPSLLD       $0x10, Y6, Y7
-	VPSUBD       Y6, Y7, Y6
-	VPADDD       lanes7<>+0(SB), Y6, Y6
-	VPSRAD       $0x02, Y4, Y4
-	VPADDD       Y4, Y0, Y4
-	VPSRAD       $0x04, Y5, Y7
-	VPBROADCASTD 36(SI), Y8
-	VPMULLD      Y8, Y7, Y7
-	VPADDD       Y7, Y4, Y7
-	VPMAXSD      lanes8<>+0(SB), Y7, Y4
-	VPBROADCASTD 40(SI), Y8
-	VPMINSD      Y8, Y4, Y8
-	VPXOR        Y9, Y9, Y9
-	VMOVDQU      lanes9<>+0(SB), Y4
-	VPGATHERDD   Y4, (BX)(Y8*2), Y9
-	VPMADDWD     Y6, Y9, Y8
-	VPBROADCASTD 36(SI), Y4
-	VPADDD       Y4, Y7, Y4
-	VPMAXSD      lanes8<>+0(SB), Y4, Y4
-	VPBROADCASTD 40(SI), Y7
-	VPMINSD      Y7, Y4, Y7
-	VPXOR        Y9, Y9, Y9
-	VMOVDQU      lanes9<>+0(SB), Y4
-	VPGATHERDD   Y4, (BX)(Y7*2), Y9
-	VPMADDWD     Y6, Y9, Y4
-	VPSUBD       Y8, Y4, Y4
-	VPAND        lanes11<>+0(SB), Y5, Y5
-	VPMULLD      Y5, Y4, Y4
-	VPSRAD       $0x04, Y4, Y4
-	VPADDD       Y4, Y8, Y4
-	VPSRAD       $0x01, Y4, Y4
-	VPSUBD       lanes10<>+0(SB), Y4, Y4
-	VPACKSSDW    Y4, Y4, Y4
-	VPERMQ       $0x08, Y4, Y4
-	VMOVDQU      X4, (AX)
-	VPADDD       Y1, Y0, Y0
+	VPMAXSD      lanes8<>+0(SB), Y7, Y7
+	VPBROADCASTD 40(SI), Y10
+	VPMINSD      Y10, Y7, Y7
+	VMOVDQU      Y7, 32(SP)
+	MOVL         32(SP), R8
+	VMOVD        (BX)(R8*2), X2
+	MOVL         36(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X2, X2
+	MOVL         40(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X2, X2
+	MOVL         44(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X2, X2
+	MOVL         48(SP), R8
+	VMOVD        (BX)(R8*2), X1
+	MOVL         52(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X1, X1
+	MOVL         56(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X1, X1
+	MOVL         60(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X1, X1
+	VINSERTI128  $0x01, X1, Y2, Y2
+	VPMADDWD     Y8, Y2, Y7
+	VPSUBD       Y9, Y7, Y7
+	VPAND        lanes10<>+0(SB), Y6, Y6
+	VPMULLD      Y6, Y7, Y6
+	VPSRAD       $0x04, Y6, Y6
+	VPADDD       Y6, Y9, Y6
+	VPSRAD       $0x01, Y6, Y6
+	VPSUBD       lanes9<>+0(SB), Y6, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPERMQ       $0x08, Y6, Y6
+	VMOVDQU      X6, (AX)
+	VPADDD       Y3, Y0, Y0
 	ADDQ         $0x10, AX
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, DX
@@ -420,15 +455,15 @@ l3:
 	VZEROUPPER
 	RET
 
-DATA lanes11<>+0(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+8(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+16(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+24(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+32(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+40(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+48(SB)/8, $0x0000000f0000000f
-DATA lanes11<>+56(SB)/8, $0x0000000f0000000f
-GLOBL lanes11<>(SB), RODATA|NOPTR, $64
+DATA lanes10<>+0(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+8(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+16(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+24(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+32(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+40(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+48(SB)/8, $0x0000000f0000000f
+DATA lanes10<>+56(SB)/8, $0x0000000f0000000f
+GLOBL lanes10<>(SB), RODATA|NOPTR, $64
 
 // func spanCostsAVX512(s *uint16, n int, cell *int16, reference *uint16, sample int) int
 // Requires: AVX, AVX2, AVX512BW, AVX512F
@@ -484,7 +519,7 @@ l1:
 
 // func warpRowAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·warpRowAVX512(SB), NOSPLIT, $0-48
+TEXT ·warpRowAVX512(SB), NOSPLIT, $64-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
 	MOVQ         other+24(FP), DX
@@ -495,7 +530,7 @@ TEXT ·warpRowAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD 28(SI), Z2
 	VPADDD       Z2, Z0, Z0
 	VPBROADCASTD 32(SI), Z2
-	VPMULLD      lanes12<>+0(SB), Z2, Z2
+	VPMULLD      lanes11<>+0(SB), Z2, Z2
 	VMOVDQU64    lanes3<>+0(SB), Z3
 	VMOVDQU64    lanes4<>+0(SB), Z4
 	MOVQ         vectors+8(FP), DI
@@ -578,12 +613,45 @@ l2:
 	VPMAXSD      lanes8<>+0(SB), Z5, Z5
 	VPBROADCASTD 40(SI), Z6
 	VPMINSD      Z6, Z5, Z5
-	VPXORD       Z1, Z1, Z1
-	KXNORW       K1, K1, K1
-	VPGATHERDD   (BX)(Z5*2), K1, Z1
+	VMOVDQU64    Z5, (SP)
+	MOVL         (SP), R8
+	VMOVD        (BX)(R8*2), X1
+	MOVL         4(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X1, X1
+	MOVL         8(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X1, X1
+	MOVL         12(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X1, X1
+	MOVL         16(SP), R8
+	VMOVD        (BX)(R8*2), X5
+	MOVL         20(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X5, X5
+	MOVL         24(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X5, X5
+	MOVL         28(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X5, X5
+	MOVL         32(SP), R8
+	VMOVD        (BX)(R8*2), X6
+	MOVL         36(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X6, X6
+	MOVL         40(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X6, X6
+	MOVL         44(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X6, X6
+	MOVL         48(SP), R8
+	VMOVD        (BX)(R8*2), X8
+	MOVL         52(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X8, X8
+	MOVL         56(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X8, X8
+	MOVL         60(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X8, X8
+	VINSERTI32X4 $0x01, X5, Z1, Z1
+	VINSERTI32X4 $0x02, X6, Z1, Z1
+	VINSERTI32X4 $0x03, X8, Z1, Z1
 	VPMADDWD     Z7, Z1, Z5
 	VPSRAD       $0x01, Z5, Z5
-	VPSUBD       lanes10<>+0(SB), Z5, Z5
+	VPSUBD       lanes9<>+0(SB), Z5, Z5
 	VPMOVDW      Z5, (AX)
 	VPADDD       Z2, Z0, Z0
 	ADDQ         $0x20, AX
@@ -594,19 +662,19 @@ l2:
 	VZEROUPPER
 	RET
 
-DATA lanes12<>+0(SB)/8, $0x0000001000000010
-DATA lanes12<>+8(SB)/8, $0x0000001000000010
-DATA lanes12<>+16(SB)/8, $0x0000001000000010
-DATA lanes12<>+24(SB)/8, $0x0000001000000010
-DATA lanes12<>+32(SB)/8, $0x0000001000000010
-DATA lanes12<>+40(SB)/8, $0x0000001000000010
-DATA lanes12<>+48(SB)/8, $0x0000001000000010
-DATA lanes12<>+56(SB)/8, $0x0000001000000010
-GLOBL lanes12<>(SB), RODATA|NOPTR, $64
+DATA lanes11<>+0(SB)/8, $0x0000001000000010
+DATA lanes11<>+8(SB)/8, $0x0000001000000010
+DATA lanes11<>+16(SB)/8, $0x0000001000000010
+DATA lanes11<>+24(SB)/8, $0x0000001000000010
+DATA lanes11<>+32(SB)/8, $0x0000001000000010
+DATA lanes11<>+40(SB)/8, $0x0000001000000010
+DATA lanes11<>+48(SB)/8, $0x0000001000000010
+DATA lanes11<>+56(SB)/8, $0x0000001000000010
+GLOBL lanes11<>(SB), RODATA|NOPTR, $64
 
 // func warpBetweenRowsAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·warpBetweenRowsAVX512(SB), NOSPLIT, $0-48
+TEXT ·warpBetweenRowsAVX512(SB), NOSPLIT, $128-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
 	MOVQ         other+24(FP), DX
@@ -617,7 +685,7 @@ TEXT ·warpBetweenRowsAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD 28(SI), Z3
 	VPADDD       Z3, Z0, Z0
 	VPBROADCASTD 32(SI), Z3
-	VPMULLD      lanes12<>+0(SB), Z3, Z3
+	VPMULLD      lanes11<>+0(SB), Z3, Z3
 	VMOVDQU64    lanes3<>+0(SB), Z4
 	VMOVDQU64    lanes4<>+0(SB), Z5
 	MOVQ         vectors+8(FP), DI
@@ -700,26 +768,92 @@ l3:
 	VPMAXSD      lanes8<>+0(SB), Z7, Z9
 	VPBROADCASTD 40(SI), Z10
 	VPMINSD      Z10, Z9, Z9
-	VPXORD       Z1, Z1, Z1
-	KXNORW       K1, K1, K1
-	VPGATHERDD   (BX)(Z9*2), K1, Z1
+	VMOVDQU64    Z9, (SP)
+	MOVL         (SP), R8
+	VMOVD        (BX)(R8*2), X1
+	MOVL         4(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X1, X1
+	MOVL         8(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X1, X1
+	MOVL         12(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X1, X1
+	MOVL         16(SP), R8
+	VMOVD        (BX)(R8*2), X2
+	MOVL         20(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X2, X2
+	MOVL         24(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X2, X2
+	MOVL         28(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X2, X2
+	MOVL         32(SP), R8
+	VMOVD        (BX)(R8*2), X9
+	MOVL         36(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X9, X9
+	MOVL         40(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X9, X9
+	MOVL         44(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X9, X9
+	MOVL         48(SP), R8
+	VMOVD        (BX)(R8*2), X10
+	MOVL         52(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X10, X10
+	MOVL         56(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X10, X10
+	MOVL         60(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X10, X10
+	VINSERTI32X4 $0x01, X2, Z1, Z1
+	VINSERTI32X4 $0x02, X9, Z1, Z1
+	VINSERTI32X4 $0x03, X10, Z1, Z1
 	VPMADDWD     Z8, Z1, Z9
 	VPBROADCASTD 36(SI), Z10
 	VPADDD       Z10, Z7, Z7
 	VPMAXSD      lanes8<>+0(SB), Z7, Z7
 	VPBROADCASTD 40(SI), Z10
 	VPMINSD      Z10, Z7, Z7
-	VPXORD       Z2, Z2, Z2
-	KXNORW       K2, K2, K2
-	VPGATHERDD   (BX)(Z7*2), K2, Z2
+	VMOVDQU64    Z7, 64(SP)
+	MOVL         64(SP), R8
+	VMOVD        (BX)(R8*2), X2
+	MOVL         68(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X2, X2
+	MOVL         72(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X2, X2
+	MOVL         76(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X2, X2
+	MOVL         80(SP), R8
+	VMOVD        (BX)(R8*2), X1
+	MOVL         84(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X1, X1
+	MOVL         88(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X1, X1
+	MOVL         92(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X1, X1
+	MOVL         96(SP), R8
+	VMOVD        (BX)(R8*2), X7
+	MOVL         100(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X7, X7
+	MOVL         104(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X7, X7
+	MOVL         108(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X7, X7
+	MOVL         112(SP), R8
+	VMOVD        (BX)(R8*2), X10
+	MOVL         116(SP), R8
+	VPINSRD      $0x01, (BX)(R8*2), X10, X10
+	MOVL         120(SP), R8
+	VPINSRD      $0x02, (BX)(R8*2), X10, X10
+	MOVL         124(SP), R8
+	VPINSRD      $0x03, (BX)(R8*2), X10, X10
+	VINSERTI32X4 $0x01, X1, Z2, Z2
+	VINSERTI32X4 $0x02, X7, Z2, Z2
+	VINSERTI32X4 $0x03, X10, Z2, Z2
 	VPMADDWD     Z8, Z2, Z7
 	VPSUBD       Z9, Z7, Z7
-	VPANDD       lanes11<>+0(SB), Z6, Z6
+	VPANDD       lanes10<>+0(SB), Z6, Z6
 	VPMULLD      Z6, Z7, Z6
 	VPSRAD       $0x04, Z6, Z6
 	VPADDD       Z6, Z9, Z6
 	VPSRAD       $0x01, Z6, Z6
-	VPSUBD       lanes10<>+0(SB), Z6, Z6
+	VPSUBD       lanes9<>+0(SB), Z6, Z6
 	VPMOVDW      Z6, (AX)
 	VPADDD       Z3, Z0, Z0
 	ADDQ         $0x20, AX

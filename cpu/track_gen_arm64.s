@@ -213,8 +213,8 @@ l2:
 	ADD $40, R5, R7
 	WORD $0x4d40c8f6 // ld1r {v22.4s}, [x7]
 	WORD $0x4eb66ef7 // smin v23.4s, v23.4s, v22.4s
-	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x0e043ee7 // umov w7, v23.s[0]
+	WORD $0x6f00e416 // movi v22.2d, #0
 	ADD R7<<1, R4, R7
 	WORD $0x0d4080f6 // ld1 {v22.s}[0], [x7]
 	WORD $0x0e0c3ee7 // umov w7, v23.s[1]
@@ -353,8 +353,8 @@ l3:
 	ADD $40, R5, R7
 	WORD $0x4d40c8f2 // ld1r {v18.4s}, [x7]
 	WORD $0x4eb26e73 // smin v19.4s, v19.4s, v18.4s
-	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x0e043e67 // umov w7, v19.s[0]
+	WORD $0x6f00e412 // movi v18.2d, #0
 	ADD R7<<1, R4, R7
 	WORD $0x0d4080f2 // ld1 {v18.s}[0], [x7]
 	WORD $0x0e0c3e67 // umov w7, v19.s[1]
@@ -376,8 +376,8 @@ l3:
 	ADD $40, R5, R7
 	WORD $0x4d40c8f2 // ld1r {v18.4s}, [x7]
 	WORD $0x4eb26eb5 // smin v21.4s, v21.4s, v18.4s
-	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x0e043ea7 // umov w7, v21.s[0]
+	WORD $0x6f00e412 // movi v18.2d, #0
 	ADD R7<<1, R4, R7
 	WORD $0x0d4080f2 // ld1 {v18.s}[0], [x7]
 	WORD $0x0e0c3ea7 // umov w7, v21.s[1]

@@ -155,23 +155,34 @@ func warpRow(v *vectors, name string, betweenRows bool) {
 	v.finish()
 }
 
-// gatherPairs loads, for each lane, the two uint16 from its index.
+// gatherPairs loads, for each lane, the two uint16 from its index. Separate loads beat the gather instruction on most processors.
 func (v *vectors) gatherPairs(base reg.Register, index reg.VecVirtual) reg.VecVirtual {
-	result, from := v.zero(), Mem{Base: base, Index: index, Scale: 2}
-	if v.wide() {
-		all := v.K()
-		v.KXNORW(all, all, all)
-		v.VPGATHERDD(from, all, result)
-	} else if v.arm() {
-		for lane := range uint8(4) {
-			at := v.GP64()
-			v.VPEXTRD(U8(lane), index, at.As32())
-			v.VPINSRD(U8(lane), from.Idx(at, 2), result, result)
-		}
-	} else {
-		all := reg.Y4 // so that it is not the index, which QEMU 7 would then ignore
-		v.move(v.constant(-1), all)
-		v.VPGATHERDD(all, from, result)
+	lane := func(number int, to reg.GPVirtual) { v.VPEXTRD(U8(uint8(number)), index, to.As32()) }
+	if !v.arm() {
+		indices := v.AllocLocal(v.width)
+		v.move(index, indices)
+		lane = func(number int, to reg.GPVirtual) { v.MOVL(indices.Offset(4*number), to.As32()) }
 	}
-	return result
+	var parts []reg.VecVirtual
+	for number := range v.width / 4 {
+		at := v.GP64()
+		lane(number, at)
+		if from := (Mem{Base: base, Index: at, Scale: 2}); number%4 == 0 && !v.arm() {
+			parts = append(parts, v.vector())
+			v.VMOVD(from, parts[number/4].AsX())
+		} else {
+			if parts == nil {
+				parts = append(parts, v.zero())
+			}
+			v.VPINSRD(U8(uint8(number%4)), from, parts[number/4].AsX(), parts[number/4].AsX())
+		}
+	}
+	for i, part := range parts[1:] {
+		if v.wide() {
+			v.VINSERTI32X4(U8(uint8(i+1)), part.AsX(), parts[0], parts[0])
+		} else {
+			v.VINSERTI128(U8(1), part.AsX(), parts[0], parts[0])
+		}
+	}
+	return parts[0]
 }
