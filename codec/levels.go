@@ -45,17 +45,32 @@ type histogram struct {
 
 func newHistogram(m *raster.Image, channel, step int) *histogram {
 	counts, stride := make([]int32, max(m.MaxVal+1, 256)), m.Channels*m.SampleBytes()
+	var apart [4][256]int32 // neighbours are often equal, and would wait for one counter
 	for y := 0; y < m.Height; y += step {
 		row := m.Pix[y*m.RowBytes():][channel*m.SampleBytes() : m.RowBytes()]
 		if m.SampleBytes() == 1 {
-			for i, counts := 0, (*[256]int32)(counts); i < len(row); i += stride {
-				counts[row[i]]++
+			for ; stride == 1 && len(row) >= 8; row = row[8:] {
+				v := binary.LittleEndian.Uint64(row)
+				apart[0][byte(v)]++
+				apart[1][byte(v>>8)]++
+				apart[2][byte(v>>16)]++
+				apart[3][byte(v>>24)]++
+				apart[0][byte(v>>32)]++
+				apart[1][byte(v>>40)]++
+				apart[2][byte(v>>48)]++
+				apart[3][v>>56]++
+			}
+			for i := 0; i < len(row); i += stride {
+				apart[0][row[i]]++
 			}
 			continue
 		}
 		for i := 0; i < len(row); i += stride {
 			counts[binary.BigEndian.Uint16(row[i:])]++
 		}
+	}
+	for v := range apart[0] {
+		counts[v] += apart[0][v] + apart[1][v] + apart[2][v] + apart[3][v]
 	}
 	h := &histogram{counts: counts, step: step, pixels: m.Width * m.Height, highest: stream.HighestSample(m)}
 	for v, n := range counts {

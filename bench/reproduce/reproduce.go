@@ -38,7 +38,10 @@ type Options struct {
 }
 
 // The default and the limit of Options.Trials.
-const DefaultTrials, MaxTrials = 5, 100
+const (
+	DefaultTrials = 5
+	MaxTrials     = 100
+)
 
 // A Report holds the results of the first trial, and leads to the others. They are the same on every engine.
 type Report struct {

@@ -94,7 +94,7 @@ func (l *Learner) Weights() []int16 {
 				weights[n.Weight(output, input)] = int16(math.Round(float64(w) * weightOne))
 			}
 		}
-		weights = weights[n.Layer.Weights():]
+		weights = weights[n.Weights():]
 	}
 	return all
 }

@@ -140,7 +140,7 @@ type jobs struct {
 	pending  int
 }
 
-func (j *jobs) reset() {
+func (j *jobs) resetJobs() {
 	j.resamples.used, j.tracks.used, j.warps.used, j.predictions.used, j.deals.used = 0, 0, 0, 0, 0
 	j.priors.used, j.commits.used, j.interleaves.used, j.exports.used = 0, 0, 0, 0
 	j.launched, j.pending = j.launched[:0], 0

@@ -97,7 +97,7 @@ func eachRank(step *Step, words []uint64, visit func(x, y, rank int)) {
 
 func (s *Schedule) run(q engine.Queue) (err error) {
 	s.Queue = q
-	s.jobs.reset()
+	s.resetJobs()
 	for i := range s.sources {
 		s.sources[i].start()
 	}

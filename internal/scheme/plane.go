@@ -37,17 +37,28 @@ func (p *Plane) Gather(low, high []byte, x, y, step int) {
 }
 
 func gatherBytes(dst, src []byte, stride int) {
-	// Three quarters of a gray image's pixels are read with a stride of two.
-	for ; stride == 2 && len(dst) >= 8 && len(src) > 16; dst, src = dst[8:], src[16:] {
-		binary.LittleEndian.PutUint64(dst, evenBytes(binary.LittleEndian.Uint64(src))|evenBytes(binary.LittleEndian.Uint64(src[8:]))<<32)
+	le, i := binary.LittleEndian, 0
+	// Three quarters of a gray image's pixels are read with a stride of two, and most others with four.
+	for ; stride == 2 && i+16 <= len(dst) && 2*i+32 <= len(src); i += 16 {
+		from, to := (*[32]byte)(src[2*i:]), (*[16]byte)(dst[i:])
+		le.PutUint64(to[:], evenBytes(le.Uint64(from[:]), le.Uint64(from[8:])))
+		le.PutUint64(to[8:], evenBytes(le.Uint64(from[16:]), le.Uint64(from[24:])))
 	}
-	for i := range dst {
+	for ; stride > 2 && i+4 <= len(dst); i += 4 {
+		from := src[i*stride:][:3*stride+1]
+		le.PutUint32(dst[i:], uint32(from[0])|uint32(from[stride])<<8|uint32(from[2*stride])<<16|uint32(from[3*stride])<<24)
+	}
+	for ; i < len(dst); i++ {
 		dst[i] = src[i*stride]
 	}
 }
 
-func evenBytes(v uint64) uint64 {
-	v &= 0x00ff00ff00ff00ff
-	v = (v | v>>8) & 0x0000ffff0000ffff
-	return uint64(uint32(v | v>>16))
+// evenBytes packs those of two words.
+func evenBytes(low, high uint64) uint64 {
+	const even = 0x00ff00ff00ff00ff
+	v := low&even | high&even<<8
+	t := (v ^ v>>8) & 0x0000ff000000ff00
+	v ^= t ^ t<<8
+	t = (v ^ v>>16) & 0x00000000ffff0000
+	return v ^ t ^ t<<16
 }

@@ -156,7 +156,7 @@ func (d *Decoder) decodeTile(ctx context.Context, w *worker, i int, m *raster.Im
 		return err
 	}
 	s, t, job := d.stream, &d.stream.Tiles[i], d.prepare(w, i)
-	var coder scheme.Reader = s.Coder
+	coder := s.Coder
 	if search := d.task.Search; search != nil && search.Coder != nil {
 		if coder = search.Coder(i); search.Parameters != nil {
 			job.Parameters = search.Parameters[i]
