@@ -74,7 +74,7 @@ func kindOf(s *stream.Stream) kind {
 type lore struct {
 	kind
 	// histories has each tile's, for each set of sources.
-	histories [len(search.Fitted{})][]search.History
+	histories [len(search.Fitted{}.Weights)][]search.History
 	appraisal *search.Appraisal
 	fitted    *search.Fitted
 
@@ -109,7 +109,7 @@ func (r *Rig) prepare(s *stream.Stream, task stream.Task, o Options) stream.Task
 	l, sources := r.loreOf(s), offeredBy(task)
 	a := l.appraisal
 	if o.Model != nil {
-		task.Weights = o.Model.fitted[sources]
+		task.Weights = o.Model.fitted.Weights[sources]
 	} else if a != nil {
 		task.Weights = a.Weights[sources]
 	}

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/parallax/parallax/internal/kernel"
 )
@@ -123,18 +124,22 @@ func (t *tracker) tryCandidates(x, y int) {
 	var tried [len(kernel.Candidates)]struct{ centre, rise int }
 	count, coarser := 0, uint(t.Previous.Level-t.Grid.Level)&1
 	width, height := int(t.Previous.Width), int(t.Previous.Height)
-candidates:
-	for _, n := range &kernel.Candidates {
+	const none = math.MinInt >> 16
+	keys := [len(tried)]int{none, none, none, none, none}
+	for i, n := range &kernel.Candidates {
 		v := t.previous[min(max(y>>coarser+int(n.Y), 0), height-1)*width+min(max(x>>coarser+int(n.X), 0), width-1)]
-		centre, rise := spanCentre(v.Shift()), (v.Rise()+8)>>4*int(t.KeepRises)
-		for _, earlier := range tried[:count] {
-			if earlier.rise == rise && uint(centre-earlier.centre+kernel.SpanReach) <= 2*kernel.SpanReach {
-				continue candidates
-			}
+		c := &tried[count]
+		c.centre, c.rise = spanCentre(v.Shift()), (v.Rise()+8)>>4*int(t.KeepRises)
+		// Which candidates are new is too random for branches.
+		key, near := c.rise<<20+c.centre, 0
+		for _, earlier := range &keys {
+			near |= (key - earlier - kernel.SpanReach - 1) & (earlier - key - kernel.SpanReach - 1)
 		}
-		t.try(&t.near, centre-kernel.SpanShifts/2, rise, 0)
-		tried[count].centre, tried[count].rise = centre, rise
-		count++
+		keys[i] = key + near>>(bits.UintSize-1)&none
+		count += 1 + near>>(bits.UintSize-1)
+	}
+	for _, c := range tried[:count] {
+		t.try(&t.near, c.centre-kernel.SpanShifts/2, c.rise, 0)
 	}
 }
 

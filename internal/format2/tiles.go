@@ -4,7 +4,7 @@ import "github.com/parallax/parallax/internal/stream"
 
 // The bounds on a tile, which bound the decoder's memory.
 const (
-	MaxTilePixels = 1 << 21
+	MaxTilePixels = 1 << 20
 	maxTileSide   = 8192
 )
 

@@ -83,9 +83,18 @@ func (s *Search) Done() bool { return s.Rung == s.best }
 // come down stops where a word fewer would not be worth the sweeps, which for Best it always is.
 func (s *Search) Bound(most Effort) Effort {
 	if s.weighsSweeps() && s.options.Series != Best {
-		most.Sweeps = min(most.Sweeps, int32(designs[s.Family].Sweeps*9/8))
+		most.Sweeps = min(most.Sweeps, int32(s.worthwhileSweeps()*9/8))
 	}
 	return most
+}
+
+// worthwhileSweeps is the number beyond which a word more costs less than the time.
+// Default stops short of what its families were designed for, which keeps it level with JPEG XL's decoder.
+func (s *Search) worthwhileSweeps() int {
+	if s.options.Series == Default {
+		return max(designs[s.Family].Sweeps*3/4, min(designs[s.Family].Sweeps, 8))
+	}
+	return designs[s.Family].Sweeps
 }
 
 func (s *Search) weighsSweeps() bool {
@@ -100,7 +109,7 @@ func (s *Search) RecordSweeps(decoded bool, sweeps int) {
 		return
 	}
 	// Sweeps go about inversely as the words in excess of the information.
-	bits, worth := s.Rung*kernel.Lanes, designs[s.Family].Sweeps
+	bits, worth := s.Rung*kernel.Lanes, s.worthwhileSweeps()
 	excess := s.options.Series.Need(s.columns, bits) - bits
 	spare := (excess*2*(worth-sweeps)/(worth+sweeps) + kernel.Lanes/2) / kernel.Lanes
 	if spare <= 0 && s.options.Series != Best {

@@ -12,6 +12,10 @@ type viewFinder struct {
 	progressive.Parameters
 	// surveyed has room for the vectors of a survey, and costs for theirs.
 	surveyed, costs engine.Addr
+	// start is the reference's bend before any survey.
+	start kernel.Bend
+	// settled tells for which sources a survey has found distinct matches in the same rows.
+	settled [model.SourceCount]bool
 }
 
 func (f *viewFinder) plan(s *progressive.Schedule) {
@@ -21,14 +25,18 @@ func (f *viewFinder) plan(s *progressive.Schedule) {
 
 // View implements progressive.ViewSource.
 func (f *viewFinder) View(s *progressive.Schedule, number model.Source, level int) (v progressive.View, err error) {
-	a := aligner{viewFinder: f, s: s, source: s.Source(number), moving: number == model.Previous, level: level}
+	a := aligner{viewFinder: f, s: s, number: number, source: s.Source(number), moving: number == model.Previous, level: level}
 	if a.known, err = readKnown(s, level); err != nil {
 		return v, err
 	}
 	v, coarsest := a.source.View, level == s.Levels-1
 	transposed := v.Transposed
 	if coarsest {
+		if !a.moving {
+			v.Bend = f.start
+		}
 		s.Align(a.source, v)
+		f.settled[number] = false
 	}
 	if coarsest || level >= max(s.Levels-surveyedLevels, 1) {
 		v, err = a.survey()
@@ -56,6 +64,7 @@ func (f *viewFinder) settle() {
 type aligner struct {
 	*viewFinder
 	s      *progressive.Schedule
+	number model.Source
 	source *progressive.Source
 	// moving means that the source is an earlier frame, whose matches may lie in any direction.
 	moving bool

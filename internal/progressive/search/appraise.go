@@ -14,7 +14,7 @@ type Appraisal struct {
 	// Offered are the sources that the frame had, and Pays those that were worth using.
 	Offered, Pays model.Sources
 	// Weights has the best for each subset of Offered.
-	Weights Fitted
+	Weights [1 << model.SourceCount][]byte
 	// Views has the reference's, by tile and level.
 	Views [][]progressive.View
 }
@@ -26,7 +26,7 @@ func Appraise(ctx context.Context, f Frame, effort scheme.Effort, fitted *Fitted
 	// Fitted weights must save this share, since they may suit only the frames that they were fitted on.
 	const fittedShare = 0.005
 	st := Study{Model: model.Released(effort), Samples: trials(f.Sources, f.Points)}
-	parameters, err := f.study(ctx, &st, f.Sources)
+	parameters, err := f.study(ctx, &st, f.Sources, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +39,8 @@ func Appraise(ctx context.Context, f Frame, effort scheme.Effort, fitted *Fitted
 		// Weights cost a link nothing, but sources are compared without them, as only some have been fitted.
 		choice, _ := Chooser{}.cheapest(st.Model, []*Sample{sample}, nil)
 		bits := sample.Bits(st.Model, choice.Weights)
-		if a.Weights[sample.Sources] = choice.Weights; fitted != nil && fitted[sample.Sources] != nil && sample.Bits(st.Model, fitted[sample.Sources]) < bits*(1-fittedShare) {
-			a.Weights[sample.Sources] = fitted[sample.Sources]
+		if a.Weights[sample.Sources] = choice.Weights; fitted != nil && fitted.Weights[sample.Sources] != nil && sample.Bits(st.Model, fitted.Weights[sample.Sources]) < bits*(1-fittedShare) {
+			a.Weights[sample.Sources] = fitted.Weights[sample.Sources]
 		}
 		if sample.Sources.Has(model.Previous) {
 			bits *= 1 + previousShare

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/internal/kernel"
 	"github.com/parallax/parallax/internal/learn"
 	"github.com/parallax/parallax/internal/model"
 	"github.com/parallax/parallax/internal/progressive"
@@ -22,9 +23,12 @@ type Frame struct {
 	Points int
 }
 
-// study runs over a frame with some of its sources, and returns each tile's parameters.
-func (f Frame) study(ctx context.Context, st *Study, sources model.Sources) (parameters []progressive.Parameters, err error) {
+// study runs over a frame with some of its sources, from any bends that its tiles usually have, and returns their parameters.
+func (f Frame) study(ctx context.Context, st *Study, sources model.Sources, bends []kernel.Bend) (parameters []progressive.Parameters, err error) {
 	err = f.Tiles(func(job *scheme.Job) error {
+		if st.bend = (kernel.Bend{}); len(parameters) < len(bends) {
+			st.bend = bends[len(parameters)]
+		}
 		p, err := st.Tile(ctx, Only(*job, sources))
 		parameters = append(parameters, p)
 		return err
@@ -70,7 +74,11 @@ func (c Chooser) Choose(ctx context.Context, f Frame) (Choice, error) {
 		lessons = lessonsOf(f.Sources, f.Points, min(examples, budgets[c.Effort].most))
 		st.Samples = append(st.Samples, lessons)
 	}
-	parameters, err := f.study(ctx, &st, f.Sources)
+	var bends []kernel.Bend
+	if c.Fitted != nil {
+		bends = c.Fitted.bends
+	}
+	parameters, err := f.study(ctx, &st, f.Sources, bends)
 	if err != nil {
 		return Choice{}, err
 	}
@@ -96,7 +104,7 @@ func (c Chooser) Choose(ctx context.Context, f Frame) (Choice, error) {
 }
 
 // mostTrial bounds the examples of a channel that a choice is judged on.
-const mostTrial = 40_000
+const mostTrial = 24_000
 
 // trials returns a sample for each subset of the sources, all of the same points.
 func trials(offered model.Sources, points int) (samples []*Sample) {
@@ -128,8 +136,8 @@ func (c Chooser) cheapest(m *model.Model, samples []*Sample, except *Sample) (be
 			_, block, _ := sample.bestVariant(m, model.RoleAt(index), 1)
 			options[0] = append(options[0], block...)
 		}
-		if c.Fitted != nil && c.Fitted[sample.Sources] != nil {
-			options = append(options, c.Fitted[sample.Sources])
+		if c.Fitted != nil && c.Fitted.Weights[sample.Sources] != nil {
+			options = append(options, c.Fitted.Weights[sample.Sources])
 		}
 		for _, weights := range options {
 			bits := sample.Bits(m, weights)

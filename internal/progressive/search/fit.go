@@ -12,8 +12,13 @@ import (
 	"github.com/parallax/parallax/internal/scheme"
 )
 
-// Fitted holds a stream's weights for each set of sources. Most are nil.
-type Fitted [1 << model.SourceCount][]byte
+// Fitted is what has been learned of a camera.
+type Fitted struct {
+	// Weights has a stream's for each set of sources. Most are nil.
+	Weights [1 << model.SourceCount][]byte
+	// bends has each tile's usual one to the reference, which a dark or plain frame may not show.
+	bends []kernel.Bend
+}
 
 // budgets has the examples that a fit learns from, for each channel.
 var budgets = [...]struct {
@@ -22,8 +27,8 @@ var budgets = [...]struct {
 	most          int
 }{
 	scheme.Fast:    {1, 8, 400_000},
-	scheme.Default: {2, 12, 1_000_000},
-	scheme.Best:    {32, 24, 1_500_000},
+	scheme.Default: {2, 24, 1_800_000},
+	scheme.Best:    {32, 32, 2_400_000},
 }
 
 const (
@@ -42,7 +47,7 @@ func Memory(points, channels int, effort scheme.Effort) int64 {
 
 // lessonsOf returns the sample that gives a fit that many examples. None serves more than a few times.
 func lessonsOf(sources model.Sources, points, examples int) *Sample {
-	s := &Sample{Sources: sources, Spacing: spacingFor(points, min(examples, mostHeld))}
+	s := &Sample{Sources: sources, Spacing: spacingFor(points, min(examples*2/3, mostHeld))}
 	s.rounds = float64(examples) * float64(s.Spacing) / float64(points)
 	return s
 }
@@ -55,13 +60,17 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64,
 	for _, f := range frames {
 		offered |= f.Sources
 	}
+	var err error
+	if fitted.bends, err = usualBends(ctx, m, frames); err != nil {
+		return nil, err
+	}
 	sets := []model.Sources{offered}
 	if offered.Has(model.Previous) { // a group's first frame has none
 		sets = append(sets, offered&^model.Sources(0).With(model.Previous))
 	}
 	for i := 0; i < len(sets); i++ {
 		sources := sets[i]
-		samples, used, err := gather(ctx, effort, frames, sources)
+		samples, used, err := gather(ctx, effort, frames, sources, fitted.bends)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +82,7 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64,
 		if sources.Has(model.Previous) {
 			copies /= float64(max(groupFrames-1, 1))
 		}
-		if fitted[sources], err = fit(ctx, m, lessons, trial, copies, threads); err != nil {
+		if fitted.Weights[sources], err = fit(ctx, m, lessons, trial, copies, threads); err != nil {
 			return nil, err
 		}
 		// Fewer sources may do as well, which shows only once they too are fitted.
@@ -84,8 +93,46 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64,
 	return fitted, nil
 }
 
+// usualBends returns, for each tile, the bend to the reference that is nearest to those of the other frames.
+func usualBends(ctx context.Context, m *model.Model, frames []Frame) (usual []kernel.Bend, err error) {
+	var byTile [][]kernel.Bend
+	st := Study{Model: m}
+	for _, f := range frames {
+		if !f.Sources.Has(model.Reference) {
+			continue
+		}
+		parameters, err := f.study(ctx, &st, model.Sources(0).With(model.Reference), nil)
+		if err != nil {
+			return nil, err
+		}
+		for tile, p := range parameters {
+			if tile == len(byTile) {
+				byTile = append(byTile, nil)
+			}
+			if views := p.Views[model.Reference]; len(views) > 0 && views[0].Transposed == 0 {
+				byTile[tile] = append(byTile[tile], views[0].Bend)
+			}
+		}
+	}
+	usual = make([]kernel.Bend, len(byTile))
+	for tile, bends := range byTile {
+		farness := func(a kernel.Bend) (sum int) {
+			for _, b := range bends {
+				for i := range a {
+					sum += distance(int(a[i]), int(b[i]))
+				}
+			}
+			return sum
+		}
+		if len(bends) > 0 {
+			usual[tile] = slices.MinFunc(bends, func(a, b kernel.Bend) int { return farness(a) - farness(b) })
+		}
+	}
+	return usual, nil
+}
+
 // gather samples the frames that have the sources: the trials, and then the lessons. It returns none if there are too few points.
-func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources) (samples []*Sample, used int, err error) {
+func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources, bends []kernel.Bend) (samples []*Sample, used int, err error) {
 	frames = slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return sources&^f.Sources != 0 })
 	points := 0
 	for _, f := range frames {
@@ -97,7 +144,7 @@ func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources m
 	}
 	st := Study{Model: model.Released(effort), Samples: append(trials(sources, points), lessonsOf(sources, points, examples))}
 	for _, f := range frames {
-		if _, err := f.study(ctx, &st, sources); err != nil {
+		if _, err := f.study(ctx, &st, sources, bends); err != nil {
 			return nil, 0, err
 		}
 	}

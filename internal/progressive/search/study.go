@@ -17,6 +17,7 @@ type Study struct {
 	Model   *model.Model
 	Samples []*Sample
 
+	bend      kernel.Bend // to start from
 	schedule  progressive.Schedule
 	views     viewFinder
 	splitter  progressive.Splitter
@@ -43,7 +44,7 @@ func (st *Study) Tile(ctx context.Context, job scheme.Job) (progressive.Paramete
 	job.Out, job.KeepDisparity = nil, false
 	s := &st.schedule
 	s.Job, s.Model, s.Planes, s.Views, s.FewerSources = &job, st.Model, st, &st.views, true
-	st.views = viewFinder{}
+	st.views = viewFinder{start: st.bend}
 	st.views.Reset(&job)
 	err := s.Run(ctx)
 	s.Job = nil
@@ -82,7 +83,7 @@ func (st *Study) Base(s *progressive.Schedule, step *progressive.Step) ([]uint64
 // Pass implements progressive.PlaneSource. It predicts only for the sake of the errors that later examples see.
 func (st *Study) Pass(s *progressive.Schedule, step *progressive.Step) error {
 	last := step.Level == 0 && step.Number == len(model.PassLattices)-1 && step.Channel == len(s.Depths)-1
-	if !last {
+	if !last && len(st.Samples) > 0 {
 		s.Predict(step)
 	}
 	s.Queue.Write(s.Words(step, 0, 0), engine.Bytes(st.splitter.Split(&s.Known[step.Channel], step)))
@@ -103,7 +104,10 @@ func (st *Study) Committed(s *progressive.Schedule, step *progressive.Step) erro
 		*skipped += job.Count()*spacing - step.Pass.Points()
 		s.Queue.Launch(job)
 		size := job.Count() * job.Predict.Network.ExampleSize()
-		*examples = slices.Grow(*examples, size)[:len(*examples)+size]
+		if len(*examples)+size > cap(*examples) { // each level has four times as many
+			*examples = slices.Grow(*examples, max(len(*examples), size*4/3<<(2*step.Level)))
+		}
+		*examples = (*examples)[:len(*examples)+size]
 		s.Queue.Read(st.collected, engine.Bytes((*examples)[len(*examples)-size:]))
 		if err := s.Queue.Wait(); err != nil {
 			return err

@@ -35,9 +35,14 @@ type finding struct {
 // survey finds the views' misalignment, the range of shifts and the difference in
 // exposure. Where the same rows hold no clear matches, it tries the columns.
 func (a *aligner) survey() (progressive.View, error) {
+	// Once the rows are known to be level, only the last and sharpest survey is worth its time.
+	if a.settled[a.number] && a.level > max(a.s.Levels-surveyedLevels, 1) {
+		return a.source.View, nil
+	}
 	found, err := a.surveyLoaded()
+	a.settled[a.number] = found.distinct && distance(int(found.view.Bend[0]), 0) < 16
 	second := a.level == min(max(a.s.Levels-2, 1), a.s.Levels-1) // the coarsest blocks are too large to judge by
-	if err != nil || !second || a.moving || a.s.Range != nil || found.distinct && distance(int(found.view.Bend[0]), 0) < 16 {
+	if err != nil || !second || a.moving || a.s.Range != nil || a.settled[a.number] {
 		return found.view, err
 	}
 	loaded := a.source.View

@@ -39,15 +39,15 @@ type levels = [model.TrackedLevels]uint8
 var designs = map[string]design{
 	"fast": {
 		tracking: [...][model.TrackedLevels]model.Tracking{
-			tracking(levels{0b1, 0b1, 0b11, 0b111}, levels{0, 0, 0, 12}),
+			tracking(levels{0b1, 0b1, 0b1, 0b11}, levels{0, 0, 0, 8}),
 			tracking(levels{0b1, 0b1, 0b1, 0b111}, levels{0, 0, 0, 16}),
 		},
 		layers: []int{8, 16}, guidedLayers: []int{16, 16}, samples: 8, mismatches: 4, ahead: 4, errors: 4,
 	},
 	"default": {
 		tracking: [...][model.TrackedLevels]model.Tracking{
-			tracking(levels{0b11, 0b11, 0b111, 0b111}, levels{0, 0, 2, 24}),
-			tracking(levels{0b1, 0b1, 0b111, 0b111}, levels{0, 0, 2, 32}),
+			tracking(levels{0b1, 0b1, 0b11, 0b111}, levels{0, 0, 0, 16}),
+			tracking(levels{0b1, 0b1, 0b11, 0b111}, levels{0, 0, 2, 24}),
 		},
 		layers: []int{16, 32}, guidedLayers: []int{24, 32}, samples: 12, mismatches: 12, ahead: 8, rivals: true, errors: 4,
 	},
