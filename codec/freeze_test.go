@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -145,6 +146,7 @@ func (f *freezer) sensors() {
 	f.everyWay("palette", indexed, gray.Left)
 	wide := scene.Generate(scene.Options{Width: 260, Height: 150, Noise: 0.3})
 	f.everyWay("misaligned", wide.Right, scene.Misalign(wide.Left))
+	f.pack("vertical", transposed(wide.Right), transposed(wide.Left), codec.Options{})
 	for _, s := range schemes {
 		if name := fmt.Sprintf("complete.%v.plx", s); f.wanted.MatchString(name) {
 			img := scene.Mosaic(colour.Right, 2)
@@ -153,24 +155,39 @@ func (f *freezer) sensors() {
 	}
 }
 
-// sources adds sequences whose first frame carries the weights.
+// sources adds sequences whose frames carry fitted weights, or inherit them.
 func (f *freezer) sources(effort codec.Effort) {
 	for _, channels := range []int{1, 3} {
-		views, _ := scene.Views(scene.Options{Width: 128, Height: 96 / channels * 3 / 2, Channels: channels, MaxShift: 4, Noise: 1, Sensor: scene.Industrial}, 5)
+		views, _ := scene.Views(scene.Options{Width: 160, Height: 168 / (1 + channels/2), Channels: channels, MaxShift: 4, Noise: 0.3}, 5)
+		for i, view := range views[:4] {
+			// Fixed noise makes the previous frame pay, and brighter odd columns the fit.
+			fixed := rand.New(rand.NewPCG(1, 2))
+			views[i] = redrawn(view, 255, func(at, v int) int { return v*7/8 + fixed.IntN(4) + at/channels%2*9 })
+		}
 		o := codec.Options{Effort: effort, Locations: codec.Locations{Reference: "../left/", Previous: "before.plx"}}
-		var err error
-		o.Model, err = codec.Fit(f.Context(), []codec.Example{{Image: views[0]}, {Image: views[1], Reference: views[4], Previous: views[0]}, {Image: views[2], Previous: views[1]}}, 1000, o)
-		f.must(err)
-		for frame, ref := range []*raster.Image{nil, views[4], nil} {
+		for frame, ref := range []*raster.Image{nil, nil, nil, views[4]} {
+			if frame != 2 {
+				example := codec.Example{Image: views[frame], Reference: ref}
+				if frame > 0 {
+					example.Previous = views[frame-1]
+				}
+				var err error
+				o.Model, err = codec.Fit(f.Context(), slices.Repeat([]codec.Example{example}, 2), 1, o)
+				f.must(err)
+			}
 			if o.Previous = f.pack(fmt.Sprintf("sequence%d-%d", channels, frame), views[frame], ref, o); o.Previous == nil {
 				return
 			}
 			var s stream.Stream
-			if f.must(format2.Parse(&s, o.Previous.Packed)); len(s.Weights) == 0 && !s.InheritsWeights || s.UsesPrevious != (frame > 0) {
+			if f.must(format2.Parse(&s, o.Previous.Packed)); len(s.Weights) < 20 && frame != 2 || s.InheritsWeights != (frame == 2) || s.UsesPrevious != (frame > 0) {
 				f.Errorf("frame %d at effort %v lacks weights or the previous frame, so it does not pin them", frame, effort)
 			}
 		}
 	}
+}
+
+func transposed(m *raster.Image) *raster.Image {
+	return redrawn(raster.New(m.Height, m.Width, 1, m.MaxVal), m.MaxVal, func(at, _ int) int { return m.Sample(at%m.Height*m.Width + at/m.Height) })
 }
 
 // rejects spoils one field at a time. All are refused before any sample is decoded, or use the joint scheme.

@@ -160,7 +160,7 @@ func TestOldCompleteStreamsPackIntoTheNewestFormat(t *testing.T) {
 // TestFrozenImagesCodeAlikeEverywhere shows that every machine writes the same
 // bytes. Unlike the streams, the digest may change: a better search changes it.
 func TestFrozenImagesCodeAlikeEverywhere(t *testing.T) {
-	const want = "bc73fb6fb504928ada774f76ef34ae05"
+	const want = "ed833170495886d7f3ef04128a5f00e7"
 	digest := sha256.New()
 	for _, f := range manifest(t, 1, "decode.json") {
 		info := f.info(t)

@@ -14,7 +14,7 @@ import (
 // matter, and otherwise all values up to its highest or beyond.
 func findLevels(m *raster.Image, channel int) stream.Levels {
 	// Most images prove dense after a few rows, which spares the encoder a pass.
-	h := newHistogram(m, channel, 1+m.Width*m.Height/max(1<<14, 32*(m.MaxVal+1)))
+	h := newHistogram(m, channel, 1+m.Width*m.Height/max(1<<14, 32*(m.MaxVal+1), m.Width*m.Height/16))
 	if h.step > 1 {
 		top := h.used.Last()
 		// Schemes treat the highest level as the one at which a sensor clips.

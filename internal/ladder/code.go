@@ -62,11 +62,14 @@ func rotated(word []uint64, edge uint16) uint64 {
 // Syndromes writes the whole syndrome of word, Columns words, to dst.
 func (c *Code) Syndromes(dst, word []uint64) {
 	var all [512]uint64 // masking the index spares a bounds check
+	var columns [512]uint64
+	copy(columns[:], word)
 	first := 0
 	for _, end := range c.layerEnds {
-		sum, words := uint64(0), c.word[first:end]
-		for e, edge := range c.edges[first:end] {
-			sum ^= rotated(word, edge)
+		edges := c.edges[first:end]
+		sum, words := uint64(0), c.word[first:end][:len(edges)]
+		for e, edge := range edges {
+			sum ^= bits.RotateLeft64(columns[edge>>6&511], -int(edge))
 			all[words[e]&511] = sum
 		}
 		first = end

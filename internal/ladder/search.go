@@ -89,12 +89,13 @@ func (s *Search) Bound(most Effort) Effort {
 }
 
 // worthwhileSweeps is the number beyond which a word more costs less than the time.
-// Default stops short of what its families were designed for, which keeps it level with JPEG XL's decoder.
+// Only Best goes as far as its families were designed for: the others have to keep up with JPEG XL's decoder.
 func (s *Search) worthwhileSweeps() int {
-	if s.options.Series == Default {
-		return max(designs[s.Family].Sweeps*3/4, min(designs[s.Family].Sweeps, 8))
+	sweeps := designs[s.Family].Sweeps
+	if s.options.Series == Default || s.options.Series == Fast {
+		return max(sweeps*3/4, min(sweeps, 6))
 	}
-	return designs[s.Family].Sweeps
+	return sweeps
 }
 
 func (s *Search) weighsSweeps() bool {

@@ -12,6 +12,7 @@ import (
 func (Scheme) Encode(shape scheme.Shape, planes []scheme.Plane, emit func(word []uint64)) {
 	splitter := splitters.Get().(*Splitter)
 	defer splitters.Put(splitter)
+	splitter.fetched = planes[0].Fetch(shape.Width, shape.Height)
 	for s := range NewPyramid(shape).steps(shape.Depths) {
 		for words := splitter.Split(&planes[s.Channel], &s); len(words) > 0; words = words[s.Pass.Columns:] {
 			emit(words[:s.Pass.Columns])
@@ -23,7 +24,8 @@ var splitters = sync.Pool{New: func() any { return new(Splitter) }}
 
 // A Splitter forms codewords, a chunk of words at a time.
 type Splitter struct {
-	words []uint64
+	words   []uint64
+	fetched byte // keeps Fetch from being optimised away
 	// stage has the low and the high bytes of a chunk's samples, a row for each lane.
 	stage  [2][kernel.Lanes*chunkWords + scheme.BitplaneSlack]byte
 	planes [8][chunkWords]uint64

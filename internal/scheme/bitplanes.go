@@ -11,7 +11,7 @@ const BitplaneSlack = 8
 func SplitBitplanes(planes *[8][]uint64, samples []byte, columns int) {
 	// Transposing 64 lanes of 8 bytes leaves one word for each bit of each byte.
 	var m [8][8]uint64
-	for first := 0; first < columns; first += 8 {
+	for first := simd.split(planes, samples, columns); first < columns; first += 8 {
 		for group := range 8 {
 			rows := samples[8*group*columns+first:]
 			load := func(i int) uint64 { return binary.LittleEndian.Uint64(rows[i*columns:]) }

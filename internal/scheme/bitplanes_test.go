@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestSplitBitplanes(t *testing.T) {
+func TestSplittingMatchesTheReference(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for _, columns := range []int{1, 7, 8, 9, 100} {
 		samples := make([]byte, 64*columns+BitplaneSlack)

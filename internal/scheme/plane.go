@@ -37,7 +37,7 @@ func (p *Plane) Gather(low, high []byte, x, y, step int) {
 }
 
 func gatherBytes(dst, src []byte, stride int) {
-	le, i := binary.LittleEndian, 0
+	le, i := binary.LittleEndian, simd.pick(dst, src, stride)
 	// Three quarters of a gray image's pixels are read with a stride of two, and most others with four.
 	for ; stride == 2 && i+16 <= len(dst) && 2*i+32 <= len(src); i += 16 {
 		from, to := (*[32]byte)(src[2*i:]), (*[16]byte)(dst[i:])
@@ -61,4 +61,16 @@ func evenBytes(low, high uint64) uint64 {
 	v ^= t ^ t<<8
 	t = (v ^ v>>16) & 0x00000000ffff0000
 	return v ^ t ^ t<<16
+}
+
+// Fetch brings a tile into the cache in order, which is quicker than the misses of scattered reads. Its result means nothing.
+func (p *Plane) Fetch(width, height int) (sum byte) {
+	const line = 64
+	for y := range height {
+		row := p.Pix[y*p.RowBytes:][:(width-1)*p.PixelBytes+1]
+		for i := 0; i < len(row); i += line {
+			sum += row[i]
+		}
+	}
+	return sum
 }

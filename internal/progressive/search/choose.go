@@ -71,7 +71,7 @@ func (c Chooser) Choose(ctx context.Context, f Frame) (Choice, error) {
 	st := Study{Model: m, Samples: trials(f.Sources, f.Points)}
 	var lessons *Sample
 	if examples := f.Points * budgets[c.Effort].frame / 16; c.Fitted == nil && examples >= leastExamples {
-		lessons = lessonsOf(f.Sources, f.Points, min(examples, budgets[c.Effort].most))
+		lessons = lessonsOf(f.Sources, f.Points, min(examples, budgets[c.Effort].most/3))
 		st.Samples = append(st.Samples, lessons)
 	}
 	var bends []kernel.Bend

@@ -1,0 +1,5 @@
+//go:build !purego
+
+package scheme
+
+func init() { simd = splitter{16, splitColumnsNEON, pickEvenNEON, pickFourthNEON} }
