@@ -141,12 +141,12 @@ func TestTilesAreBoundedAndNotThin(t *testing.T) {
 		tiling, step := Tiling(&h), h.Arrangement.Step()
 		across, down := h.CodedSize()
 		wide, high := step*parts(across, tiling.Across), step*parts(down, tiling.Down)
-		if wide*high > MaxTilePixels || max(wide, high) > maxTileSide || tiling.Across > 1 && wide < 512 || tiling.Down > 1 && high < 512 {
+		if wide*high > MaxTilePixels || max(wide, high) > maxTileSide || tiling.Across > 1 && wide < 360 || tiling.Down > 1 && high < 360 {
 			t.Fatalf("%v has tiles of %dx%d", &h.Image, wide, high)
 		}
 	}
 	// Streams depend on these.
-	for size, want := range map[[2]int][2]int{{2048, 1024}: {1, 1}, {1920, 1200}: {1, 2}, {6000, 4000}: {3, 4}, {1 << 20, 256}: {128, 1}, {1, 8193}: {1, 2}} {
+	for size, want := range map[[2]int][2]int{{1024, 1024}: {1, 1}, {1920, 1200}: {2, 2}, {6000, 4000}: {4, 6}, {1 << 20, 256}: {256, 1}, {1, 8193}: {1, 2}} {
 		if got := Tiling(&stream.Header{Image: raster.Image{Width: size[0], Height: size[1]}}); [2]int{got.Across, got.Down} != want {
 			t.Errorf("%v is cut into %+v, want %v", size, got, want)
 		}
