@@ -51,7 +51,7 @@ func Only(job scheme.Job, sources model.Sources) scheme.Job {
 type Choice struct {
 	Sources model.Sources
 	Weights []byte
-	// Parameters has each tile's, or is nil if there are no views to find.
+	// Parameters has each tile's.
 	Parameters [][]byte
 }
 

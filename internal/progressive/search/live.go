@@ -109,11 +109,7 @@ func (p *puller) pullPlane(s *progressive.Schedule, step *progressive.Step, plan
 	words := func(measured uint32) float64 {
 		return min(float64(p.series.Need(int(step.Pass.Columns), int(measured/kernel.BitUnit)))/kernel.Lanes, float64(step.Pass.Columns))
 	}
-	for i := range count {
-		s.Add(s.Priors(step, plane, i, p.slots[i].Prior))
-	}
-	s.Launch()
-	measures, err := p.measure(s, step, plane)
+	measures, err := p.loadPriors(s, step, plane)
 	if err != nil {
 		return err
 	}

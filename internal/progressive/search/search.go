@@ -111,11 +111,7 @@ func (c *climber) Pass(s *progressive.Schedule, step *progressive.Step) error {
 // decodePlane finds the rungs of a plane's codewords. It starts from the information in their bits.
 func (c *climber) decodePlane(s *progressive.Schedule, step *progressive.Step, plane int) error {
 	columns, trials := int(step.Pass.Columns), make([]*ladder.Trial, step.Pass.Codewords)
-	for i := range trials {
-		s.Add(s.Priors(step, plane, i, c.slots[i].Prior))
-	}
-	s.Launch()
-	measures, err := c.measure(s, step, plane)
+	measures, err := c.loadPriors(s, step, plane)
 	if err != nil {
 		return err
 	}
@@ -136,6 +132,15 @@ func (c *climber) decodePlane(s *progressive.Schedule, step *progressive.Step, p
 		c.result.IdealBits += float64(measures[i].information) / kernel.BitUnit
 	}
 	return nil
+}
+
+// loadPriors puts the priors of a plane's codewords in their slots, and measures them.
+func (c *climber) loadPriors(s *progressive.Schedule, step *progressive.Step, plane int) ([]measure, error) {
+	for i := range int(step.Pass.Codewords) {
+		s.Add(s.Priors(step, plane, i, c.slots[i].Prior))
+	}
+	s.Launch()
+	return c.measure(s, step, plane)
 }
 
 // A measure is what kernel.Measure gives.
