@@ -16,10 +16,10 @@ import (
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/gpu"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/stream/streamtest"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/core/stream/streamtest"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 // prepared returns a workload of one small pair. With no time to share, every step does its least.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/app/imagefile"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/app/imagefile"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
 	"github.com/parallax/parallax/ldpc"
 )
 

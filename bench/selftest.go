@@ -11,8 +11,8 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/mirror"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/mirror"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 	"github.com/parallax/parallax/shaders"
 	"github.com/parallax/parallax/stereo"

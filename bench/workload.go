@@ -12,7 +12,7 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 // BenchmarkOneCore counts pixels as bytes, so MB/s is Mpixel/s.

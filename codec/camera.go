@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/ladder"
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 )
 
 // A Request asks for the syndrome words From to To−1 of one codeword in one

@@ -3,10 +3,10 @@ package codec
 import (
 	"context"
 
-	"github.com/parallax/parallax/internal/model"
-	"github.com/parallax/parallax/internal/progressive/search"
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/model"
+	"github.com/parallax/parallax/internal/core/progressive/search"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 )
 
 // choose decides which of the sources that a task was given the packed stream will use, and with which

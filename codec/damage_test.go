@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/stream/streamtest"
+	"github.com/parallax/parallax/internal/core/stream/streamtest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

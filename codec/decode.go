@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

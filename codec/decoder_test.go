@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/stream"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

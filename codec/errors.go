@@ -3,8 +3,8 @@ package codec
 import (
 	"errors"
 
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 )
 
 // Errors that callers can tell apart with errors.Is.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"image"
 
-	"github.com/parallax/parallax/internal/joint"
-	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/core/joint"
+	"github.com/parallax/parallax/internal/core/scheme"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/stream/streamtest"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/stream/streamtest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 // A zealous engine runs more sweeps than it is told to. It agrees with

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"image"
 
-	"github.com/parallax/parallax/internal/progressive/search"
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/progressive/search"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 )
 
 // FitExamples is the number of examples that Fit looks at.

@@ -16,10 +16,10 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/stream"
-	"github.com/parallax/parallax/internal/stream/streamtest"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/stream"
+	"github.com/parallax/parallax/internal/core/stream/streamtest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

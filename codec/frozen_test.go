@@ -13,8 +13,8 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 // The files in testdata stand for what users have stored. If one of a released

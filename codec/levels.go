@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

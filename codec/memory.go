@@ -1,11 +1,11 @@
 package codec
 
 import (
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/progressive"
-	"github.com/parallax/parallax/internal/progressive/search"
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/progressive"
+	"github.com/parallax/parallax/internal/core/progressive/search"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 func liveBytes() int64 {

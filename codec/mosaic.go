@@ -1,7 +1,7 @@
 package codec
 
 import (
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/format2"
+	"github.com/parallax/parallax/internal/core/format2"
 	"github.com/parallax/parallax/raster"
 )
 

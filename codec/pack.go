@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

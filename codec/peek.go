@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/parallax/parallax/internal/format1"
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format1"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/stream"
 )
 
 // PeekInfo describes a stream of the given size from its start alone. It suits a survey

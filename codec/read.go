@@ -6,9 +6,9 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/parallax/parallax/internal/format1"
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format1"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

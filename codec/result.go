@@ -4,7 +4,7 @@ import (
 	"image"
 	"unsafe"
 
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/parallax/parallax/internal/model"
-	"github.com/parallax/parallax/internal/progressive/search"
-	"github.com/parallax/parallax/internal/scheme"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/model"
+	"github.com/parallax/parallax/internal/core/progressive/search"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

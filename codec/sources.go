@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"image"
 
-	"github.com/parallax/parallax/internal/format2"
-	"github.com/parallax/parallax/internal/stream"
+	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/raster"
 )
 

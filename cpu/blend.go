@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() {

@@ -1,6 +1,6 @@
 package cpu
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 func init() { dealer{transpose, assemble, subtract}.register(Plain) }
 

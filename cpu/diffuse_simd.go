@@ -5,7 +5,7 @@ package cpu
 import (
 	"sync"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // An advanceFunc takes several chains from their beliefs to the next ones. Sizes and strides are in bytes.

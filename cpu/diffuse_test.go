@@ -8,8 +8,8 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
 )
 
 // randomEnergies returns energies up to high, one in every few of them at an extreme.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A frame is what a point's prediction is measured from and in.

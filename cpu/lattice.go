@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A lattice is a view of the storage of one lattice.

@@ -1,6 +1,6 @@
 package cpu
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 func init() {
 	register(Plain, func(m *machine, j *kernel.Likelihoods) { likelihoods(m, j, plainAdders) })

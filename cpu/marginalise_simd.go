@@ -2,7 +2,7 @@
 
 package cpu
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 type priorsFunc func(out *int8, mixtures *int16, words *uint64, columns, strideBytes, plane, shift, flatScales int)
 

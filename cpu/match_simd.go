@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A matcher holds a tier's assembly. Sizes, pitches and strides are in bytes.

@@ -6,7 +6,7 @@ import (
 	"weak"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/hugepages"
+	"github.com/parallax/parallax/internal/core/hugepages"
 )
 
 // maxMemory is all that an engine.Addr can reach.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() { register(Plain, mismatch) }

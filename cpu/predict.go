@@ -3,7 +3,7 @@ package cpu
 import (
 	"math"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() {

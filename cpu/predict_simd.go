@@ -6,7 +6,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A blockModel runs the pixel model on a vector of cells at a time.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
 )
 
 func TestPropagateMatchesTheReference(t *testing.T) { enginetest.Mirrored(t, propagateAtRandom) }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() { resampler{alignStep, interpolateRow}.register(Plain) }

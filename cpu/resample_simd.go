@@ -2,7 +2,7 @@
 
 package cpu
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 func registerResampling(
 	tier Tier, stepPixels int,

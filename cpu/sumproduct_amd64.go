@@ -2,7 +2,7 @@
 
 package cpu
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 // rotations[s] is the permutation that rotates a column by s lanes.
 var rotations = func() *uint8 {

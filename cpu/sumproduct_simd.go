@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 const (

@@ -5,7 +5,7 @@ package cpu
 import (
 	"sync"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 type trellisRoutines struct {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() { spanFunc(spanCosts).register(Plain) }

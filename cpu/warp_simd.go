@@ -5,7 +5,7 @@ package cpu
 import (
 	"slices"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 type warpRowFunc func(out *int16, vectors int, own, other *int32, reference *uint16, arguments *int32)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/stream/streamtest"
+	"github.com/parallax/parallax/internal/core/stream/streamtest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 func TestAutoRetiresAGPUThatMiscomputes(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/gpu"
-	"github.com/parallax/parallax/internal/enginetest"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
 )
 
 // shuffle makes random overlapping writes and reads, and checks them against a slice.

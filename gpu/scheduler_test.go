@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A fakeDriver computes nothing, and fails in the ways that llvmpipe never does.

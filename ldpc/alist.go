@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // A Check says that the XOR of some bits is Value.

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 const (

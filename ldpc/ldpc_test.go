@@ -10,7 +10,7 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
 	"github.com/parallax/parallax/ldpc"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/watch"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/app/watch"
 	"github.com/parallax/parallax/raster"
 )
 

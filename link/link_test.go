@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

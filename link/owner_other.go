@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/parallax/parallax/internal/atomicfile"
+	"github.com/parallax/parallax/internal/app/atomicfile"
 )
 
 const ownerIsByConnection = false

@@ -10,8 +10,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/ladder"
-	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/internal/core/scheme"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/watch"
+	"github.com/parallax/parallax/internal/app/watch"
 )
 
 // ServerOptions configure a Server. The zero value serves only this user, on this machine.

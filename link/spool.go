@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/imagefile"
+	"github.com/parallax/parallax/internal/app/imagefile"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -1,6 +1,6 @@
 package shaders
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 func init() {
 	shared := []declaration{

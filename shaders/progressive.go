@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // trackNumberBits is the room for a span's number in the keys of track.comp.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/mirror"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
+	"github.com/parallax/parallax/internal/testaid/mirror"
 )
 
 // A trial is a program's memory with random contents, which real images never reach.

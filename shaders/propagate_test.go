@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
 )
 
 func TestBoxCorrectionFallsInSingleSteps(t *testing.T) {

@@ -3,7 +3,7 @@ package shaders_test
 import (
 	"testing"
 
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/ladder"
 	"github.com/parallax/parallax/shaders"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/model"
-	"github.com/parallax/parallax/internal/progressive/search"
-	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/model"
+	"github.com/parallax/parallax/internal/core/progressive/search"
+	"github.com/parallax/parallax/internal/core/scheme"
 )
 
 const (

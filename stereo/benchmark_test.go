@@ -6,8 +6,8 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/enginetest"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/enginetest"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 func benchmarkMatch(b *testing.B, width, height, shifts int, o Options) {

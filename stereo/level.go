@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A level is some rows of the views at one resolution, in device memory.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A Method is a way of matching. All but Default are the paper's, and give whole shifts.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // The paper takes its parameters from Scharstein and Szeliski.

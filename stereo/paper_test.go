@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

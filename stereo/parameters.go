@@ -1,6 +1,6 @@
 package stereo
 
-import "github.com/parallax/parallax/internal/kernel"
+import "github.com/parallax/parallax/internal/core/kernel"
 
 // The default method's one set of parameters. docs/stereo.md says how it was chosen.
 

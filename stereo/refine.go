@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A guide is the sketch at half size that leads the match at full size.

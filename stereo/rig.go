@@ -5,7 +5,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 	"github.com/parallax/parallax/raster"
 )
 

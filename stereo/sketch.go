@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A sketch is a cross-checked match of reduced views. Reducing averages noise away,

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 // A survey is a small sketch by texture alone. It finds the range, and how the views' exposures differ.

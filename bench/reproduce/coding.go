@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 	"github.com/parallax/parallax/stereo"
 )

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 	"github.com/parallax/parallax/stereo"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/stereo"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/parallax/parallax/bench"
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/device"
-	"github.com/parallax/parallax/internal/atomicfile"
+	"github.com/parallax/parallax/internal/app/atomicfile"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/device"
-	"github.com/parallax/parallax/internal/batch"
-	"github.com/parallax/parallax/internal/batch/plan"
-	"github.com/parallax/parallax/internal/batch/report"
-	"github.com/parallax/parallax/internal/tree"
+	"github.com/parallax/parallax/internal/app/batch"
+	"github.com/parallax/parallax/internal/app/batch/plan"
+	"github.com/parallax/parallax/internal/app/batch/report"
+	"github.com/parallax/parallax/internal/app/tree"
 )
 
 // coding holds the flags of encode, pack, decode, verify and info.

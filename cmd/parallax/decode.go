@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parallax/parallax/internal/batch"
-	"github.com/parallax/parallax/internal/batch/live"
+	"github.com/parallax/parallax/internal/app/batch"
+	"github.com/parallax/parallax/internal/app/batch/live"
 	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )

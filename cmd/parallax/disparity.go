@@ -13,9 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/parallax/parallax/device"
-	"github.com/parallax/parallax/internal/batch"
-	"github.com/parallax/parallax/internal/batch/report"
-	"github.com/parallax/parallax/internal/tree"
+	"github.com/parallax/parallax/internal/app/batch"
+	"github.com/parallax/parallax/internal/app/batch/report"
+	"github.com/parallax/parallax/internal/app/tree"
 	"github.com/parallax/parallax/stereo"
 )
 

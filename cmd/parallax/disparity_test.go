@@ -14,10 +14,10 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/codec"
-	"github.com/parallax/parallax/internal/batch"
-	"github.com/parallax/parallax/internal/batch/report"
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/app/batch"
+	"github.com/parallax/parallax/internal/app/batch/report"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 	"github.com/parallax/parallax/stereo"
 )

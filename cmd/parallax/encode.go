@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/app/batch"
 )
 
 func encodeCommand() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parallax/parallax/internal/batch"
-	"github.com/parallax/parallax/internal/batch/report"
+	"github.com/parallax/parallax/internal/app/batch"
+	"github.com/parallax/parallax/internal/app/batch/report"
 )
 
 // version is set by the linker in releases.

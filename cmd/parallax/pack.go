@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parallax/parallax/internal/batch"
-	"github.com/parallax/parallax/internal/batch/plan"
+	"github.com/parallax/parallax/internal/app/batch"
+	"github.com/parallax/parallax/internal/app/batch/plan"
 )
 
 func packCommand() *cobra.Command {

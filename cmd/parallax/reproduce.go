@@ -15,9 +15,9 @@ import (
 
 	"github.com/parallax/parallax/bench/reproduce"
 	"github.com/parallax/parallax/device"
-	"github.com/parallax/parallax/internal/archive"
-	"github.com/parallax/parallax/internal/atomicfile"
-	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/app/archive"
+	"github.com/parallax/parallax/internal/app/atomicfile"
+	"github.com/parallax/parallax/internal/app/batch"
 )
 
 type reproduceJob struct {

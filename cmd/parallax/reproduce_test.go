@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/parallax/parallax/bench/reproduce"
-	"github.com/parallax/parallax/internal/atomicfile"
-	"github.com/parallax/parallax/internal/batch"
+	"github.com/parallax/parallax/internal/app/atomicfile"
+	"github.com/parallax/parallax/internal/app/batch"
 )
 
 func TestReproduceNeverMixesTwoRuns(t *testing.T) {

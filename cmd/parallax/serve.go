@@ -14,10 +14,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/parallax/parallax/internal/batch/report"
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/rawvideo"
-	"github.com/parallax/parallax/internal/tree"
+	"github.com/parallax/parallax/internal/app/batch/report"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/app/rawvideo"
+	"github.com/parallax/parallax/internal/app/tree"
 	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )

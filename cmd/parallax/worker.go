@@ -5,7 +5,7 @@ import (
 
 	"github.com/parallax/parallax/device"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/worker"
+	"github.com/parallax/parallax/internal/app/worker"
 )
 
 func workerCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/parallax/parallax/cpu/_gen/neon"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/parallax/parallax/cpu/_gen/neon"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"

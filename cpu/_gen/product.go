@@ -9,7 +9,7 @@ import (
 const tileBytes = 32
 
 func init() {
-	files["../internal/matrix/product"] = func(v *vectors) {
+	files["../internal/core/matrix/product"] = func(v *vectors) {
 		productTile(v, "productTile", max(tileBytes/v.width, 1))
 		if v.wide() {
 			productTile(v, "productTiles", 2)

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/parallax/parallax/cpu/_gen/neon"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -10,7 +10,7 @@ import (
 
 // The encoder's loops are bound by memory beyond AVX2, so they have no wider version.
 func init() {
-	files["../internal/scheme/split"] = func(v *vectors) {
+	files["../internal/core/scheme/split"] = func(v *vectors) {
 		if !v.wide() {
 			splitColumns(v)
 			pickBytes(v, "pickEven", 2)

@@ -5,7 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/parallax/parallax/cpu/_gen/neon"
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() {

@@ -17,7 +17,7 @@ func TestWordsAreWhatLLVMAssembles(t *testing.T) {
 	}
 	files, _ := filepath.Glob("../../*_gen_arm64.s") // the pattern is well formed
 	var words, texts []string
-	for _, file := range append(files, "../../../internal/matrix/product_gen_arm64.s") {
+	for _, file := range append(files, "../../../internal/core/matrix/product_gen_arm64.s") {
 		assembly, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)

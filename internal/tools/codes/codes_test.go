@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/parallax/parallax/internal/kernel"
+	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func TestShapesHoldTheReleasedDesigns(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // failures counts how many of n codewords do not decode at a rung. Decoding treats all

@@ -1,5 +1,5 @@
 // Command codes optimises the families of format 2, starting from the present
-// ones, and writes a replacement for internal/ladder/designs.go.
+// ones, and writes a replacement for internal/core/ladder/designs.go.
 //
 // Released families never change: give new ones new numbers.
 package main
@@ -18,8 +18,8 @@ import (
 
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 func main() {

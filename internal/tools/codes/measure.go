@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/parallax/parallax/engine"
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // A score sums what codewords cost.

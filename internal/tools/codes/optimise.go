@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // optimiseSeries improves the anchors, and interpolates the other families.

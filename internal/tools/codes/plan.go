@@ -3,7 +3,7 @@ package main
 import (
 	"math"
 
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // A plan says what a series is for.

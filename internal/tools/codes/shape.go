@@ -3,7 +3,7 @@ package main
 import (
 	"math"
 
-	"github.com/parallax/parallax/internal/ladder"
+	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // A shape is a design without its rate, in coordinates that can be perturbed and interpolated.

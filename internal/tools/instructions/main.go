@@ -19,7 +19,7 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

@@ -7,8 +7,8 @@ import (
 	"log"
 	"path/filepath"
 
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/scene"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
 )
 

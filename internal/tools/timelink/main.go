@@ -18,9 +18,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parallax/parallax/internal/batch/report"
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/tree"
+	"github.com/parallax/parallax/internal/app/batch/report"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/app/tree"
 	"github.com/parallax/parallax/raster"
 )
 

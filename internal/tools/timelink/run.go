@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parallax/parallax/internal/batch/report"
+	"github.com/parallax/parallax/internal/app/batch/report"
 	"github.com/parallax/parallax/raster"
 )
 

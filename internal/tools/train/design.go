@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/parallax/parallax/internal/kernel"
-	"github.com/parallax/parallax/internal/model"
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/model"
 )
 
 // A design is the shape of an effort's model.

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/parallax/parallax/cpu"
-	"github.com/parallax/parallax/internal/scene"
-	"github.com/parallax/parallax/internal/scheme"
+	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/testaid/scene"
 )
 
 // A pair is two views of a scene.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parallax/parallax/internal/imagefile"
-	"github.com/parallax/parallax/internal/learn"
-	"github.com/parallax/parallax/internal/model"
+	"github.com/parallax/parallax/internal/app/imagefile"
+	"github.com/parallax/parallax/internal/core/learn"
+	"github.com/parallax/parallax/internal/core/model"
 )
 
 type options struct {

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/parallax/parallax/internal/learn"
-	"github.com/parallax/parallax/internal/model"
-	"github.com/parallax/parallax/internal/progressive/search"
+	"github.com/parallax/parallax/internal/core/learn"
+	"github.com/parallax/parallax/internal/core/model"
+	"github.com/parallax/parallax/internal/core/progressive/search"
 )
 
 // A plan is the size of the training.

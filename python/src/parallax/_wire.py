@@ -1,4 +1,4 @@
-"""The messages on the worker's pipes. internal/worker/wire.go is the other side."""
+"""The messages on the worker's pipes. internal/app/worker/wire.go is the other side."""
 
 from __future__ import annotations
 

@@ -1,0 +1,183 @@
+package live
+
+import (
+	"slices"
+	"time"
+
+	"github.com/parallax/parallax/codec"
+	"github.com/parallax/parallax/internal/app/batch/plan"
+)
+
+const (
+	// A frame is pulled promptly if its turn comes within freshTime, with at most mostPrompt others.
+	freshTime  = time.Second
+	mostPrompt = 12
+	// A backlog is pulled in lanes that share round trips. Together they hold at most laneSamples,
+	// and there are only sideLanes while new frames keep coming.
+	mostLanes, sideLanes = 128, 8
+	laneSamples          = 16 << 20
+	// A backlog of leastToLearn frames waits until its first few have been studied.
+	leastToLearn = 3 * codec.FitExamples
+	// mostUnpaired bounds the frames of a backlog that wait for their references.
+	mostUnpaired = 1024
+)
+
+// An agenda holds the tasks that wait. Those of the backlog are only names, so falling behind takes little memory.
+type agenda struct {
+	// unpaired tasks wait for their references, fresh ones for a prompt pull, and ready ones for a lane.
+	backlog, unpaired, fresh, ready, stuck []*task
+	// prompt and lanes count what is running.
+	prompt, lanes int
+	lastFresh     time.Time
+	// samples is the size of a recent frame, or 0.
+	samples int
+	// learning says that the backlog waits for its first frames, and learned that it has done so.
+	learning, learned bool
+}
+
+func (s *station) schedule(t *task) {
+	t.again, t.running, t.stuck, t.since, t.due = false, false, false, time.Now(), time.Time{}
+	if t.isNew() {
+		s.unpaired = append(s.unpaired, t)
+	} else {
+		t.next.Frame, s.backlog = nil, append(s.backlog, t)
+	}
+}
+
+// isNew reports whether the frame had just arrived when it was listed.
+func (t *task) isNew() bool { return !t.next.Time.IsZero() && t.since.Sub(t.next.Time) < freshTime }
+
+// dispatch starts tasks as they become ready, until there are none or, when following, until the command ends.
+func (s *station) dispatch() {
+	defer s.working.Wait()
+	for s.ctx.Err() == nil {
+		pause := s.findPartners()
+		s.mu.Lock()
+		s.startFresh()
+		s.startLanes()
+		done := !s.Follow && len(s.tasks) == 0
+		if len(s.backlog) > 0 && s.wanted() > 0 {
+			pause = 0
+		}
+		if s.mu.Unlock(); done {
+			return
+		}
+		select {
+		case <-s.wake:
+		case <-time.After(pause):
+		case <-s.ctx.Done():
+		}
+	}
+}
+
+// wanted is how many more of the backlog should have their references looked for.
+func (s *station) wanted() int {
+	return max(min(mostUnpaired-len(s.unpaired), mostLanes*plan.GroupFrames-len(s.ready)), 0)
+}
+
+// findPartners moves on the tasks whose references are there, and returns how soon to look again.
+func (s *station) findPartners() (pause time.Duration) {
+	const shortestPause, longestPause = 3 * time.Millisecond, 250 * time.Millisecond
+	s.mu.Lock()
+	taken := min(s.wanted(), len(s.backlog))
+	looking := slices.Concat(s.unpaired, s.backlog[:taken])
+	clear(s.backlog[:taken])
+	s.unpaired, s.backlog = nil, s.backlog[taken:]
+	s.mu.Unlock()
+	pause = longestPause
+	for _, t := range looking {
+		s.mu.Lock()
+		name, waited, due := t.next.Name, time.Since(t.since), !time.Now().Before(t.due)
+		s.mu.Unlock()
+		found, settled := partner{}, false
+		if due { // without the lock, since this reads the disk
+			found, settled = s.partners.find(name, waited)
+		}
+		s.mu.Lock()
+		switch {
+		case settled && t.isNew():
+			t.partner, t.due, s.fresh = found, time.Now(), append(s.fresh, t)
+		case settled:
+			t.partner, s.ready = found, append(s.ready, t)
+		default:
+			if due {
+				t.due = time.Now().Add(min(max(waited/16, shortestPause), longestPause))
+			}
+			pause, s.unpaired = min(pause, time.Until(t.due)), append(s.unpaired, t)
+		}
+		s.mu.Unlock()
+	}
+	return pause
+}
+
+// startFresh takes the newest frames first, and leaves to the backlog those that have waited too long.
+func (s *station) startFresh() {
+	for ; len(s.fresh) > 0 && s.prompt < mostPrompt; s.prompt++ {
+		t := s.fresh[len(s.fresh)-1]
+		s.fresh, s.lastFresh = s.fresh[:len(s.fresh)-1], time.Now()
+		s.working.Go(func() {
+			s.pull(t, true, nil)
+			s.update(func() { s.prompt-- })
+		})
+	}
+	for len(s.fresh) > 0 && time.Since(s.fresh[0].due) > freshTime {
+		s.fresh[0].next.Frame = nil
+		s.fresh, s.ready = s.fresh[1:], append(s.ready, s.fresh[0])
+	}
+}
+
+// startLanes gives each free lane a run of frames, which it pulls in turn so that each may use the one before.
+func (s *station) startLanes() {
+	lanes, waiting := codec.FitExamples, len(s.ready)+len(s.backlog)
+	if s.samples > 0 {
+		lanes = min(max(laneSamples/s.samples, 2), mostLanes)
+	}
+	switch live := time.Since(s.lastFresh) < freshTime; {
+	case s.learning || len(s.ready) == 0 || live && s.prompt > mostPrompt/2:
+		return
+	case live:
+		lanes = min(lanes, sideLanes)
+	case !s.learned && waiting >= leastToLearn && s.lanes == 0:
+		s.learn()
+		return
+	}
+	length := min((waiting+lanes-1)/lanes, plan.GroupFrames)
+	if s.config.Sequence {
+		length = plan.GroupFrames
+	} else if s.samples == 0 {
+		length = 1
+	}
+	for ; len(s.ready) > 0 && s.lanes < lanes; s.lanes++ {
+		run := s.take(length)
+		s.working.Go(func() {
+			var before *decoded
+			for _, t := range run {
+				before = s.pull(t, false, before)
+			}
+			s.update(func() { s.lanes-- })
+		})
+	}
+}
+
+func (s *station) take(count int) []*task {
+	run := slices.Clone(s.ready[:min(count, len(s.ready))])
+	s.ready = slices.Delete(s.ready, 0, len(run))
+	return run
+}
+
+// learn pulls the first of a backlog promptly, and holds up the rest until those have been studied.
+func (s *station) learn() {
+	s.learning = true
+	first := s.take(codec.FitExamples)
+	s.working.Go(func() {
+		pulled := make(chan *decoded)
+		for _, t := range first {
+			go func() { pulled <- s.pull(t, true, nil) }()
+		}
+		for range first {
+			<-pulled
+		}
+		s.tracks.wait()
+		s.update(func() { s.learning, s.learned = false, true })
+	})
+}

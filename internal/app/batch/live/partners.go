@@ -1,0 +1,119 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/parallax/parallax/internal/app/archive"
+	"github.com/parallax/parallax/internal/app/batch/plan"
+	"github.com/parallax/parallax/internal/app/tree"
+	"github.com/parallax/parallax/internal/app/watch"
+)
+
+// partners finds the references of a camera's frames: by name, or else by timestamp. One goroutine uses it.
+type partners struct {
+	*base
+	pairing *plan.Pairing
+	root    string
+	// camera fills the root, or is nil.
+	camera *station
+	// timeline is nil unless the references are in a folder, and no list or rule names them.
+	timeline   *timeline
+	nextForget time.Time
+}
+
+func newPartners(b *base, pairing *plan.Pairing, root string, camera *station) *partners {
+	p := &partners{base: b, pairing: pairing, root: root, camera: camera}
+	if tree.IsFolder(root) && b.config.Pairs == "" && len(b.config.Rules) == 0 {
+		p.timeline = newTimeline(root)
+	}
+	return p
+}
+
+func (p *partners) close() {
+	if p.timeline != nil {
+		p.timeline.watcher.Close()
+	}
+}
+
+// A partner is a frame's reference, if it has one.
+type partner struct {
+	path  string
+	stamp watch.Stamp
+	// location is what a kept stream records of it.
+	location string
+	// err says why there is none. With plan.ErrUnpaired, the frame is decoded alone.
+	err error
+}
+
+var errComing = errors.New("the reference is on its way")
+
+// find returns a frame's reference, unless it is worth waiting longer.
+func (p *partners) find(name string, waited time.Duration) (found partner, settled bool) {
+	if p == nil {
+		return partner{}, true
+	}
+	switch found = p.look(filepath.FromSlash(name)); {
+	case errors.Is(found.err, errComing):
+		return found, false
+	case errors.Is(found.err, plan.ErrUnpaired):
+		if time.Now().After(p.nextForget) && p.Follow {
+			p.pairing.Forget()
+			p.nextForget = time.Now().Add(watch.RescanInterval)
+		}
+		return found, !p.Follow || waited >= p.PartnerWait
+	case found.err != nil || !tree.IsFile(found.path):
+		return found, true
+	}
+	f, info, err := tree.Open(found.path)
+	if err != nil {
+		return found, true // the job reports it
+	}
+	defer f.Close()
+	if found.stamp = watch.StampOf(info); p.camera != nil || watch.Finished(f, found.stamp, false) {
+		return found, true
+	}
+	found.err = fmt.Errorf("reference %s is still being written", found.path)
+	return found, waited >= p.Link.Patience
+}
+
+func (p *partners) look(name string) partner {
+	if p.camera != nil && p.camera.expects(name) {
+		return partner{err: errComing}
+	}
+	exact, err := p.pairing.Partner(name)
+	if !errors.Is(err, plan.ErrUnpaired) || p.timeline == nil {
+		return p.located(name, exact.Path, err, p.camera != nil)
+	}
+	for _, near := range p.timeline.near(name, p.Tolerance) {
+		if p.camera != nil && p.camera.expects(near) {
+			return partner{err: errComing}
+		}
+		if nearest, err := p.pairing.Partner(near); err == nil {
+			return p.located(name, nearest.Path, nil, true) // no flag would find it again
+		}
+	}
+	if _, timed := timestampOf(name); timed {
+		err = fmt.Errorf("%w within %v of its timestamp (see --tolerance)", plan.ErrUnpaired, p.Tolerance)
+	}
+	return partner{err: err}
+}
+
+func (p *partners) located(name, path string, err error, record bool) partner {
+	found := partner{path: path, err: err}
+	if below, ok := tree.Below(path, p.root); ok && record && p.camera != nil {
+		found.location = archive.Location(filepath.Join(codedFolder, name), filepath.Join(referenceFolder, below))
+	} else if record && path != "" && p.config.Keep != "" {
+		found.location = archive.Location(filepath.Join(tree.Resolved(p.config.Keep), name), tree.Resolved(path))
+	}
+	return found
+}
+
+// changed reports whether the reference is another file than it was.
+func (p partner) changed() bool {
+	info, err := os.Stat(p.path)
+	return err == nil && info.Mode().IsRegular() && watch.StampOf(info) != p.stamp
+}

@@ -1,0 +1,132 @@
+package joint
+
+import (
+	"slices"
+
+	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/internal/core/scheme"
+)
+
+// searchFor returns the way to settle a wave's rungs. Streams record the
+// outcome, so the searches may change between releases.
+func (d *decoder) searchFor(w *wave) func(*wave, []*trial) error {
+	switch {
+	case !d.job.Feed.Live():
+		return d.attempt
+	case d.asPublished():
+		return d.searchSteps
+	case w.learns:
+		return d.searchTogether
+	}
+	return d.searchApart
+}
+
+// A gang is codewords that share a search: they succeed or fail together.
+type gang struct {
+	ladder.Search
+	trials []*trial
+	best   []trial
+	latest bool // whether the latest attempt was the best
+}
+
+// newGang starts a search from a guess of the rung, in 1024ths of the columns.
+func (d *decoder) newGang(trials []*trial, guess, doubt int) *gang {
+	columns, thrifty := trials[0].columns, d.job.Feed.Thrifty
+	rung := min(columns*guess>>10, columns-1)
+	family := ladder.Symbols.Suited(columns, rung)
+	if thrifty {
+		rung -= rung * doubt >> 10
+	}
+	return &gang{Search: ladder.NewSearch(columns, family, rung, ladder.SearchOptions{Thrifty: thrifty}), trials: trials}
+}
+
+// judge reports whether the latest attempt decoded, and if so keeps it as the best.
+func (g *gang) judge(feed *scheme.Feed) bool {
+	g.latest = !slices.ContainsFunc(g.trials, func(t *trial) bool { return t.word == nil || !feed.Accepts(t.index, t.word) })
+	if g.latest {
+		g.best = g.best[:0]
+		for _, t := range g.trials {
+			g.best = append(g.best, *t)
+		}
+	}
+	return g.latest
+}
+
+// restore puts the trials back to the best attempt, or leaves them undecoded if there is none.
+func (g *gang) restore() {
+	for i, t := range g.trials {
+		if t.word = nil; g.best != nil {
+			*t = g.best[i]
+		}
+	}
+}
+
+// guess returns the rate that a wave should need, and how much lower it may be, in 1024ths.
+func (d *decoder) guess(w *wave) (rate, doubt int) {
+	if d.expected == 0 {
+		return 768, 256
+	}
+	const energyOfABit = kernel.EnergyUnit * 693 / 1000
+	return min(int(d.expected)*1024/(energyOfABit*w.planes)*17/16+16, 1024), 80
+}
+
+// searchTogether finds one rung for codewords that the E-step couples.
+func (d *decoder) searchTogether(w *wave, trials []*trial) error {
+	rate, doubt := d.guess(w)
+	g := d.newGang(trials, rate, doubt)
+	if err := d.climb(w, g); err != nil || g.latest {
+		return err
+	}
+	// The next wave learns from this one's final state, which must be that of the recorded rungs.
+	return d.attempt(w, trials)
+}
+
+// searchApart finds each codeword's own rung. They are alike, so one goes ahead as a pilot.
+func (d *decoder) searchApart(w *wave, trials []*trial) error {
+	rate, doubt := d.guess(w)
+	if len(trials) > 2 {
+		pilot := trials[0]
+		if err := d.climb(w, d.newGang(trials[:1], rate, doubt)); err != nil {
+			return err
+		}
+		rate, doubt, trials = (pilot.rung<<10+pilot.columns-1)/pilot.columns, 24, trials[1:]
+	}
+	gangs := make([]*gang, len(trials))
+	for i := range gangs {
+		gangs[i] = d.newGang(trials[i:i+1], rate, doubt)
+	}
+	return d.climb(w, gangs...)
+}
+
+// climb finishes the gangs' searches, all in step, and leaves each trial at its best.
+func (d *decoder) climb(w *wave, gangs ...*gang) error {
+	for open := slices.Clone(gangs); len(open) > 0; open = slices.DeleteFunc(open, (*gang).Done) {
+		var trials []*trial
+		for _, g := range open {
+			for _, t := range g.trials {
+				t.family, t.rung = g.Family, (g.Rung*t.columns+g.trials[0].columns/2)/g.trials[0].columns
+			}
+			trials = append(trials, g.trials...)
+		}
+		if err := d.attempt(w, trials); err != nil {
+			return err
+		}
+		for _, g := range open {
+			columns := g.trials[0].columns
+			if !g.judge(d.job.Feed) && g.Rung == columns {
+				return errUndecodable
+			}
+			if g.Record(g.latest); !g.Done() && !d.job.Feed.Thrifty {
+				g.Family = ladder.Symbols.Suited(columns, g.Rung)
+			}
+		}
+	}
+	for _, g := range gangs {
+		g.restore()
+	}
+	return nil
+}
+
+// Series implements scheme.Scheme.
+func (Scheme) Series(scheme.Effort) ladder.Series { return ladder.Symbols }

@@ -1,0 +1,178 @@
+package ladder
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/internal/core/kernel"
+)
+
+const (
+	// MaxLayers bounds the layers of any code.
+	MaxLayers = maxCoreLayers + maxExtensionLayers
+	// MaxMeanDegree bounds the edges a column, and so the time and memory, of any family.
+	MaxMeanDegree = 6
+)
+
+// A Code is the ladder of one family at one length. It is immutable.
+type Code struct {
+	Columns int
+
+	edges     []uint16 // column<<6 | shift, layer after layer
+	layerEnds []int    // the index of the edge after each layer's last
+	// word[e] is the syndrome word that holds the XOR of the layer's edges up
+	// to e, or Columns if none does.
+	word []uint16
+	cuts []cut // the edges that have a word, in order
+}
+
+type cut struct{ end, word uint16 }
+
+var cache [FamilyCount][kernel.MaxColumns + 1]atomic.Pointer[Code]
+
+// Get returns the code of a numbered family.
+func Get(family, columns int) *Code {
+	entry := &cache[family][columns]
+	if entry.Load() == nil {
+		entry.Store(build(family, columns))
+	}
+	return entry.Load()
+}
+
+func build(family, columns int) *Code {
+	if family < OriginalCount {
+		return originals[family].build(columns)
+	}
+	return designs[family].Build(columns)
+}
+
+// MaxEdges bounds the edges of any code with that many columns.
+func MaxEdges(columns int) int { return MaxMeanDegree*columns + MaxLayers }
+
+// Columns is the number of columns that hold n bits.
+func Columns(n int) int { return (n + kernel.Lanes - 1) / kernel.Lanes }
+
+func rotated(word []uint64, edge uint16) uint64 {
+	return bits.RotateLeft64(word[edge>>6], -int(edge&63))
+}
+
+// Syndromes writes the whole syndrome of word, Columns words, to dst.
+func (c *Code) Syndromes(dst, word []uint64) {
+	var all [512]uint64 // masking the index spares a bounds check
+	var columns [512]uint64
+	copy(columns[:], word)
+	first := 0
+	for _, end := range c.layerEnds {
+		edges := c.edges[first:end]
+		sum, words := uint64(0), c.word[first:end][:len(edges)]
+		for e, edge := range edges {
+			sum ^= bits.RotateLeft64(columns[edge>>6&511], -int(edge))
+			all[words[e]&511] = sum
+		}
+		first = end
+	}
+	copy(dst, all[:c.Columns])
+}
+
+// A row is a run of edges and the XOR of their rotated columns.
+type row struct {
+	first, end int
+	syndrome   uint64
+	endsLayer  bool
+}
+
+// rows yields the rows of the rung len(syndromes), layer after layer.
+func (c *Code) rows(syndromes []uint64, yield func(row)) {
+	layer, first, before := 0, 0, uint64(0)
+	for _, cut := range c.cuts {
+		if int(cut.word) >= len(syndromes) {
+			continue
+		}
+		end, sum := int(cut.end), syndromes[cut.word]
+		r := row{first, end, sum ^ before, end == c.layerEnds[layer]}
+		yield(r)
+		if first, before = end, sum; r.endsLayer {
+			layer, before = layer+1, 0
+		}
+	}
+}
+
+// Solve recovers a codeword from its whole syndrome by back-substitution: at the top
+// rung, each column is the highest of exactly one row.
+func (c *Code) Solve(syndromes []uint64) []uint64 {
+	word := make([]uint64, c.Columns)
+	c.SolveInto(word, syndromes)
+	return word
+}
+
+// SolveInto is Solve without the allocation.
+func (c *Code) SolveInto(word, syndromes []uint64) {
+	var byPivot [kernel.MaxColumns]row
+	c.rows(syndromes[:c.Columns], func(r row) { byPivot[c.edges[r.end-1]>>6] = r })
+	for column, r := range byPivot[:c.Columns] {
+		sum := r.syndrome
+		for _, edge := range c.edges[r.first : r.end-1] {
+			sum ^= rotated(word, edge)
+		}
+		word[column] = bits.RotateLeft64(sum, int(c.edges[r.end-1]&63))
+	}
+}
+
+// A Check says that the XOR of some bits is Value.
+type Check struct {
+	Bits  []int
+	Value uint8
+}
+
+// Checks returns the parity checks of the rung len(syndromes).
+func (c *Code) Checks(syndromes []uint64) (checks []Check) {
+	c.rows(syndromes, func(r row) {
+		for lane := range kernel.Lanes {
+			check := Check{Value: uint8(r.syndrome >> lane & 1)}
+			for _, edge := range c.edges[r.first:r.end] {
+				check.Bits = append(check.Bits, int(edge)&^63+(int(edge)+lane)&63)
+			}
+			checks = append(checks, check)
+		}
+	})
+	return checks
+}
+
+// RowLengths returns, layer by layer, the number of edges in each row of a rung.
+func (c *Code) RowLengths(rung int) (layers [][]int) {
+	var lengths []int
+	c.rows(make([]uint64, rung), func(r row) {
+		if lengths = append(lengths, r.end-r.first); r.endsLayer {
+			layers, lengths = append(layers, lengths), nil
+		}
+	})
+	return layers
+}
+
+// graph lays out the rung len(syndromes) in dst as kernel.Propagate reads it.
+func (c *Code) graph(dst []byte, syndromes []uint64) (graph []byte, layers, edges int) {
+	rows := len(syndromes)
+	if layers = min(rows, len(c.layerEnds)); layers > 0 {
+		edges = c.layerEnds[layers-1]
+	}
+	graph = dst[:kernel.GraphBytes(layers, rows, edges)]
+	rowEnds, layerEnds, i := graph[8*rows:], graph[12*rows:], 0
+	c.rows(syndromes, func(r row) {
+		binary.LittleEndian.PutUint64(graph[8*i:], r.syndrome)
+		binary.LittleEndian.PutUint32(rowEnds[4*i:], uint32(r.end))
+		if i++; r.endsLayer {
+			binary.LittleEndian.PutUint32(layerEnds, uint32(i))
+			layerEnds = layerEnds[4:]
+		}
+	})
+	clear(layerEnds[copy(layerEnds, engine.Bytes(c.edges[:edges])):])
+	return graph, layers, edges
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Checksum tells a codeword from others with the same syndrome.
+func Checksum(word []uint64) uint32 { return crc32.Checksum(engine.Bytes(word), castagnoli) }
