@@ -121,7 +121,7 @@ func (r *run) steps() []step {
 			if i == 0 {
 				encoding := w.encoding(r.cpu)
 				encoding.effort = "" // the camera has none
-				quick = append(quick, r.series(encoding))
+				quick = append(quick, r.timing(encoding))
 			}
 			for _, s := range r.subjects {
 				first, second := &decoding, &rest
@@ -130,12 +130,12 @@ func (r *run) steps() []step {
 				} else if i > 0 {
 					continue
 				}
-				*first = append(*first, r.series(w.decoding(s)))
+				*first = append(*first, r.timing(w.decoding(s)))
 				if w == workloads[0] {
-					*first = append(*first, r.series(propagation(s)))
-					*second = append(*second, r.series(w.matching(s)))
+					*first = append(*first, r.timing(propagation(s)))
+					*second = append(*second, r.timing(w.matching(s)))
 				}
-				*second = append(*second, r.series(w.packing(s)))
+				*second = append(*second, r.timing(w.packing(s)))
 			}
 		}
 	}

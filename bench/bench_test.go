@@ -88,8 +88,8 @@ func TestWrongResultFailsTheRun(t *testing.T) {
 	w := prepared(t, codec.Progressive)
 	w.samples[0].Coded.Pix[5]++
 	w.Time = time.Hour
-	for _, s := range []series{w.encoding(w.cpu), w.packing(w.cpu), w.decoding(w.cpu)} {
-		if err := w.perform(t.Context(), []step{w.series(s)}); !errors.Is(err, errWrong) {
+	for _, s := range []timing{w.encoding(w.cpu), w.packing(w.cpu), w.decoding(w.cpu)} {
+		if err := w.perform(t.Context(), []step{w.timing(s)}); !errors.Is(err, errWrong) {
 			t.Errorf("%s gave %v", s.operation, err)
 		}
 	}
@@ -99,8 +99,8 @@ func TestAFaultyGPUFailsTheRun(t *testing.T) {
 	w := prepared(t, codec.Progressive)
 	w.Time = time.Hour
 	faulty := subject{roleGPU, false, streamtest.Blank{Engine: w.cpu.Engine}}
-	for _, s := range []series{w.packing(faulty), w.decoding(faulty)} {
-		if err := w.perform(t.Context(), []step{w.series(s)}); !errors.Is(err, errWrong) {
+	for _, s := range []timing{w.packing(faulty), w.decoding(faulty)} {
+		if err := w.perform(t.Context(), []step{w.timing(s)}); !errors.Is(err, errWrong) {
 			t.Errorf("%s gave %v", s.operation, err)
 		}
 	}

@@ -20,8 +20,8 @@ func match(ctx context.Context, p Pair, o stereo.Options) ([]byte, error) {
 }
 
 // matching times the default matcher, with its search for the range, and holds it to the CPU's maps.
-func (w *workload) matching(on subject) series {
-	s := w.seriesOf(on, "disparity", func(ctx context.Context, s *sample) (outcome, error) {
+func (w *workload) matching(on subject) timing {
+	s := w.timingOf(on, "disparity", func(ctx context.Context, s *sample) (outcome, error) {
 		disparity, err := match(ctx, s.Pair, stereo.Options{Engine: on.Engine})
 		return outcome{got: disparity, want: s.disparity}, err
 	})

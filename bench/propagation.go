@@ -15,7 +15,7 @@ import (
 const schemeLDPC = "ldpc"
 
 // propagation times belief propagation alone, on the longest codewords, with their priors already on the device.
-func propagation(on subject) series {
+func propagation(on subject) timing {
 	const columns, crossover, rung = kernel.MaxColumns, 0.05, 190 // 1.3 times the bound
 	trial := func(ctx context.Context, batch int) (w work, err error) {
 		bits, llr := symmetricSource(rand.New(rand.NewPCG(1, 1)), ldpc.MaxLength, crossover)
@@ -61,5 +61,5 @@ func propagation(on subject) series {
 		return w, err
 	}
 	warmUp := func(ctx context.Context) error { _, err := trial(ctx, 1); return err }
-	return series{subject: on, scheme: schemeLDPC, operation: "propagate", largestBatch: 16 * on.Parallelism(), warmUp: warmUp, trial: trial}
+	return timing{subject: on, scheme: schemeLDPC, operation: "propagate", largestBatch: 16 * on.Parallelism(), warmUp: warmUp, trial: trial}
 }

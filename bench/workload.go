@@ -165,16 +165,16 @@ type outcome struct {
 
 type operation func(ctx context.Context, s *sample) (outcome, error)
 
-func (w *workload) encoding(on subject) series {
-	return w.seriesOf(on, "encode", func(_ context.Context, s *sample) (outcome, error) {
+func (w *workload) encoding(on subject) timing {
+	return w.timingOf(on, "encode", func(_ context.Context, s *sample) (outcome, error) {
 		stream := bytes.NewBuffer(make([]byte, 0, len(s.complete)))
 		err := codec.Encode(stream, s.Coded, codec.Options{Scheme: w.scheme})
 		return outcome{got: stream.Bytes(), want: s.complete, stream: s.complete}, err
 	})
 }
 
-func (w *workload) packing(on subject) series {
-	return w.seriesOf(on, "pack", func(ctx context.Context, s *sample) (outcome, error) {
+func (w *workload) packing(on subject) timing {
+	return w.timingOf(on, "pack", func(ctx context.Context, s *sample) (outcome, error) {
 		var stream bytes.Buffer
 		result, err := codec.Pack(ctx, &stream, s.Coded, s.Reference, w.options(on.Engine))
 		if err := verdict(result, err); err != nil {
@@ -184,8 +184,8 @@ func (w *workload) packing(on subject) series {
 	})
 }
 
-func (w *workload) decoding(on subject) series {
-	return w.seriesOf(on, "decode", func(ctx context.Context, s *sample) (outcome, error) {
+func (w *workload) decoding(on subject) timing {
+	return w.timingOf(on, "decode", func(ctx context.Context, s *sample) (outcome, error) {
 		result, err := codec.Decode(ctx, bytes.NewReader(s.packed), s.Reference, w.options(on.Engine))
 		if err := verdict(result, err); err != nil {
 			return outcome{}, err
@@ -194,8 +194,8 @@ func (w *workload) decoding(on subject) series {
 	})
 }
 
-func (w *workload) seriesOf(on subject, name string, do operation) series {
-	s := series{subject: on, scheme: w.scheme.String(), effort: w.effortName(), operation: name, largestBatch: 1}
+func (w *workload) timingOf(on subject, name string, do operation) timing {
+	s := timing{subject: on, scheme: w.scheme.String(), effort: w.effortName(), operation: name, largestBatch: 1}
 	if n := on.Parallelism(); n > 1 {
 		s.largestBatch = 4 * n // enough for batches to overlap, and for the tail not to matter
 	}

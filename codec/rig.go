@@ -117,7 +117,7 @@ func (r *Rig) prepare(s *stream.Stream, task stream.Task, o Options) stream.Task
 	task.Search.Coder = func(tile int) scheme.Reader {
 		live := search.Live{History: &l.histories[sources][tile], Similar: &l.histories[similar][tile], Prompt: o.Prompt}
 		if o.Prompt && a != nil { // a backlog has time to align each frame
-			live.Views = a.Views[tile]
+			live.Alignments = a.Alignments[tile]
 		}
 		return live
 	}

@@ -25,10 +25,10 @@ func average(a, b int) int { return (a + b + 1) >> 1 }
 // readFeatures fills the taps and the features of the point that is offset cells from the lattice's first.
 func readFeatures(j *kernel.Predict, cells []int16, offset int, taps, features []int16) (f frame) {
 	n, step := &j.Network, 1<<(16-j.Depth)
-	var activities [kernel.MaxSeries]int
+	var activities [kernel.MaxGroups]int
 	var all [kernel.MaxTaps]int16
 	first, mean, weighted := 0, 0, 0
-	for number, s := range n.Series[:n.SeriesCount] {
+	for number, s := range n.Groups[:n.GroupCount] {
 		values := all[first:][:s.Taps]
 		for i, c := range j.Cells[first:][:s.Taps] {
 			if values[i] = cells[int(c.First)+offset]; s.Subtract != 0 {
@@ -54,10 +54,10 @@ func readFeatures(j *kernel.Predict, cells []int16, offset int, taps, features [
 	}
 	copy(taps[:n.Taps()], all[:])
 	f.contrast = log2(min(weighted>>6+step/2+2, kernel.MaxContrast))
-	for number, activity := range activities[:n.SeriesCount] {
+	for number, activity := range activities[:n.GroupCount] {
 		features[number] = int16(8 * (log2(activity+step/2+1) - f.contrast))
 	}
-	context, fixed := features[n.SeriesCount:], fixedContext(j)
+	context, fixed := features[n.GroupCount:], fixedContext(j)
 	context[kernel.ContextContrast] = int16(4*(f.contrast-log2(step)) - 512)
 	context[kernel.ContextHeadroom] = int16(8 * min(log2(max(int(j.Top)-f.base, 0)+step)-f.contrast-3*64, 0))
 	context[kernel.ContextBrightness] = int16(f.base >> 5)

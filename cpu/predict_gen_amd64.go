@@ -5,7 +5,7 @@
 package cpu
 
 //go:noescape
-func readSeriesAVX2(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
+func readGroupsAVX2(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
 
 //go:noescape
 func finishFeaturesAVX2(features *int16, frame *int16, constants *int32, pairs int)
@@ -20,7 +20,7 @@ func denseLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int
 func mixturesAVX2(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)
 
 //go:noescape
-func readSeriesAVX512(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
+func readGroupsAVX512(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
 
 //go:noescape
 func finishFeaturesAVX512(features *int16, frame *int16, constants *int32, pairs int)

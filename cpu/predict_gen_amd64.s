@@ -4,14 +4,14 @@
 
 #include "textflag.h"
 
-// func readSeriesAVX2(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
+// func readGroupsAVX2(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
 // Requires: AVX, AVX2
-TEXT ·readSeriesAVX2(SB), NOSPLIT, $0-48
+TEXT ·readGroupsAVX2(SB), NOSPLIT, $0-48
 	MOVQ  units+0(FP), AX
 	MOVQ  frame+8(FP), CX
 	MOVQ  cells+16(FP), DX
 	MOVQ  taps+24(FP), BX
-	MOVQ  series+32(FP), SI
+	MOVQ  group+32(FP), SI
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
@@ -968,14 +968,14 @@ DATA lanes17<>+48(SB)/8, $0x0000028000000280
 DATA lanes17<>+56(SB)/8, $0x0000028000000280
 GLOBL lanes17<>(SB), RODATA|NOPTR, $64
 
-// func readSeriesAVX512(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
+// func readGroupsAVX512(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·readSeriesAVX512(SB), NOSPLIT, $0-48
+TEXT ·readGroupsAVX512(SB), NOSPLIT, $0-48
 	MOVQ   units+0(FP), AX
 	MOVQ   frame+8(FP), CX
 	MOVQ   cells+16(FP), DX
 	MOVQ   taps+24(FP), BX
-	MOVQ   series+32(FP), SI
+	MOVQ   group+32(FP), SI
 	VPXORD Z0, Z0, Z0
 	VPXORD Z1, Z1, Z1
 	VPXORD Z2, Z2, Z2

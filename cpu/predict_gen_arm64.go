@@ -5,7 +5,7 @@
 package cpu
 
 //go:noescape
-func readSeriesNEON(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
+func readGroupsNEON(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
 
 //go:noescape
 func finishFeaturesNEON(features *int16, frame *int16, constants *int32, pairs int)

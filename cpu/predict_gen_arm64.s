@@ -4,15 +4,15 @@
 
 #include "textflag.h"
 
-// func readSeriesNEON(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)
-TEXT ·readSeriesNEON(SB), NOSPLIT, $0-48
+// func readGroupsNEON(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
+TEXT ·readGroupsNEON(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R0
 	FLDPQ 0(R0), (F31, F30)
 	MOVD units+0(FP), R0
 	MOVD frame+8(FP), R1
 	MOVD cells+16(FP), R2
 	MOVD taps+24(FP), R3
-	MOVD series+32(FP), R4
+	MOVD group+32(FP), R4
 	WORD $0x6f00e41d // movi v29.2d, #0
 	WORD $0x6f00e41c // movi v28.2d, #0
 	WORD $0x6f00e41b // movi v27.2d, #0

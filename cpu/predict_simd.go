@@ -12,7 +12,7 @@ import (
 // A blockModel runs the pixel model on a vector of cells at a time.
 type blockModel struct {
 	cells          int
-	readSeries     func(units, frame, cells *int16, taps, series *int32, count int)
+	readGroups     func(units, frame, cells *int16, taps, group *int32, count int)
 	finishFeatures func(features, frame *int16, constants *int32, pairs int)
 	filterLayer    func(out, in, weights *int16, pairs, groups int, frame *int16, magnitudes int)
 	denseLayer     func(out, in, weights *int16, pairs, groups, floor int)
@@ -27,7 +27,7 @@ type blockConstants struct {
 // blockScratch is large enough for the allocator to give it whole pages, so it is aligned.
 type blockScratch struct {
 	units     [kernel.MaxUnits * kernel.RowStep]int16
-	frame     [(4 + 3*kernel.MaxSeries) * kernel.RowStep]int16
+	frame     [(4 + 3*kernel.MaxGroups) * kernel.RowStep]int16
 	constants blockConstants
 	rows      [kernel.MixtureParts]*int16
 }
@@ -47,8 +47,8 @@ func (b blockModel) predict(m *machine, j *kernel.Predict, part int) {
 			s.rows[i] = &mixtures[i][0]
 		}
 		for x := 0; x < len(mixtures[0]); x += b.cells {
-			b.readSeries(unit(0), frame, &cells[offset+x], &j.Cells[0].First, &n.Series[0].Taps, int(n.SeriesCount))
-			b.finishFeatures(unit(n.FirstFeature()), frame, constants, int(n.SeriesCount)/2)
+			b.readGroups(unit(0), frame, &cells[offset+x], &j.Cells[0].First, &n.Groups[0].Taps, int(n.GroupCount))
+			b.finishFeatures(unit(n.FirstFeature()), frame, constants, int(n.GroupCount)/2)
 			b.filterLayer(unit(taps), unit(0), &weights[0], taps/2, filters/kernel.OutputGroup, frame, 2*filters*b.cells)
 			end, weight := n.FirstFeature()+n.Features(), taps*filters
 			for number := int32(1); number < n.LayerCount; number++ {

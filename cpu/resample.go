@@ -9,7 +9,7 @@ import (
 
 func init() { resampler{alignStep, interpolateRow}.register(Plain) }
 
-// A resampler holds the two filters of kernel.Resample. Both work in whole steps of BendStep pixels.
+// A resampler holds the two filters of kernel.Resample. Both work in whole steps of MisalignmentStep pixels.
 type resampler struct {
 	// align filters one step down the rows that start at those indices.
 	align func(out, in []uint16, rows *[8]int, filter *[8]int16, exposure kernel.Exposure)
@@ -18,7 +18,7 @@ type resampler struct {
 }
 
 func alignStep(out, in []uint16, rows *[8]int, filter *[8]int16, exposure kernel.Exposure) {
-	for x := range kernel.BendStep {
+	for x := range kernel.MisalignmentStep {
 		sum := 1 << (kernel.FilterBits - 1)
 		for tap, weight := range filter {
 			sum += int(weight) * int(in[rows[tap]+x])
@@ -45,7 +45,7 @@ type resampleScratch struct {
 	padded      []uint16
 	coordinates []int
 	rows        [8]int
-	tail        [kernel.Phases * kernel.BendStep]uint16
+	tail        [kernel.Phases * kernel.MisalignmentStep]uint16
 }
 
 var resampleScratches pool[resampleScratch]
@@ -54,16 +54,16 @@ func (r resampler) resample(m *machine, j *kernel.Resample, part int) {
 	const before = 3
 	width, height := int(j.Width), int(j.Height)
 	// The last step of a row reads into the next, or past the last.
-	in, out := view[uint16](m, j.In, width*height+kernel.BendStep), view[uint16](m, j.Out, kernel.Phases*width*height)
+	in, out := view[uint16](m, j.In, width*height+kernel.MisalignmentStep), view[uint16](m, j.Out, kernel.Phases*width*height)
 	s := resampleScratches.take()
 	defer resampleScratches.Put(s)
-	s.padded, s.coordinates = slices.Grow(s.padded[:0], width+3*kernel.BendStep)[:width+3*kernel.BendStep], s.coordinates[:0]
-	for x := 0; x < width; x += kernel.BendStep {
-		s.coordinates = append(s.coordinates, kernel.BendCoordinate(x, width))
+	s.padded, s.coordinates = slices.Grow(s.padded[:0], width+3*kernel.MisalignmentStep)[:width+3*kernel.MisalignmentStep], s.coordinates[:0]
+	for x := 0; x < width; x += kernel.MisalignmentStep {
+		s.coordinates = append(s.coordinates, kernel.MisalignmentCoordinate(x, width))
 	}
-	whole := width &^ (kernel.BendStep - 1)
+	whole := width &^ (kernel.MisalignmentStep - 1)
 	for y, end := band(height, resampleBands(j), part); y < end; y++ {
-		if j.Bend == (kernel.Bend{}) && j.Exposure == (kernel.Exposure{}) {
+		if j.Misalignment == (kernel.Misalignment{}) && j.Exposure == (kernel.Exposure{}) {
 			copy(s.padded[before:], in[y*width:][:width])
 		} else {
 			r.alignRow(s, s.padded[before:], in, j, y)
@@ -79,15 +79,15 @@ func (r resampler) resample(m *machine, j *kernel.Resample, part int) {
 
 func (r resampler) alignRow(s *resampleScratch, out, in []uint16, j *kernel.Resample, y int) {
 	width, height := int(j.Width), int(j.Height)
-	bend, last := j.Bend.Row(kernel.BendCoordinate(y, height)), math.MinInt
+	misalignment, last := j.Misalignment.Row(kernel.MisalignmentCoordinate(y, height)), math.MinInt
 	for step, u := range s.coordinates {
-		rise := bend.At(u)
+		rise := misalignment.At(u)
 		if rise>>4 != last {
 			last = rise >> 4
 			for tap := range s.rows {
 				s.rows[tap] = min(max(y+last+tap-3, 0), height-1) * width
 			}
 		}
-		r.align(out[step*kernel.BendStep:], in[step*kernel.BendStep:], &s.rows, &kernel.InterpolationFilter[rise&15], j.Exposure)
+		r.align(out[step*kernel.MisalignmentStep:], in[step*kernel.MisalignmentStep:], &s.rows, &kernel.InterpolationFilter[rise&15], j.Exposure)
 	}
 }

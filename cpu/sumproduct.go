@@ -21,13 +21,13 @@ func sumProduct(m *machine, j *kernel.SumProduct) {
 	g, messages := graphOf(m, &j.Propagate), view[int8](m, j.Messages, int(j.Edges)*kernel.Lanes)
 	stack := rowStackPool.Get().(*rowStack)
 	defer rowStackPool.Put(stack)
-	iterate(m, j, func() (doubt int) {
+	iterate(m, j, func() (unreliability int) {
 		first := 0
 		for row, end := range g.rowEnds {
-			doubt += updateChecks(g.syndromes[row], g.edges[first:end], posterior, messages[first*kernel.Lanes:], stack)
+			unreliability += updateChecks(g.syndromes[row], g.edges[first:end], posterior, messages[first*kernel.Lanes:], stack)
 			first = int(end)
 		}
-		return doubt
+		return unreliability
 	}, func(word []uint64) {
 		clear(word)
 		for i, belief := range posterior {
@@ -36,7 +36,7 @@ func sumProduct(m *machine, j *kernel.SumProduct) {
 	})
 }
 
-// iterate is the stopping rule. sweep returns the doubt, and decide packs the posteriors' signs.
+// iterate is the stopping rule. sweep returns the unreliability, and decide packs the posteriors' signs.
 func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(word []uint64)) {
 	status, word := view[uint32](m, j.Status, kernel.StatusWords), view[uint64](m, j.Word, int(j.Columns))
 	if j.Fresh != 0 {
@@ -48,12 +48,12 @@ func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(wor
 	}
 	g := graphOf(m, &j.Propagate)
 	for i := int32(0); i < j.Sweeps && status[kernel.StatusOutcome] == kernel.Running; i++ {
-		doubt, fewest := uint32(sweep()), status[kernel.StatusFewest]
+		unreliability, fewest := uint32(sweep()), status[kernel.StatusFewest]
 		status[kernel.StatusSweeps]++
-		status[kernel.StatusViolated] = doubt
+		status[kernel.StatusViolated] = unreliability
 		status[kernel.StatusIdle]++
-		if doubt < fewest-fewest/kernel.GainUnit*uint32(j.Gain) {
-			status[kernel.StatusFewest], status[kernel.StatusIdle] = doubt, 0
+		if unreliability < fewest-fewest/kernel.GainUnit*uint32(j.Gain) {
+			status[kernel.StatusFewest], status[kernel.StatusIdle] = unreliability, 0
 		}
 		if decide(word); g.isMetBy(word) {
 			status[kernel.StatusOutcome] = kernel.Converged
@@ -83,8 +83,8 @@ type rowStack [kernel.MaxColumns][kernel.Lanes]uint8
 
 var rowStackPool = sync.Pool{New: func() any { return new(rowStack) }}
 
-// updateChecks updates a row's checks side by side, and returns their doubt.
-func updateChecks(syndrome uint64, edges []uint16, posterior, messages []int8, sizes *rowStack) (doubt int) {
+// updateChecks updates a row's checks side by side, and returns their unreliability.
+func updateChecks(syndrome uint64, edges []uint16, posterior, messages []int8, sizes *rowStack) (unreliability int) {
 	var checks [kernel.Lanes]struct {
 		parity, least, second, weights int // parity is in the sign
 		toLeast, toSecond, toOthers    int
@@ -109,7 +109,7 @@ func updateChecks(syndrome uint64, edges []uint16, posterior, messages []int8, s
 	for lane := range checks {
 		c := &checks[lane]
 		c.toLeast, c.toSecond, c.toOthers = checkMessages(c.least, c.second, c.weights)
-		doubt += max(kernel.Assured-c.toLeast, 0)
+		unreliability += max(kernel.Assured-c.toLeast, 0)
 	}
 	for e, edge := range edges {
 		column, message := (*lanes)(posterior[edge&^63:]), (*lanes)(messages[e*kernel.Lanes:])
@@ -128,7 +128,7 @@ func updateChecks(syndrome uint64, edges []uint16, posterior, messages []int8, s
 			column[at], message[lane] = int8(updated), int8(old+updated-belief)
 		}
 	}
-	return doubt
+	return unreliability
 }
 
 // checkMessages returns the magnitudes that a check sends to its least reliable bit, to the next, and to the others.

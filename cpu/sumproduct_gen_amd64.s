@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func updateRowsAVX2(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, doubt *[8]uint64, rule *uint8, shuffles *uint8)
+// func updateRowsAVX2(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
 // Requires: AVX, AVX2
 TEXT ·updateRowsAVX2(SB), NOSPLIT, $0-112
 	MOVQ           columns+0(FP), AX
@@ -100,7 +100,7 @@ l3:
 	MOVQ     rule+96(FP), DX
 	MOVQ     states+80(FP), SI
 	VMOVDQU  lanes3<>+0(SB), Y0
-	MOVQ     doubt+88(FP), DI
+	MOVQ     unreliability+88(FP), DI
 	VMOVDQU  (DI), Y1
 	VPXOR    Y2, Y2, Y2
 	MOVQ     rows+64(FP), R8
@@ -379,7 +379,7 @@ l7:
 	VZEROUPPER
 	RET
 
-// func updateRowsAVX512(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, doubt *[8]uint64, rule *uint8, shuffles *uint8)
+// func updateRowsAVX512(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
 TEXT ·updateRowsAVX512(SB), NOSPLIT, $0-112
 	MOVQ            columns+0(FP), AX
@@ -449,7 +449,7 @@ l3:
 	MOVQ      rule+96(FP), SI
 	MOVQ      states+80(FP), DI
 	VMOVDQU64 lanes3<>+0(SB), Z0
-	MOVQ      doubt+88(FP), R8
+	MOVQ      unreliability+88(FP), R8
 	VMOVDQU64 (R8), Z1
 	VPXORD    Z5, Z5, Z5
 	MOVQ      rows+64(FP), R9

@@ -5,7 +5,7 @@
 package cpu
 
 //go:noescape
-func updateRowsNEON(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, doubt *[8]uint64, rule *uint8, shuffles *uint8)
+func updateRowsNEON(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
 
 //go:noescape
 func decideNEON(word *uint64, beliefs *int8, columns int)

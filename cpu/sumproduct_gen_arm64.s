@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func updateRowsNEON(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, doubt *[8]uint64, rule *uint8, shuffles *uint8)
+// func updateRowsNEON(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
 TEXT ·updateRowsNEON(SB), NOSPLIT, $0-112
 	MOVD $constants<>(SB), R0
 	FLDPQ 16(R0), (F31, F30)
@@ -164,7 +164,7 @@ l3:
 	FLDPQ 32(R4), (F30, F26)
 	FLDPQ 64(R4), (F25, F24)
 	FMOVQ 96(R4), F23
-	MOVD doubt+88(FP), R4
+	MOVD unreliability+88(FP), R4
 	FMOVQ 0(R4), F22
 	WORD $0x6f00e415 // movi v21.2d, #0
 	MOVD rows+64(FP), R6

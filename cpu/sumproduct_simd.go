@@ -18,24 +18,24 @@ const (
 
 // sumProductScratch is large enough for the allocator to give it whole pages, so it is aligned.
 type sumProductScratch struct {
-	stack   [kernel.MaxColumns][2]lanes
-	doubled [kernel.MaxColumns][2 * kernel.Lanes]int8
-	states  [mostBatchRows][rowStateVectors]lanes
-	zeros   lanes
-	doubt   [8]uint64
-	offsets []uint16
+	stack         [kernel.MaxColumns][2]lanes
+	doubled       [kernel.MaxColumns][2 * kernel.Lanes]int8
+	states        [mostBatchRows][rowStateVectors]lanes
+	zeros         lanes
+	unreliability [8]uint64
+	offsets       []uint16
 }
 
 var sumProductScratchPool = sync.Pool{New: func() any { return new(sumProductScratch) }}
 
 type rowUpdater func(columns, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int,
-	stack, states *int8, doubt *[8]uint64, rule, shuffles *uint8)
+	stack, states *int8, unreliability *[8]uint64, rule, shuffles *uint8)
 
 // sweep equals the plain sweep. The first one reads no messages, so they need no clearing.
-func (s *sumProductScratch) sweep(m *machine, j *kernel.SumProduct, update rowUpdater, columns *int8, edges []uint16, shuffles *uint8) (doubt int) {
+func (s *sumProductScratch) sweep(m *machine, j *kernel.SumProduct, update rowUpdater, columns *int8, edges []uint16, shuffles *uint8) (unreliability int) {
 	g, messages := graphOf(m, &j.Propagate), view[int8](m, j.Messages, int(j.Edges)*kernel.Lanes)
 	isFirst := view[uint32](m, j.Status, kernel.StatusWords)[kernel.StatusSweeps] == 0
-	clear(s.doubt[:])
+	clear(s.unreliability[:])
 	row, first := 0, 0
 	for _, layerEnd := range view[uint32](m, j.Graph.Plus(12*int(j.Rows)), int(j.Layers)) {
 		end := int(layerEnd)
@@ -47,15 +47,15 @@ func (s *sumProductScratch) sweep(m *machine, j *kernel.SumProduct, update rowUp
 				old, stride = &s.zeros[0], 0
 			}
 			update(columns, old, stride, message, &edges[0], first, &g.rowEnds[row], &g.syndromes[row], rows,
-				&s.stack[0][0][0], &s.states[0][0][0], &s.doubt, &kernel.CheckRule[0][0], shuffles)
+				&s.stack[0][0][0], &s.states[0][0][0], &s.unreliability, &kernel.CheckRule[0][0], shuffles)
 			row += rows
 			first = int(g.rowEnds[row-1])
 		}
 	}
-	for _, part := range s.doubt {
-		doubt += int(part)
+	for _, part := range s.unreliability {
+		unreliability += int(part)
 	}
-	return doubt
+	return unreliability
 }
 
 // A doublingDecoder stores each column twice over, so that any rotation of it is

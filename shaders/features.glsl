@@ -12,7 +12,7 @@ ivec2 unitPair(int pair, int point) { return unpackI16(units[unitIndex(pair, poi
 int filterCount() { return job.Network.Layers[0].Outputs; }
 int filteredTaps() { return job.Network.Layers[0].Inputs; }
 int firstFeaturePair() { return (filteredTaps() >> 1) + filterCount(); }
-int contextPair() { return firstFeaturePair() + (job.Network.SeriesCount >> 1); }
+int contextPair() { return firstFeaturePair() + (job.Network.GroupCount >> 1); }
 
 int logarithm(int v) {
 	int whole = findMSB(v);
@@ -29,21 +29,21 @@ int readTap(int tap, bool subtract, int offset) {
 	return value;
 }
 
-// The mean that a series which is not OnLastMean sets.
-int meanOf(int series, int first, int offset) {
-	if (job.Network.Series[series].Centre != OnOwnMean) {
+// The mean that a group which is not OnLastMean sets.
+int meanOf(int group, int first, int offset) {
+	if (job.Network.Groups[group].Centre != OnOwnMean) {
 		return 0;
 	}
-	bool subtract = job.Network.Series[series].Subtract != 0;
+	bool subtract = job.Network.Groups[group].Subtract != 0;
 	return roundedMean(roundedMean(readTap(first, subtract, offset), readTap(first + 1, subtract, offset)),
 		roundedMean(readTap(first + 2, subtract, offset), readTap(first + 3, subtract, offset)));
 }
 
-// Stores a series' centred taps, and returns its activity.
-int readSeries(int series, int first, int mean, int offset, int point) {
-	bool subtract = job.Network.Series[series].Subtract != 0;
+// Stores a group's centred taps, and returns its activity.
+int readGroup(int group, int first, int mean, int offset, int point) {
+	bool subtract = job.Network.Groups[group].Subtract != 0;
 	int activity = 0, filtered = filteredTaps();
-	for (int tap = first, end = first + job.Network.Series[series].Taps; tap < end; tap += 2) {
+	for (int tap = first, end = first + job.Network.Groups[group].Taps; tap < end; tap += 2) {
 		ivec2 pair = clamp(ivec2(readTap(tap, subtract, offset), readTap(tap + 1, subtract, offset)) - mean, -32768, 32767);
 		activity += subtract ? abs(pair.x) + abs(pair.y) : roundedMean(abs(pair.x), abs(pair.y));
 		if (tap < filtered) {
@@ -53,30 +53,30 @@ int readSeries(int series, int first, int mean, int offset, int point) {
 	return min(activity, 65535);
 }
 
-// A point's invocations, its parts, take pairs of series in turn, and leave their
+// A point's invocations, its parts, take pairs of groups in turn, and leave their
 // activities where their features will be. Part 0 returns the base.
 int readTaps(int offset, int point, int part, int parts) {
 	int base = 0, first = 0, mean = 0, activity = 0;
-	ivec2 centring = ivec2(0); // the series that sets the mean, and its first tap
+	ivec2 centring = ivec2(0); // the group that sets the mean, and its first tap
 	bool known = false;
-	for (int series = 0, count = job.Network.SeriesCount; series < count; series++) {
-		if (job.Network.Series[series].Centre != OnLastMean) {
-			centring = ivec2(series, first);
+	for (int group = 0, count = job.Network.GroupCount; group < count; group++) {
+		if (job.Network.Groups[group].Centre != OnLastMean) {
+			centring = ivec2(group, first);
 			known = false;
 		}
-		if ((series >> 1 & (parts - 1)) == part) {
+		if ((group >> 1 & (parts - 1)) == part) {
 			if (!known) {
 				mean = meanOf(centring.x, centring.y, offset);
 				known = true;
 			}
-			base = series == 0 ? mean : base;
+			base = group == 0 ? mean : base;
 			int before = activity;
-			activity = readSeries(series, first, mean, offset, point);
-			if ((series & 1) != 0) {
-				units[unitIndex(firstFeaturePair() + (series >> 1), point)] = pack16(ivec2(before, activity));
+			activity = readGroup(group, first, mean, offset, point);
+			if ((group & 1) != 0) {
+				units[unitIndex(firstFeaturePair() + (group >> 1), point)] = pack16(ivec2(before, activity));
 			}
 		}
-		first += job.Network.Series[series].Taps;
+		first += job.Network.Groups[group].Taps;
 	}
 	return base;
 }
@@ -84,10 +84,10 @@ int readTaps(int offset, int point, int part, int parts) {
 // Turns a point's activities into features, and adds the context.
 void finishFeatures(int point, int base) {
 	const int One = 1 << UnitBits;
-	int first = firstFeaturePair(), pairs = job.Network.SeriesCount >> 1, quantum = 1 << (16 - job.Depth), weighted = 0;
+	int first = firstFeaturePair(), pairs = job.Network.GroupCount >> 1, quantum = 1 << (16 - job.Depth), weighted = 0;
 	for (int i = 0; i < pairs; i++) {
 		ivec2 activities = unpackU16(units[unitIndex(first + i, point)]);
-		weighted += job.Network.Series[2 * i].Weight * activities.x + job.Network.Series[2 * i + 1].Weight * activities.y;
+		weighted += job.Network.Groups[2 * i].Weight * activities.x + job.Network.Groups[2 * i + 1].Weight * activities.y;
 	}
 	int contrast = logarithm(min((weighted >> 6) + (quantum >> 1) + 2, MaxContrast));
 	for (int i = 0; i < pairs; i++) {

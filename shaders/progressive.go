@@ -26,7 +26,7 @@ func init() {
 	}
 
 	register(&kernel.Resample{}, table("InterpolationFilter", filter), constants(map[string]int{
-		"Phases": kernel.Phases, "FilterBits": kernel.FilterBits, "BendStep": kernel.BendStep, "BendBits": kernel.BendBits,
+		"Phases": kernel.Phases, "FilterBits": kernel.FilterBits, "MisalignmentStep": kernel.MisalignmentStep, "MisalignmentBits": kernel.MisalignmentBits,
 		"GainBits": kernel.GainBits, "OffsetShift": kernel.OffsetShift,
 	}))
 	onGrid(&kernel.Track{}, table("Candidates", candidates), constants(map[string]int{

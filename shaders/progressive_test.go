@@ -60,8 +60,8 @@ func (r *trial) field(g kernel.Grid) kernel.Field {
 func (r *trial) resample() engine.Job {
 	j := &kernel.Resample{Width: r.between(1, 600), Height: r.between(1, 9)}
 	reach, pixels := 1<<r.between(0, 12), int(j.Width*j.Height)
-	for i := range j.Bend {
-		j.Bend[i] = r.between(-reach, reach)
+	for i := range j.Misalignment {
+		j.Misalignment[i] = r.between(-reach, reach)
 	}
 	j.Exposure = kernel.Exposure{Gain: r.between(-reach, reach) / 4, Offset: r.between(-reach, reach) / 4}
 	j.In, j.Out = r.values(pixels, 0, 1<<15-1), r.Alloc(2*kernel.Phases*pixels)
@@ -74,7 +74,7 @@ func (r *trial) track() engine.Job {
 		Grid: g, Samples: r.plane(g), Reference: r.reference(g), Previous: r.field([]kernel.Grid{g, g.Coarser()}[r.IntN(2)]),
 		Out: kernel.FieldOver(g, 0), KeepCosts: 1, Spacing: r.between(1, 2), WindowSize: r.between(2, kernel.MaxWindow),
 		KeepRises: r.between(0, 1), Probe: r.between(0, 1), Swept: r.between(0, 5), Turn: r.between(0, 3),
-		Range: kernel.Range{FirstShift: 2 * r.between(-50, 9), Spans: r.between(1, 4), FirstRise: r.between(-2, 0), Rises: r.between(1, 3)},
+		Range: kernel.SpanGrid{FirstShift: 2 * r.between(-50, 9), Spans: r.between(1, 4), FirstRise: r.between(-2, 0), Rises: r.between(1, 3)},
 	}
 	for i := range j.Window {
 		j.Window[i] = kernel.Tap{X: r.between(-3, 4), Y: r.between(-3, 4)}
@@ -91,10 +91,10 @@ func (r *trial) warp() engine.Job {
 }
 
 func (r *trial) network() (n kernel.Network) {
-	n.SeriesCount, n.LayerCount = 2*r.between(1, kernel.MaxSeries/2), r.between(2, kernel.MaxLayers)
-	for i := range n.SeriesCount {
-		taps := 2 * r.between(2, min(kernel.MaxTaps/2/int(n.SeriesCount), 8))
-		n.Series[i] = kernel.Series{Taps: taps, Subtract: r.between(0, 1), Centre: r.between(0, kernel.OnZero), Weight: r.between(0, 16)}
+	n.GroupCount, n.LayerCount = 2*r.between(1, kernel.MaxGroups/2), r.between(2, kernel.MaxLayers)
+	for i := range n.GroupCount {
+		taps := 2 * r.between(2, min(kernel.MaxTaps/2/int(n.GroupCount), 8))
+		n.Groups[i] = kernel.TapGroup{Taps: taps, Subtract: r.between(0, 1), Centre: r.between(0, kernel.OnZero), Weight: r.between(0, 16)}
 		n.TapCount += taps
 	}
 	n.Layers[0] = kernel.Layer{Inputs: 2 * r.between(1, int(n.TapCount)/2), Outputs: kernel.OutputGroup * r.between(1, 6)}

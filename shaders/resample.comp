@@ -6,13 +6,13 @@ const int Taps = 8, Before = 3, Pixels = Threads - Taps;
 
 shared int aligned[Threads];
 
-int bendCoordinate(int at, int size) { return int((uint(at) << (BendBits + 1)) / uint(size)) - (1 << BendBits); }
+int misalignmentCoordinate(int at, int size) { return int((uint(at) << (MisalignmentBits + 1)) / uint(size)) - (1 << MisalignmentBits); }
 
 int riseAt(int x, int y) {
-	int u = bendCoordinate(x & -BendStep, job.Width), v = bendCoordinate(y, job.Height), vv = v * v >> BendBits;
-	int level = (job.Bend[0] << BendBits) + job.Bend[2] * v + job.Bend[5] * vv + job.Bend[7] * (vv * v >> BendBits);
-	int slope = job.Bend[1] + (job.Bend[3] * v >> BendBits), curve = job.Bend[4] + (job.Bend[6] * v >> BendBits);
-	return (level + slope * u + curve * (u * u >> BendBits) + (1 << (BendBits - 1))) >> BendBits;
+	int u = misalignmentCoordinate(x & -MisalignmentStep, job.Width), v = misalignmentCoordinate(y, job.Height), vv = v * v >> MisalignmentBits;
+	int level = (job.Misalignment[0] << MisalignmentBits) + job.Misalignment[2] * v + job.Misalignment[5] * vv + job.Misalignment[7] * (vv * v >> MisalignmentBits);
+	int slope = job.Misalignment[1] + (job.Misalignment[3] * v >> MisalignmentBits), curve = job.Misalignment[4] + (job.Misalignment[6] * v >> MisalignmentBits);
+	return (level + slope * u + curve * (u * u >> MisalignmentBits) + (1 << (MisalignmentBits - 1))) >> MisalignmentBits;
 }
 
 int alignPixel(int x, int y) {

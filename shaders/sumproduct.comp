@@ -15,7 +15,7 @@ const int Held = 4;
 
 shared uint rule[16];
 shared int weightOf[16];
-shared uint doubtInAll, unmetInAll;
+shared uint unreliabilityInAll, unmetInAll;
 
 int ruleAt(int table, int i) { return int(bitfieldExtract(rule[min(i, 15)], RuleBits * (table - Weight - 1), RuleBits)); }
 
@@ -63,9 +63,9 @@ void weigh(Edge edge) {
 	weights += ivec4(weightOf[gap.x], weightOf[gap.y], weightOf[gap.z], weightOf[gap.w]);
 }
 
-// checkMessages of cpu/sumproduct.go. It returns the doubt.
+// checkMessages of cpu/sumproduct.go. It returns the unreliability.
 uint conclude() {
-	int doubt = 0;
+	int unreliability = 0;
 	toLeast = toSecond = toOthers = 0u;
 	for (int lane = 0; lane < 4; lane++) {
 		int a = unpackU8(least)[lane], b = unpackU8(second)[lane];
@@ -76,12 +76,12 @@ uint conclude() {
 		int whole = max(min(rest, a) - ruleAt(Join, abs(rest - a)), 0);
 		int most = min(a, whole + ruleAt(Leave, b - whole));
 		rest -= ruleAt(Shrink, rest);
-		doubt += max(Assured - rest, 0);
+		unreliability += max(Assured - rest, 0);
 		toLeast |= uint(rest) << 8 * lane;
 		toSecond |= uint(most - ruleAt(Shrink, most)) << 8 * lane;
 		toOthers |= uint(whole - ruleAt(Shrink, whole)) << 8 * lane;
 	}
-	return uint(doubt);
+	return uint(unreliability);
 }
 
 uint differs(uint a, uint b) { return signMask(((a ^ b) & LowBits) + LowBits | a ^ b); }
@@ -96,7 +96,7 @@ void scatter(Edge edge, int e) {
 
 #define mailbox(owner, slot) coherentWord(job.Posterior, ((owner) * ColumnsPerMailbox + (slot)) * ColumnWords + w)
 
-// Updates this invocation's share of a row, or nothing if there is no row, and returns its doubt.
+// Updates this invocation's share of a row, or nothing if there is no row, and returns its unreliability.
 // If there are several sharers, the whole group must call it.
 uint updateRow(int row, bool exists, int sharers) {
 	int first = exists ? rowStart(row) : 0, end = exists ? rowEnd(row) : 0;
@@ -153,10 +153,10 @@ uint updateRow(int row, bool exists, int sharers) {
 		}
 	}
 
-	uint doubt = 0u;
+	uint unreliability = 0u;
 	if (works) {
 		parity ^= syndromeOf(row, w);
-		doubt = conclude();
+		unreliability = conclude();
 		for (int i = 0; i < Held; i++) {
 			if (first + i * members < end) {
 				scatter(held[i], first + i * members);
@@ -166,23 +166,23 @@ uint updateRow(int row, bool exists, int sharers) {
 			scatter(fetch(e), e);
 		}
 	}
-	return member == 0 ? doubt : 0u;
+	return member == 0 ? unreliability : 0u;
 }
 
 void sweep() {
-	uint doubt = 0u;
+	uint unreliability = 0u;
 	int first = 0, mailboxes = min(Teams, job.Columns / ColumnsPerMailbox);
 	for (int layer = 0; layer < job.Layers; layer++) {
 		int end = layerEnd(layer), sharers = max(mailboxes / (end - first), 1);
 		for (; first < end; first += Teams) {
 			int row = first + team / sharers;
-			doubt += updateRow(row, row < end, sharers);
+			unreliability += updateRow(row, row < end, sharers);
 		}
 		first = end;
 		syncShared();
 	}
-	if (doubt != 0u) {
-		atomicAdd(doubtInAll, doubt);
+	if (unreliability != 0u) {
+		atomicAdd(unreliabilityInAll, unreliability);
 	}
 }
 
@@ -220,24 +220,24 @@ void run() {
 		weightOf[thread] = Weights[thread];
 	}
 	if (thread == 0) {
-		doubtInAll = unmetInAll = 0u;
+		unreliabilityInAll = unmetInAll = 0u;
 	}
 	syncMemory(); // the status and the posteriors are read before anyone stores them
 
-	uint doubtBefore = 0u, unmetBefore = 0u;
+	uint unreliabilityBefore = 0u, unmetBefore = 0u;
 	for (int i = 0; i < job.Sweeps && status[StatusOutcome] == uint(Running); i++) {
 		isFirst = status[StatusSweeps] == 0u;
 		sweep();
 		testSyndrome();
 		syncShared(); // the next sweep adds to the counts only after a layer's barrier
-		uint doubt = doubtInAll - doubtBefore, unmet = unmetInAll - unmetBefore, fewest = status[StatusFewest];
-		doubtBefore += doubt;
+		uint unreliability = unreliabilityInAll - unreliabilityBefore, unmet = unmetInAll - unmetBefore, fewest = status[StatusFewest];
+		unreliabilityBefore += unreliability;
 		unmetBefore += unmet;
-		bool gained = doubt < fewest - fewest / uint(GainUnit) * uint(job.Gain);
+		bool gained = unreliability < fewest - fewest / uint(GainUnit) * uint(job.Gain);
 		status[StatusSweeps]++;
-		status[StatusViolated] = doubt;
+		status[StatusViolated] = unreliability;
 		status[StatusIdle] = gained ? 0u : status[StatusIdle] + 1u;
-		status[StatusFewest] = gained ? doubt : fewest;
+		status[StatusFewest] = gained ? unreliability : fewest;
 		if (unmet == 0u) {
 			status[StatusOutcome] = uint(Converged);
 		} else if (job.Patience != 0 && status[StatusIdle] >= uint(job.Patience)) {

@@ -73,33 +73,33 @@ func (r *rig) aligned(ctx context.Context, e engine.Engine) (_ *rig, moved float
 	out := &rig{width: r.width, height: r.height, baseline: r.baseline}
 	for i, v := range r.views {
 		var (
-			bend kernel.Bend
-			err  error
+			misalignment kernel.Misalignment
+			err          error
 		)
 		if i != r.reference() {
-			if bend, err = studied.findBend(ctx, e.Parallelism(), i); err != nil {
+			if misalignment, err = studied.findMisalignment(ctx, e.Parallelism(), i); err != nil {
 				return nil, 0, err
 			}
 		}
-		if bend == (kernel.Bend{}) {
+		if misalignment == (kernel.Misalignment{}) {
 			out.views = append(out.views, v)
 			continue
 		}
-		for term := range bend {
-			bend[term] *= int32(factor)
+		for term := range misalignment {
+			misalignment[term] *= int32(factor)
 		}
-		colours, err := r.unbent(ctx, e, v, bend)
+		colours, err := r.rectified(ctx, e, v, misalignment)
 		if err != nil {
 			return nil, 0, err
 		}
 		out.addView(func(y int, row []uint32) { copy(row, colours[y*r.width:]) })
-		moved = max(moved, r.largestRise(bend))
+		moved = max(moved, r.largestRise(misalignment))
 	}
 	return out, moved, nil
 }
 
-// findBend measures a view against the reference as the decoder does. That search runs on the CPU alone.
-func (r *rig) findBend(ctx context.Context, threads, partner int) (kernel.Bend, error) {
+// findMisalignment measures a view against the reference as the decoder does. That search runs on the CPU alone.
+func (r *rig) findMisalignment(ctx context.Context, threads, partner int) (kernel.Misalignment, error) {
 	known, guesses := make([]byte, r.width*r.height), make([]uint16, r.width*r.height)
 	for y := range r.height {
 		other := r.row(r.views[partner], y)
@@ -114,20 +114,20 @@ func (r *rig) findBend(ctx context.Context, threads, partner int) (kernel.Bend, 
 		Known:     []scheme.Plane{{Pix: known, PixelBytes: 1, RowBytes: r.width}},
 		Reference: scheme.Reference{Width: r.width, Height: r.height, Channels: [][]uint16{guesses}},
 	})
-	views := found.Views[model.Reference]
+	views := found.Alignments[model.Reference]
 	if err != nil || len(views) == 0 || views[0].Transposed != 0 {
-		return kernel.Bend{}, err
+		return kernel.Misalignment{}, err
 	}
-	return views[0].Bend, nil
+	return views[0].Misalignment, nil
 }
 
-// unbent returns a view's colours without a bend, and with no border.
-func (r *rig) unbent(ctx context.Context, e engine.Engine, v view, bend kernel.Bend) ([]uint32, error) {
+// rectified returns a view's colours without a misalignment, and with no border.
+func (r *rig) rectified(ctx context.Context, e engine.Engine, v view, misalignment kernel.Misalignment) ([]uint32, error) {
 	pixels := r.width * r.height
 	// The kernel reads a step beyond the last row.
-	samples, phases, colours := make([]uint16, (pixels+kernel.BendStep+1)&^1), make([]uint16, kernel.Phases*pixels), make([]uint32, pixels)
+	samples, phases, colours := make([]uint16, (pixels+kernel.MisalignmentStep+1)&^1), make([]uint16, kernel.Phases*pixels), make([]uint32, pixels)
 	var l engine.Layout
-	job := &kernel.Resample{In: l.Alloc(2 * len(samples)), Out: l.Alloc(2 * len(phases)), Width: int32(r.width), Height: int32(r.height), Bend: bend}
+	job := &kernel.Resample{In: l.Alloc(2 * len(samples)), Out: l.Alloc(2 * len(phases)), Width: int32(r.width), Height: int32(r.height), Misalignment: misalignment}
 	return colours, e.Run(ctx, l.Size(), func(q engine.Queue) error {
 		clear(colours)
 		for c := range channels {
@@ -150,13 +150,13 @@ func (r *rig) unbent(ctx context.Context, e engine.Engine, v view, bend kernel.B
 	})
 }
 
-// largestRise is in rows. It leaves out the view's rim, where the bend is extrapolated.
-func (r *rig) largestRise(bend kernel.Bend) float64 {
+// largestRise is in rows. It leaves out the view's rim, where the misalignment is extrapolated.
+func (r *rig) largestRise(misalignment kernel.Misalignment) float64 {
 	const parts, sixteenths = 6, 16
 	largest := 0
 	for y := 1; y < parts; y++ {
 		for x := 1; x < parts; x++ {
-			rise := bend.At(x*r.width/parts, y*r.height/parts, r.width, r.height)
+			rise := misalignment.At(x*r.width/parts, y*r.height/parts, r.width, r.height)
 			largest = max(largest, rise, -rise)
 		}
 	}

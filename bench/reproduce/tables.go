@@ -114,8 +114,8 @@ func (e Evolution) table() table {
 	return t
 }
 
-// dotSeries are the curves of Figure 8.
-var dotSeries = []struct {
+// dotCurves are the curves of Figure 8.
+var dotCurves = []struct {
 	name string
 	rate func(DotPoint) float64
 }{
@@ -130,13 +130,13 @@ var dotSeries = []struct {
 
 func (r *Report) dotTable() table {
 	t := table{labelNames: []string{"H(Z)"}, decimals: 2}
-	for _, series := range dotSeries {
-		t.valueNames = append(t.valueNames, series.name)
+	for _, curve := range dotCurves {
+		t.valueNames = append(t.valueNames, curve.name)
 	}
 	for i, point := range r.Dots.Points {
 		line := row{labels: []string{fmt.Sprintf("%.1f", point.Entropy)}}
-		for _, series := range dotSeries {
-			line.values = append(line.values, spreadOf(r.Trials(), func(t *Report) float64 { return series.rate(t.Dots.Points[i]) }))
+		for _, curve := range dotCurves {
+			line.values = append(line.values, spreadOf(r.Trials(), func(t *Report) float64 { return curve.rate(t.Dots.Points[i]) }))
 		}
 		t.rows = append(t.rows, line)
 	}
@@ -150,7 +150,7 @@ func (r *Report) Notes() (notes []string) {
 		for i, rates := range line.values {
 			if first, _ := slices.BinarySearch(rates, everyBit); first < len(rates) {
 				notes = append(notes, fmt.Sprintf("Figure 8, “%s” at H(Z) = %s: in %d of %d trials the decoder did not converge at the rates that it tried below 8.00, and took every bit.",
-					dotSeries[i].name, line.labels[0], len(rates)-first, len(rates)))
+					dotCurves[i].name, line.labels[0], len(rates)-first, len(rates)))
 			}
 		}
 	}

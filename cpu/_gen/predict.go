@@ -16,7 +16,7 @@ import (
 
 func init() {
 	files["predict"] = func(v *vectors) {
-		readSeries(v)
+		readGroups(v)
 		finishFeatures(v)
 		filterLayer(v)
 		denseLayer(v)
@@ -36,11 +36,11 @@ const (
 	blockLevel
 )
 
-// A block's frame has these vectors, in halves, and then a record for each series.
+// A block's frame has these vectors, in halves, and then a record for each group.
 const (
 	frameContrast = 2 * iota
 	frameBase
-	frameSeries
+	frameGroups
 
 	// A record is the halves of the activity, and the mean.
 	recordMean    = 2
@@ -51,14 +51,14 @@ func (v *vectors) at(base reg.Register, vector int) Mem {
 	return Mem{Base: base, Disp: vector * v.width}
 }
 
-// readSeries reads and centres the taps, and leaves the weighted sum of the activities in the frame's contrast.
-func readSeries(v *vectors) {
-	v.function("readSeries", "func(units *int16, frame *int16, cells *int16, taps *int32, series *int32, count int)")
-	units, frame, cells, taps, series := v.argument("units"), v.argument("frame"), v.argument("cells"), v.argument("taps"), v.argument("series")
-	var s kernel.Series
-	field := func(offset uintptr) Mem { return Mem{Base: series, Disp: int(offset)} }
+// readGroups reads and centres the taps, and leaves the weighted sum of the activities in the frame's contrast.
+func readGroups(v *vectors) {
+	v.function("readGroups", "func(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)")
+	units, frame, cells, taps, group := v.argument("units"), v.argument("frame"), v.argument("cells"), v.argument("taps"), v.argument("group")
+	var s kernel.TapGroup
+	field := func(offset uintptr) Mem { return Mem{Base: group, Disp: int(offset)} }
 	record, mean, weighted := v.GP64(), v.zero(), [2]reg.VecVirtual{v.zero(), v.zero()}
-	v.LEAQ(v.at(frame, frameSeries), record)
+	v.LEAQ(v.at(frame, frameGroups), record)
 	v.repeat(v.argument("count"), func() {
 		activity, subtracting, read := v.zero(), v.label(), v.label()
 		readTaps := func(subtract bool) {
@@ -115,7 +115,7 @@ func readSeries(v *vectors) {
 		}
 		v.move(mean, v.at(record, recordMean))
 		v.ADDQ(U32(recordVectors*v.width), record)
-		v.ADDQ(U8(unsafe.Sizeof(s)), series)
+		v.ADDQ(U8(unsafe.Sizeof(s)), group)
 	})
 	for half, sum := range weighted {
 		v.move(sum, v.at(frame, frameContrast+half))
@@ -134,7 +134,7 @@ func finishFeatures(v *vectors) {
 		v.move(contrasts[half], v.at(frame, frameContrast+half))
 	}
 	record, least := v.GP64(), v.field(constants, blockLeastActivity)
-	v.LEAQ(v.at(frame, frameSeries), record)
+	v.LEAQ(v.at(frame, frameGroups), record)
 	mean := v.load(v.at(record, recordMean))
 	v.repeat(v.argument("pairs"), func() {
 		for half, contrast := range contrasts {

@@ -79,7 +79,7 @@ func alignStep(v *vectors) {
 	v.function("alignStep", "func(out *uint16, in *uint16, rows *[8]int, filter *[8]int16, gain int, offset int)")
 	out, in, rows, filter := v.argument("out"), v.argument("in"), v.argument("rows"), v.argument("filter")
 	gain, offset, first := v.broadcast("gain"), v.left(v.broadcast("offset"), kernel.OffsetShift), v.GP64()
-	for at := 0; at < 2*kernel.BendStep; at += v.width {
+	for at := 0; at < 2*kernel.MisalignmentStep; at += v.width {
 		row := func(tap int) reg.VecVirtual {
 			v.MOVQ(Mem{Base: rows, Disp: 8 * tap}, first)
 			return v.load(Mem{Base: in, Index: first, Scale: 2, Disp: at})

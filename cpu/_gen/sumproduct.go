@@ -41,7 +41,7 @@ type rowBatch struct {
 // updateRows equals updateChecks on each row. Except on AVX-512, edges holds offsets into doubled columns.
 func updateRows(v *vectors) {
 	v.function("updateRows", "func(columns, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, "+
-		"stack, states *int8, doubt *[8]uint64, rule, shuffles *uint8)")
+		"stack, states *int8, unreliability *[8]uint64, rule, shuffles *uint8)")
 	b := &rowBatch{vectors: v, columns: v.argument("columns"), edges: v.argument("edges"), shuffles: v.argument("shuffles"), oldStride: v.argument("oldStride")}
 	b.gather()
 	b.conclude()
@@ -179,8 +179,8 @@ func (b *rowBatch) conclude() {
 	ruleAt := func(number int, i reg.VecVirtual) reg.VecVirtual {
 		return b.apply(b.VPSHUFB, b.apply(b.VPMINUB, last, i), table(number))
 	}
-	total := Mem{Base: b.argument("doubt")}
-	doubt, zero := b.load(total), b.zero()
+	total := Mem{Base: b.argument("unreliability")}
+	unreliability, zero := b.load(total), b.zero()
 	b.repeat(b.argument("rows"), func() {
 		for at := 0; at < 64; at += b.width {
 			field := func(offset int) Mem { return Mem{Base: state, Disp: offset + at} }
@@ -202,7 +202,7 @@ func (b *rowBatch) conclude() {
 				if i == 0 {
 					lack := b.apply(b.VPSUBUSB, size, b.load(b.bytes(kernel.Assured)))
 					b.sumBytes(lack, zero)
-					b.VPADDQ(lack, doubt, doubt)
+					b.VPADDQ(lack, unreliability, unreliability)
 				}
 				negate(size)
 				b.move(size, field(stateToLeast+64*i))
@@ -210,7 +210,7 @@ func (b *rowBatch) conclude() {
 		}
 		b.ADDQ(U32(stateBytes), state)
 	})
-	b.move(doubt, total)
+	b.move(unreliability, total)
 }
 
 // sumBytes replaces a vector's bytes with 64-bit lanes of the same total.

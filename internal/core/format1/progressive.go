@@ -108,7 +108,7 @@ func (d *decoder) follow(ctx context.Context, c int, p pass, coarsest bool) {
 	if p.number == 0 && (c == 0 || coarsest) {
 		old := own.view
 		own.view, d.views = d.views[0], d.views[1:]
-		if keepRises = own.view.bend == old.bend; coarsest || !keepRises || own.view.gain != old.gain || own.view.offset != old.offset {
+		if keepRises = own.view.misalignment == old.misalignment; coarsest || !keepRises || own.view.gain != old.gain || own.view.offset != old.offset {
 			d.align(ctx, c)
 		}
 	}

@@ -20,7 +20,7 @@ type view struct {
 	// The range of shifts is spans × spanPixels pixels from first.
 	first, spans int
 	gain, offset int
-	bend         [8]int
+	misalignment [8]int
 }
 
 const maxField = 4096
@@ -37,8 +37,8 @@ func (p *parameters) parse(b []byte, views int) error {
 	p.sweeps, b = int(b[1]), b[2:]
 	var v view
 	fields := []*int{&v.first, &v.spans, &v.gain, &v.offset}
-	for i := range v.bend {
-		fields = append(fields, &v.bend[i])
+	for i := range v.misalignment {
+		fields = append(fields, &v.misalignment[i])
 	}
 	for range views {
 		mask, n := binary.Uvarint(b)
@@ -97,7 +97,7 @@ func (v *view) down(x, y, width, height int) int {
 	u, w := x&^15<<11/width-1024, y<<11/height-1024
 	uu, ww, sum := u*u>>10, w*w>>10, 512
 	for i, term := range [...]int{1024, u, w, u * w >> 10, uu, ww, uu * w >> 10, ww * w >> 10} {
-		sum += v.bend[i] * term
+		sum += v.misalignment[i] * term
 	}
 	return sum >> 10
 }

@@ -145,7 +145,7 @@ func (d *decoder) jobs(w *wave, t *trial, memory ladder.Slot) (*kernel.Symbols, 
 	if d.job.Feed.Live() && !d.asPublished() {
 		propagate.Patience = patience
 	}
-	before, components := t.groups.first-d.waves[w.index].first, d.components(w.layer)
+	before, components := t.groups.first-d.waves[w.index].first, d.components(w.band)
 	return &kernel.Symbols{
 		Mixtures: d.mixturesAt.Plus(before * components * kernel.ComponentBytes), Components: int32(components),
 		SlotGroups: int32(t.groups.length()), Planes: int32(w.planes),

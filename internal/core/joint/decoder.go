@@ -25,9 +25,9 @@ type decoder struct {
 	knowledge
 }
 
-// A wave is the codewords of one layer that are decoded with the same knowledge.
+// A wave is the codewords of one band that are decoded with the same knowledge.
 type wave struct {
-	layer
+	band
 	index int
 	hints []int32
 	// learns means that the E-step runs between sweeps, and couples the codewords.
@@ -69,9 +69,9 @@ func (d *decoder) newResult() {
 // solveAll decodes a complete stream.
 func (d *decoder) solveAll() (*scheme.Result, error) {
 	d.newResult()
-	for _, layer := range d.layers {
-		for w := range layer.waves {
-			if _, err := d.solveWave(layer, w); err != nil {
+	for _, band := range d.bands {
+		for w := range band.waves {
+			if _, err := d.solveWave(band, w); err != nil {
 				return nil, err
 			}
 		}
@@ -90,7 +90,7 @@ func (d *decoder) bounds() (scheme.Range, error) {
 		return *d.job.Range, nil
 	}
 	d.newResult()
-	if _, err := d.solveWave(d.layers[0], 0); err != nil {
+	if _, err := d.solveWave(d.bands[0], 0); err != nil {
 		return scheme.Range{}, err
 	}
 	return findRange(d.job, d.pixelsOf(0), d.job.Out[0]), nil
@@ -108,11 +108,11 @@ func (d *decoder) run() error {
 	d.newResult()
 	d.result.Parameters = d.shifts.parameters()
 	d.start()
-	for _, layer := range d.layers {
-		if err := d.decodeLayer(layer); err != nil {
+	for _, band := range d.bands {
+		if err := d.decodeBand(band); err != nil {
 			return err
 		}
-		if layer.first() && d.needsDisparity() {
+		if band.first() && d.needsDisparity() {
 			if err := d.fixDisparity(); err != nil {
 				return err
 			}
@@ -121,28 +121,28 @@ func (d *decoder) run() error {
 	return d.queue.Wait()
 }
 
-// needsDisparity reports whether the shifts matter once the first layer is decoded.
-func (d *decoder) needsDisparity() bool { return len(d.layers) > 1 || d.job.KeepDisparity }
+// needsDisparity reports whether the shifts matter once the first band is decoded.
+func (d *decoder) needsDisparity() bool { return len(d.bands) > 1 || d.job.KeepDisparity }
 
-// decodeLayer decodes wave after wave. Each teaches the next its noise and, in
-// the first layer, its disparity.
-func (d *decoder) decodeLayer(l layer) error {
+// decodeBand decodes wave after wave. Each teaches the next its noise and, in
+// the first band, its disparity.
+func (d *decoder) decodeBand(l band) error {
 	for index, groups := range d.waves {
 		if groups.length() == 0 {
 			continue
 		}
-		w := &wave{layer: l, index: index, learns: l.first() && index < d.learningWaves && d.shifts.count() > 1}
-		scouts, last := index == 0 && len(d.waves) > 1, groups.slots().end == len(d.pixels)
+		w := &wave{band: l, index: index, learns: l.first() && index < d.learningWaves && d.shifts.count() > 1}
+		pilots, last := index == 0 && len(d.waves) > 1, groups.slots().end == len(d.pixels)
 		decodeWave := d.decodeWave
-		if scouts {
-			decodeWave = d.decodeScouts
+		if pilots {
+			decodeWave = d.decodePilots
 		}
 		symbols, err := decodeWave(w)
 		if err != nil {
 			return err
 		}
-		// The very first scouts had no prediction to differ from.
-		if !last && (!scouts || !l.first()) {
+		// The very first pilots had no prediction to differ from.
+		if !last && (!pilots || !l.first()) {
 			if err := d.learnNoise(w); err != nil {
 				return err
 			}
@@ -154,13 +154,13 @@ func (d *decoder) decodeLayer(l layer) error {
 	return nil
 }
 
-func (d *decoder) decodeScouts(w *wave) ([]byte, error) {
-	symbols, err := d.solveWave(w.layer, 0)
+func (d *decoder) decodePilots(w *wave) ([]byte, error) {
+	symbols, err := d.solveWave(w.band, 0)
 	if err != nil {
 		return nil, err
 	}
 	d.result.IdealBits += float64(len(d.pixelsOf(0)) * w.planes)
-	if d.startLayer(w.layer); !w.first() {
+	if d.startBand(w.band); !w.first() {
 		d.prepare(w)
 	}
 	return symbols, nil
@@ -174,7 +174,7 @@ func (d *decoder) decodeWave(w *wave) ([]byte, error) {
 		trials[i] = &trial{codeword: c}
 	}
 	if w.index == 0 {
-		d.startLayer(w.layer)
+		d.startBand(w.band)
 	}
 	d.prepare(w)
 	mixtures, err := d.readMixtures(w)
@@ -190,15 +190,15 @@ func (d *decoder) decodeWave(w *wave) ([]byte, error) {
 	if d.experiment != nil {
 		d.experiment.count(trials)
 	}
-	symbols := d.keep(w.layer, w.index, trials)
+	symbols := d.keep(w.band, w.index, trials)
 	if mixtures != nil {
-		d.result.IdealBits += idealBits(mixtures, symbols[:len(d.pixelsOf(w.index))], d.components(w.layer), w.planes)
+		d.result.IdealBits += idealBits(mixtures, symbols[:len(d.pixelsOf(w.index))], d.components(w.band), w.planes)
 	}
 	return symbols, nil
 }
 
 // solveWave decodes a wave from whole syndromes.
-func (d *decoder) solveWave(l layer, w int) ([]byte, error) {
+func (d *decoder) solveWave(l band, w int) ([]byte, error) {
 	trials := make([]*trial, len(l.waves[w]))
 	for i, c := range l.waves[w] {
 		trials[i] = &trial{codeword: c, family: ladder.Regular, rung: c.columns}
@@ -216,7 +216,7 @@ func (d *decoder) solveWave(l layer, w int) ([]byte, error) {
 }
 
 // keep puts a decoded wave in the result, and returns its symbols.
-func (d *decoder) keep(l layer, w int, trials []*trial) []byte {
+func (d *decoder) keep(l band, w int, trials []*trial) []byte {
 	symbols := make([]byte, d.waves[w].slots().length())
 	for _, t := range trials {
 		joinPlanes(symbols[(t.groups.first-d.waves[w].first)*kernel.Lanes:][:t.groups.slots().length()], t.word)

@@ -36,8 +36,8 @@ func (d *decoder) sites() int { return kernel.Blocks(d.Width) * kernel.Blocks(d.
 
 func (d *decoder) depth() int { return kernel.VolumeDepth(d.shifts.count()) }
 
-// components is the size of a slot's mixture. Only the first layer is unsure of the shifts.
-func (d *decoder) components(l layer) int {
+// components is the size of a slot's mixture. Only the first band is unsure of the shifts.
+func (d *decoder) components(l band) int {
 	if !l.first() {
 		return kernel.NoiseTerms
 	}
@@ -56,7 +56,7 @@ func (d *decoder) plan() int {
 	d.settledAt, d.likelihoodAt, d.rowsAt = memory.Alloc(volume), memory.Alloc(volume), memory.Alloc(volume)
 
 	groups, codewords, columns := 0, 0, 0
-	for _, l := range d.layers {
+	for _, l := range d.bands {
 		for w, wave := range l.waves {
 			groups, codewords = max(groups, d.waves[w].length()), max(codewords, min(len(wave), d.batch))
 			if l.first() && w < d.learningWaves {
@@ -68,7 +68,7 @@ func (d *decoder) plan() int {
 		}
 	}
 	d.hintsAt, d.guessesAt = memory.Alloc(4*groups*kernel.Lanes), memory.Alloc(4*groups*kernel.Lanes)
-	d.mixturesAt = memory.Alloc(groups * d.components(d.layers[0]) * kernel.ComponentBytes)
+	d.mixturesAt = memory.Alloc(groups * d.components(d.bands[0]) * kernel.ComponentBytes)
 	d.evidenceAt = memory.Alloc(groups * kernel.EvidenceBytes)
 	for range codewords {
 		d.codewordsAt = append(d.codewordsAt, ladder.NewSlot(&memory, columns))
@@ -171,6 +171,6 @@ func (d *decoder) blend(w *wave) {
 		Reference: d.lookupAt, Stride: int32(d.shifts.stride(d.Width)), Steps: int32(d.shifts.steps),
 		Excess: int32(d.excess(w.channel)), Low: int32(w.low), Planes: int32(w.planes),
 		Choices: d.choicesAt, Count: d.choices, MisfitGain: misfitGain / int32(known), Noise: d.noiseAt,
-		Mixtures: d.mixturesAt, Components: int32(d.components(w.layer)), Guesses: d.guessesAt,
+		Mixtures: d.mixturesAt, Components: int32(d.components(w.band)), Guesses: d.guessesAt,
 	})
 }

@@ -215,7 +215,7 @@ func (d *decoder) watch(volume engine.Addr) {
 
 // searchSteps finds the lowest of the paper's rates at which all codewords decode, by bisection.
 func (d *decoder) searchSteps(w *wave, trials []*trial) error {
-	e, g := d.experiment, &gang{trials: trials}
+	e, g := d.experiment, &cohort{trials: trials}
 	for failed, decoded := 0, PaperSteps+1; decoded-failed > 1; {
 		step := (failed + decoded) / 2
 		for _, t := range trials {

@@ -29,7 +29,7 @@ func (e *exposure) offset(pixel uint32) int32 { return e.offsets[e.blockOf(pixel
 // of what is left nearby. It replaces each miss by the one that the other pixels would leave.
 func (e *exposure) learn(pixels []uint32, misses []int32) {
 	// A block's own pixels outweigh its neighbours', and few pixels move it little.
-	const ownWeight, doubt = 8, 24
+	const ownWeight, priorCount = 8, 24
 	sample := slices.Clone(misses[:min(len(misses), 1024)])
 	slices.Sort(sample)
 	median, reach := sample[len(sample)/2], sample[len(sample)*3/4]-sample[len(sample)/4]+1
@@ -42,7 +42,7 @@ func (e *exposure) learn(pixels []uint32, misses []int32) {
 		t.sum, t.count = t.sum+clipped(misses[i]), t.count+1
 	}
 	mean := func(t tally) int32 {
-		count := t.count + doubt
+		count := t.count + priorCount
 		return median + (t.sum+reach*count+count/2)/count - reach
 	}
 	for b := range near {

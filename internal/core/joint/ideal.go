@@ -12,7 +12,7 @@ func (d *decoder) readMixtures(w *wave) ([]int16, error) {
 	if !d.job.MeasureIdeal {
 		return nil, nil
 	}
-	mixtures := make([]int16, d.waves[w.index].length()*d.components(w.layer)*kernel.ComponentBytes/2)
+	mixtures := make([]int16, d.waves[w.index].length()*d.components(w.band)*kernel.ComponentBytes/2)
 	d.queue.Read(d.mixturesAt, engine.Bytes(mixtures))
 	return mixtures, d.queue.Wait()
 }

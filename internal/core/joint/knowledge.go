@@ -20,8 +20,8 @@ type knowledge struct {
 	expected int64
 }
 
-// startLayer forgets the previous layer's noise, and learns what it can from the scouts.
-func (d *decoder) startLayer(l layer) {
+// startBand forgets the previous band's noise, and learns what it can from the pilots.
+func (d *decoder) startBand(l band) {
 	if l.top {
 		d.startChannel(l.channel)
 	}
@@ -54,11 +54,11 @@ func (d *decoder) startChannel(channel int) {
 	if d.hasReference(channel) {
 		d.lookup = d.shifts.lookup(d.job, channel)
 	} else {
-		var scouts []uint16
+		var pilots []uint16
 		for _, pixel := range d.pixelsOf(0) {
-			scouts = append(scouts, d.job.Out[channel][pixel])
+			pilots = append(pilots, d.job.Out[channel][pixel])
 		}
-		d.lookup = d.shifts.flatLookup(d.Shape, scouts)
+		d.lookup = d.shifts.flatLookup(d.Shape, pilots)
 	}
 	d.queue.Write(d.lookupAt, engine.Bytes(d.lookup))
 }

@@ -11,8 +11,8 @@ import (
 // A layout says which bit of a tile goes where in which codeword.
 type layout struct {
 	scheme.Shape
-	waves  []span // of slot groups
-	layers []layer
+	waves []span // of slot groups
+	bands []band
 }
 
 // A span is first to end−1.
@@ -23,17 +23,17 @@ func (s span) length() int { return s.end - s.first }
 // slots turns a span of groups into their slots.
 func (s span) slots() span { return span{s.first * kernel.Lanes, s.end * kernel.Lanes} }
 
-// A layer is the bits of one channel that are decoded jointly: low to low+planes−1.
-type layer struct {
+// A band is the bits of one channel that are decoded jointly: low to low+planes−1.
+type band struct {
 	channel, low, planes int
-	top                  bool // no layer holds higher bits of the channel
+	top                  bool // no band holds higher bits of the channel
 	waves                [][]codeword
 }
 
-// first reports whether this is the layer that learns the disparity.
-func (l layer) first() bool { return l.top && l.channel == 0 }
+// first reports whether this is the band that learns the disparity.
+func (l band) first() bool { return l.top && l.channel == 0 }
 
-// A codeword holds every plane of a layer for a span of groups.
+// A codeword holds every plane of a band for a span of groups.
 type codeword struct {
 	groups         span
 	index, columns int
@@ -48,38 +48,38 @@ func newLayout(shape scheme.Shape, waveEnds []int) *layout {
 	}
 	for channel, depth := range shape.Depths {
 		low := l.excess(channel)
-		l.layers = append(l.layers, layer{channel: channel, low: low, planes: depth - low, top: true})
+		l.bands = append(l.bands, band{channel: channel, low: low, planes: depth - low, top: true})
 		if low > 0 {
-			l.layers = append(l.layers, layer{channel: channel, planes: low})
+			l.bands = append(l.bands, band{channel: channel, planes: low})
 		}
 	}
 	index := 0
-	for i := range l.layers {
-		layer := &l.layers[i]
+	for i := range l.bands {
+		band := &l.bands[i]
 		for _, wave := range l.waves {
-			longest := kernel.MaxColumns / layer.planes
+			longest := kernel.MaxColumns / band.planes
 			codewords := make([]codeword, (wave.length()+longest-1)/longest)
 			for k := range codewords {
 				groups := span{wave.first + wave.length()*k/len(codewords), wave.first + wave.length()*(k+1)/len(codewords)}
-				codewords[k] = codeword{groups, index, groups.length() * layer.planes}
+				codewords[k] = codeword{groups, index, groups.length() * band.planes}
 				index++
 			}
-			layer.waves = append(layer.waves, codewords)
+			band.waves = append(band.waves, codewords)
 		}
 	}
 	return l
 }
 
-// excess is the number of a channel's bits that its top layer leaves out.
+// excess is the number of a channel's bits that its top band leaves out.
 func (l *layout) excess(channel int) int { return max(l.Depths[channel]-kernel.MaxPlanes, 0) }
 
 func (l *layout) describe() (all []scheme.Codeword) {
-	for _, layer := range l.layers {
-		for w, codewords := range layer.waves {
+	for _, band := range l.bands {
+		for w, codewords := range band.waves {
 			name := fmt.Sprint("wave ", w)
 			for _, c := range codewords {
 				samples := 0
-				if slots := c.groups.slots(); layer.low == 0 {
+				if slots := c.groups.slots(); band.low == 0 {
 					samples = min(slots.end, l.Width*l.Height) - slots.first
 				}
 				all = append(all, scheme.Codeword{Columns: c.columns, Layer: name, Samples: samples})
@@ -144,18 +144,18 @@ func (l *layout) encode(planes []scheme.Plane, emit func(word []uint64)) {
 	pixels := l.deal()
 	lowBytes, highBytes := make([]byte, l.Width*l.Height), make([]byte, l.Width*l.Height)
 	symbols, word := make([]byte, kernel.MaxColumns*kernel.Lanes), make([]uint64, kernel.MaxColumns)
-	for _, layer := range l.layers {
-		if layer.top {
+	for _, band := range l.bands {
+		if band.top {
 			clear(highBytes)
 			for y := range l.Height {
-				planes[layer.channel].Gather(lowBytes[y*l.Width:][:l.Width], highBytes[y*l.Width:][:l.Width], 0, y, 1)
+				planes[band.channel].Gather(lowBytes[y*l.Width:][:l.Width], highBytes[y*l.Width:][:l.Width], 0, y, 1)
 			}
 		}
-		for _, c := range slices.Concat(layer.waves...) {
+		for _, c := range slices.Concat(band.waves...) {
 			slots := c.groups.slots()
 			clear(symbols[:slots.length()])
 			for s, pixel := range pixels[slots.first:min(slots.end, len(lowBytes))] {
-				symbols[s] = byte((int(highBytes[pixel])<<8 | int(lowBytes[pixel])) >> layer.low)
+				symbols[s] = byte((int(highBytes[pixel])<<8 | int(lowBytes[pixel])) >> band.low)
 			}
 			splitPlanes(word[:c.columns], symbols[:slots.length()])
 			emit(word[:c.columns])

@@ -7,17 +7,17 @@ import (
 	"github.com/parallax/parallax/internal/core/scheme"
 )
 
-// findRange bounds the shifts by matching the scouts, which are known in
+// findRange bounds the shifts by matching the pilots, which are known in
 // samples. Streams record its result, so it may change between releases.
 //
-// Each square window votes for the shift that fits its scouts best, if that
+// Each square window votes for the shift that fits its pilots best, if that
 // shift stands out from the others.
-func findRange(job *scheme.Job, scouts []uint32, samples []uint16) scheme.Range {
-	const side, fewestScouts, worstMismatch = 5 * kernel.BlockSide, 12, 16 << (scheme.ReferenceBits - 8)
+func findRange(job *scheme.Job, pilots []uint32, samples []uint16) scheme.Range {
+	const side, fewestPilots, worstMismatch = 5 * kernel.BlockSide, 12, 16 << (scheme.ReferenceBits - 8)
 	reach := min(job.Width/2, kernel.MaxDepth*3/8)
 	across := (job.Width + side - 1) / side
 	windows := make([][]uint32, across*((job.Height+side-1)/side))
-	for _, pixel := range scouts {
+	for _, pixel := range pilots {
 		at := int(pixel)/job.Width/side*across + int(pixel)%job.Width/side
 		windows[at] = append(windows[at], pixel)
 	}
@@ -25,7 +25,7 @@ func findRange(job *scheme.Job, scouts []uint32, samples []uint16) scheme.Range 
 	var votes []int
 	costs := make([]int32, 2*reach+1)
 	for _, window := range windows {
-		if len(window) < fewestScouts {
+		if len(window) < fewestPilots {
 			continue
 		}
 		clear(costs)

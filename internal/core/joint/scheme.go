@@ -31,7 +31,7 @@ func (Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, erro
 // settings are the choices that experiments vary. Streams depend on each value in streams.
 type settings struct {
 	// waveEnds says after how many 64ths of the pixels each wave ends. With
-	// more than one wave, the first is sent whole: its pixels are the scouts.
+	// more than one wave, the first is sent whole: its pixels are the pilots.
 	waveEnds []int
 	// learningWaves is the number of waves in which the E-step runs between sweeps.
 	learningWaves int

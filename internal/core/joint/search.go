@@ -22,27 +22,27 @@ func (d *decoder) searchFor(w *wave) func(*wave, []*trial) error {
 	return d.searchApart
 }
 
-// A gang is codewords that share a search: they succeed or fail together.
-type gang struct {
+// A cohort is codewords that share a search: they succeed or fail together.
+type cohort struct {
 	ladder.Search
 	trials []*trial
 	best   []trial
 	latest bool // whether the latest attempt was the best
 }
 
-// newGang starts a search from a guess of the rung, in 1024ths of the columns.
-func (d *decoder) newGang(trials []*trial, guess, doubt int) *gang {
+// newCohort starts a search from a guess of the rung, in 1024ths of the columns.
+func (d *decoder) newCohort(trials []*trial, guess, margin int) *cohort {
 	columns, thrifty := trials[0].columns, d.job.Feed.Thrifty
 	rung := min(columns*guess>>10, columns-1)
 	family := ladder.Symbols.Suited(columns, rung)
 	if thrifty {
-		rung -= rung * doubt >> 10
+		rung -= rung * margin >> 10
 	}
-	return &gang{Search: ladder.NewSearch(columns, family, rung, ladder.SearchOptions{Thrifty: thrifty}), trials: trials}
+	return &cohort{Search: ladder.NewSearch(columns, family, rung, ladder.SearchOptions{Thrifty: thrifty}), trials: trials}
 }
 
 // judge reports whether the latest attempt decoded, and if so keeps it as the best.
-func (g *gang) judge(feed *scheme.Feed) bool {
+func (g *cohort) judge(feed *scheme.Feed) bool {
 	g.latest = !slices.ContainsFunc(g.trials, func(t *trial) bool { return t.word == nil || !feed.Accepts(t.index, t.word) })
 	if g.latest {
 		g.best = g.best[:0]
@@ -54,7 +54,7 @@ func (g *gang) judge(feed *scheme.Feed) bool {
 }
 
 // restore puts the trials back to the best attempt, or leaves them undecoded if there is none.
-func (g *gang) restore() {
+func (g *cohort) restore() {
 	for i, t := range g.trials {
 		if t.word = nil; g.best != nil {
 			*t = g.best[i]
@@ -63,7 +63,7 @@ func (g *gang) restore() {
 }
 
 // guess returns the rate that a wave should need, and how much lower it may be, in 1024ths.
-func (d *decoder) guess(w *wave) (rate, doubt int) {
+func (d *decoder) guess(w *wave) (rate, margin int) {
 	if d.expected == 0 {
 		return 768, 256
 	}
@@ -73,8 +73,8 @@ func (d *decoder) guess(w *wave) (rate, doubt int) {
 
 // searchTogether finds one rung for codewords that the E-step couples.
 func (d *decoder) searchTogether(w *wave, trials []*trial) error {
-	rate, doubt := d.guess(w)
-	g := d.newGang(trials, rate, doubt)
+	rate, margin := d.guess(w)
+	g := d.newCohort(trials, rate, margin)
 	if err := d.climb(w, g); err != nil || g.latest {
 		return err
 	}
@@ -82,26 +82,26 @@ func (d *decoder) searchTogether(w *wave, trials []*trial) error {
 	return d.attempt(w, trials)
 }
 
-// searchApart finds each codeword's own rung. They are alike, so one goes ahead as a pilot.
+// searchApart finds each codeword's own rung. They are alike, so one goes ahead as a leader.
 func (d *decoder) searchApart(w *wave, trials []*trial) error {
-	rate, doubt := d.guess(w)
+	rate, margin := d.guess(w)
 	if len(trials) > 2 {
-		pilot := trials[0]
-		if err := d.climb(w, d.newGang(trials[:1], rate, doubt)); err != nil {
+		leader := trials[0]
+		if err := d.climb(w, d.newCohort(trials[:1], rate, margin)); err != nil {
 			return err
 		}
-		rate, doubt, trials = (pilot.rung<<10+pilot.columns-1)/pilot.columns, 24, trials[1:]
+		rate, margin, trials = (leader.rung<<10+leader.columns-1)/leader.columns, 24, trials[1:]
 	}
-	gangs := make([]*gang, len(trials))
-	for i := range gangs {
-		gangs[i] = d.newGang(trials[i:i+1], rate, doubt)
+	cohorts := make([]*cohort, len(trials))
+	for i := range cohorts {
+		cohorts[i] = d.newCohort(trials[i:i+1], rate, margin)
 	}
-	return d.climb(w, gangs...)
+	return d.climb(w, cohorts...)
 }
 
-// climb finishes the gangs' searches, all in step, and leaves each trial at its best.
-func (d *decoder) climb(w *wave, gangs ...*gang) error {
-	for open := slices.Clone(gangs); len(open) > 0; open = slices.DeleteFunc(open, (*gang).Done) {
+// climb finishes the cohorts' searches, all in step, and leaves each trial at its best.
+func (d *decoder) climb(w *wave, cohorts ...*cohort) error {
+	for open := slices.Clone(cohorts); len(open) > 0; open = slices.DeleteFunc(open, (*cohort).Done) {
 		var trials []*trial
 		for _, g := range open {
 			for _, t := range g.trials {
@@ -122,7 +122,7 @@ func (d *decoder) climb(w *wave, gangs ...*gang) error {
 			}
 		}
 	}
-	for _, g := range gangs {
+	for _, g := range cohorts {
 		g.restore()
 	}
 	return nil

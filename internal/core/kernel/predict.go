@@ -9,7 +9,7 @@ import (
 // The sizes of the pixel model.
 const (
 	MaxTaps   = 152
-	MaxSeries = 26
+	MaxGroups = 26
 	MaxLayers = 4
 	// MaxUnits bounds a network's taps, features and outputs together.
 	MaxUnits = 512
@@ -22,7 +22,7 @@ const (
 	MaxContrast = 1<<14 - 1
 )
 
-// The context follows the series' activities among the features.
+// The context follows the tap groups' activities among the features.
 const (
 	ContextContrast   = iota // its logarithm, in steps of the samples
 	ContextHeadroom          // the logarithm of the distance to the highest sample, in contrasts
@@ -41,15 +41,15 @@ const (
 	OutputGates  = 4 // four: they add the first filters' responses to that offset
 )
 
-// How a Series is centred.
+// How a TapGroup is centred.
 const (
 	OnOwnMean  = iota // of its first four taps
-	OnLastMean        // the one that the series before it used
+	OnLastMean        // the one that the group before it used
 	OnZero
 )
 
-// A Series is a run of taps that are read and centred alike.
-type Series struct {
+// A TapGroup is a run of taps that are read and centred alike.
+type TapGroup struct {
 	Taps int32 // even
 	// Subtract, if it is 1, makes each tap the difference between two cells. It is halved so that it
 	// cannot saturate, but counts in full in the activity.
@@ -76,14 +76,14 @@ func (l Layer) Weight(output, input int) int {
 
 // A Network is the shape of the pixel model. Its units are, in order: the filtered taps; the
 // responses of layer 0's linear filters to them, over the contrast; the responses' magnitudes;
-// an activity for each series; the context; and the outputs of each further layer.
+// an activity for each group; the context; and the outputs of each further layer.
 // Those have ReLU, except the last. The mean is the sum of the responses, each times its gate.
 type Network struct {
-	Series      [MaxSeries]Series
-	SeriesCount int32 // even
-	TapCount    int32 // of all series; the filters see the first Layers[0].Inputs
-	Layers      [MaxLayers]Layer
-	LayerCount  int32
+	Groups     [MaxGroups]TapGroup
+	GroupCount int32 // even
+	TapCount   int32 // of all groups; the filters see the first Layers[0].Inputs
+	Layers     [MaxLayers]Layer
+	LayerCount int32
 }
 
 // Taps is the number of taps that the filters see. The others only count in activities.
@@ -93,7 +93,7 @@ func (n *Network) Taps() int { return int(n.Layers[0].Inputs) }
 func (n *Network) Filters() int { return int(n.Layers[0].Outputs) }
 
 // Features is the number of activities and context features.
-func (n *Network) Features() int { return int(n.SeriesCount) + ContextFeatures }
+func (n *Network) Features() int { return int(n.GroupCount) + ContextFeatures }
 
 // FirstFeature is the number of the first activity's unit.
 func (n *Network) FirstFeature() int { return n.Taps() + 2*n.Filters() }
@@ -175,7 +175,7 @@ func (j *Predict) Outputs() (spans []engine.Span) {
 
 // An example is what the pixel model saw of a point: its taps, its features, and then these, all int16.
 const (
-	ExampleBase     = iota // the mean of the first series
+	ExampleBase     = iota // the mean of the first group
 	ExampleContrast        // 64·log₂ of it
 	ExampleSample
 	ExampleTop

@@ -17,15 +17,15 @@ type Reference struct {
 // Index is where the sample under a pixel of the coded view is.
 func (r *Reference) Index(x, y int) int { return int(r.Origin) + x*int(r.StepX) + y*int(r.StepY) }
 
-// A Bend is how far down the reference shows each place, in sixteenths of a row.
+// A Misalignment is how far down the reference shows each place, in sixteenths of a row.
 // It is a polynomial that covers tilt, keystone and radial distortion.
-type Bend [8]int32
+type Misalignment [8]int32
 
 const (
-	// BendStep is the number of pixels along a row that move together.
-	BendStep = 32
-	// BendBits is the precision of BendTerms.
-	BendBits = 10
+	// MisalignmentStep is the number of pixels along a row that move together.
+	MisalignmentStep = 32
+	// MisalignmentBits is the precision of MisalignmentTerms.
+	MisalignmentBits = 10
 	// GainBits is the precision of an Exposure's Gain.
 	GainBits = 7
 	// OffsetShift scales an Exposure's Offset.
@@ -34,38 +34,40 @@ const (
 	FilterBits = 8
 )
 
-// BendCoordinate maps 0 to size onto −1 to 1.
-func BendCoordinate(at, size int) int { return at<<(BendBits+1)/size - 1<<BendBits }
-
-// BendTerms returns the polynomial's terms at a pixel.
-func BendTerms(x, y, width, height int) [len(Bend{})]int {
-	u, v := BendCoordinate(x/BendStep*BendStep, width), BendCoordinate(y, height)
-	uu, vv := u*u>>BendBits, v*v>>BendBits
-	return [...]int{1 << BendBits, u, v, u * v >> BendBits, uu, vv, uu * v >> BendBits, vv * v >> BendBits}
+// MisalignmentCoordinate maps 0 to size onto −1 to 1.
+func MisalignmentCoordinate(at, size int) int {
+	return at<<(MisalignmentBits+1)/size - 1<<MisalignmentBits
 }
 
-// A BendRow is a Bend along one row: the coefficients of 1, u and u², in 2^−BendBits.
-type BendRow [3]int
+// MisalignmentTerms returns the polynomial's terms at a pixel.
+func MisalignmentTerms(x, y, width, height int) [len(Misalignment{})]int {
+	u, v := MisalignmentCoordinate(x/MisalignmentStep*MisalignmentStep, width), MisalignmentCoordinate(y, height)
+	uu, vv := u*u>>MisalignmentBits, v*v>>MisalignmentBits
+	return [...]int{1 << MisalignmentBits, u, v, u * v >> MisalignmentBits, uu, vv, uu * v >> MisalignmentBits, vv * v >> MisalignmentBits}
+}
+
+// A MisalignmentRow is a Misalignment along one row: the coefficients of 1, u and u², in 2^−MisalignmentBits.
+type MisalignmentRow [3]int
 
 // Row fixes the polynomial's second coordinate.
-func (b *Bend) Row(v int) BendRow {
-	vv := v * v >> BendBits
-	return BendRow{
-		int(b[0])<<BendBits + int(b[2])*v + int(b[5])*vv + int(b[7])*(vv*v>>BendBits),
-		int(b[1]) + int(b[3])*v>>BendBits,
-		int(b[4]) + int(b[6])*v>>BendBits,
+func (b *Misalignment) Row(v int) MisalignmentRow {
+	vv := v * v >> MisalignmentBits
+	return MisalignmentRow{
+		int(b[0])<<MisalignmentBits + int(b[2])*v + int(b[5])*vv + int(b[7])*(vv*v>>MisalignmentBits),
+		int(b[1]) + int(b[3])*v>>MisalignmentBits,
+		int(b[4]) + int(b[6])*v>>MisalignmentBits,
 	}
 }
 
 // At evaluates the polynomial.
-func (r *BendRow) At(u int) int {
-	return (r[0] + r[1]*u + r[2]*(u*u>>BendBits) + 1<<(BendBits-1)) >> BendBits
+func (r *MisalignmentRow) At(u int) int {
+	return (r[0] + r[1]*u + r[2]*(u*u>>MisalignmentBits) + 1<<(MisalignmentBits-1)) >> MisalignmentBits
 }
 
 // At evaluates the polynomial at a pixel.
-func (b *Bend) At(x, y, width, height int) (rise int) {
-	row := b.Row(BendCoordinate(y, height))
-	return row.At(BendCoordinate(x/BendStep*BendStep, width))
+func (b *Misalignment) At(x, y, width, height int) (rise int) {
+	row := b.Row(MisalignmentCoordinate(y, height))
+	return row.At(MisalignmentCoordinate(x/MisalignmentStep*MisalignmentStep, width))
 }
 
 // An Exposure maps the reference's brightness to the coded view's.
@@ -101,14 +103,14 @@ func PhaseFilter(phase int) *[8]int16 {
 	return &InterpolationFilter[phase*len(InterpolationFilter)/Phases]
 }
 
-// Resample makes a view look like the coded one, and interpolates it: it undoes a Bend
+// Resample makes a view look like the coded one, and interpolates it: it undoes a Misalignment
 // and a difference in exposure, then filters each row to Phases samples a pixel.
 // The first and last rows, and a row's end pixels, repeat beyond it.
 type Resample struct {
 	In            engine.Addr // Width × Height uint16 of 15 bits
 	Out           engine.Addr // Phases times as many
 	Width, Height int32
-	Bend          Bend
+	Misalignment  Misalignment
 	Exposure      Exposure
 }
 

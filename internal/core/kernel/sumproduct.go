@@ -5,10 +5,10 @@ package kernel
 // docs/format-codes.md specifies the arithmetic.
 //
 // It has Converged after the first sweep that leaves Word meeting the syndrome.
-// StatusViolated holds the latest sweep's doubt, which measures progress.
+// StatusViolated holds the latest sweep's unreliability, which measures progress.
 type SumProduct struct {
 	Propagate
-	// Gain is the share of StatusFewest, in 1/GainUnit, by which the doubt must
+	// Gain is the share of StatusFewest, in 1/GainUnit, by which the unreliability must
 	// fall to count as progress.
 	Gain int32
 }
@@ -16,7 +16,7 @@ type SumProduct struct {
 const (
 	// GainUnit is the whole in SumProduct.Gain.
 	GainUnit = 1 << 10
-	// Assured is the magnitude from which a check's strongest message adds nothing to the doubt.
+	// Assured is the magnitude from which a check's strongest message adds nothing to the unreliability.
 	Assured = 63
 )
 

@@ -64,8 +64,8 @@ const (
 // Candidates are the entries of the previous field that Track tries, from the block's own.
 var Candidates = [5]Tap{{}, {X: -1}, {X: 1}, {Y: -1}, {Y: 1}}
 
-// A Range of shifts and rises is Spans × Rises spans, numbered along each rise in turn.
-type Range struct {
+// A SpanGrid of shifts and rises is Spans × Rises spans, numbered along each rise in turn.
+type SpanGrid struct {
 	FirstShift, Spans int32 // from an even number of quarter pixels
 	FirstRise, Rises  int32 // in rows
 }
@@ -95,7 +95,7 @@ type Track struct {
 	Probe int32
 
 	// Block (x, y) tries Swept spans of the range in a row, from number (3x + 5y + Turn)·Swept.
-	Range       Range
+	Range       SpanGrid
 	Swept, Turn int32
 }
 

@@ -79,7 +79,7 @@ func Random(shape *kernel.Network, r *rand.Rand) []int16 {
 	}
 	// The first filter starts as the mean, and the second component as the wider one.
 	last := &l.layers[len(l.layers)-1]
-	biases, rest := last.weights.Row(shape.FirstFeature()+int(shape.SeriesCount)+kernel.ContextOne-last.input), shape.Filters()
+	biases, rest := last.weights.Row(shape.FirstFeature()+int(shape.GroupCount)+kernel.ContextOne-last.input), shape.Filters()
 	biases[0], biases[rest+kernel.OutputScale], biases[rest+kernel.OutputOdds] = 0.5, -0.7, 0.5
 	return l.Weights()
 }

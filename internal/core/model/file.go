@@ -25,8 +25,8 @@ func (m *Model) Marshal() (b []byte) {
 }
 
 func (n *Network) marshal() []byte {
-	b := []byte{byte(n.SeriesCount), byte(n.LayerCount), byte(len(n.Variants))}
-	for _, s := range n.Series[:n.SeriesCount] {
+	b := []byte{byte(n.GroupCount), byte(n.LayerCount), byte(len(n.Variants))}
+	for _, s := range n.Groups[:n.GroupCount] {
 		b = append(b, byte(s.Taps), byte(s.Subtract), byte(s.Centre), byte(s.Weight))
 	}
 	for _, l := range n.Layers[:n.LayerCount] {
@@ -59,11 +59,11 @@ func Parse(b []byte) *Model {
 }
 
 func parseNetwork(b []byte) *Network {
-	n := &Network{Network: kernel.Network{SeriesCount: int32(b[0]), LayerCount: int32(b[1])}, Variants: make([][]int16, b[2])}
+	n := &Network{Network: kernel.Network{GroupCount: int32(b[0]), LayerCount: int32(b[1])}, Variants: make([][]int16, b[2])}
 	b = b[3:]
-	for i := range n.SeriesCount {
-		n.Series[i], b = kernel.Series{Taps: int32(b[0]), Subtract: int32(b[1]), Centre: int32(b[2]), Weight: int32(b[3])}, b[4:]
-		n.TapCount += n.Series[i].Taps
+	for i := range n.GroupCount {
+		n.Groups[i], b = kernel.TapGroup{Taps: int32(b[0]), Subtract: int32(b[1]), Centre: int32(b[2]), Weight: int32(b[3])}, b[4:]
+		n.TapCount += n.Groups[i].Taps
 	}
 	for i := range n.LayerCount {
 		n.Layers[i], b = kernel.Layer{Inputs: 2 * int32(b[0]), Outputs: int32(b[1])}, b[2:]

@@ -89,7 +89,7 @@ type Cell struct {
 // A Network is the pixel model of one role.
 type Network struct {
 	kernel.Network
-	// Cells has each tap's cell, and the one that is subtracted from it if its series does that.
+	// Cells has each tap's cell, and the one that is subtracted from it if its group does that.
 	Cells [][2]Cell
 	// Variants has weights for different kinds of image, as kernel.Predict reads them. A stream uses the first unless it names another.
 	Variants [][]int16
@@ -98,7 +98,7 @@ type Network struct {
 // EachCell visits every cell that the network reads.
 func (n *Network) EachCell(visit func(Cell)) {
 	cells := n.Cells
-	for _, s := range n.Series[:n.SeriesCount] {
+	for _, s := range n.Groups[:n.GroupCount] {
 		for _, tap := range cells[:s.Taps] {
 			for _, c := range tap[:1+s.Subtract] {
 				visit(c)

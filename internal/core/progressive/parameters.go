@@ -14,41 +14,41 @@ import (
 type Parameters struct {
 	// Sweeps bounds belief propagation.
 	Sweeps int
-	// Views has, for each source that the tile has, an entry for each level, from the finest.
-	Views [model.SourceCount][]View
+	// Alignments has, for each source that the tile has, an entry for each level, from the finest.
+	Alignments [model.SourceCount][]Alignment
 }
 
-// A View says how a source relates to the coded image.
-type View struct {
+// An Alignment says how a source relates to the coded image.
+type Alignment struct {
 	// The shifts to sweep are Spans × SpanPixels pixels from First, at up to Reach rows up and down.
 	First, Spans, Reach int32
 	// Probe is 1 if matches may lie between rows.
 	Probe int32
 	// Transposed is 1 if the source's columns serve as its rows, as with one camera above the other.
-	Transposed int32
-	Bend       kernel.Bend
-	Exposures  [4]kernel.Exposure // by channel
+	Transposed   int32
+	Misalignment kernel.Misalignment
+	Exposures    [4]kernel.Exposure // by channel
 }
 
 const (
-	// MaxField bounds the magnitude of a view's fields.
+	// MaxField bounds the magnitude of an alignment's fields.
 	MaxField = 4096
-	// MaxReach bounds a view's Reach.
+	// MaxReach bounds an alignment's Reach.
 	MaxReach = 64
 	// SpanPixels is the width of one of kernel.Track's spans.
 	SpanPixels = kernel.SpanShifts / kernel.Phases
 
-	maxSweeps  = 1000
-	viewFields = 5 + len(kernel.Bend{}) + 2*len(View{}.Exposures)
+	maxSweeps       = 1000
+	alignmentFields = 5 + len(kernel.Misalignment{}) + 2*len(Alignment{}.Exposures)
 )
 
-// field returns a view's fields in the order of the format.
-func (v *View) field(i int) *int32 {
-	switch exposure := i - 5 - len(v.Bend); {
+// field returns an alignment's fields in the order of the format.
+func (v *Alignment) field(i int) *int32 {
+	switch exposure := i - 5 - len(v.Misalignment); {
 	case i < 5:
 		return [...]*int32{&v.First, &v.Spans, &v.Reach, &v.Probe, &v.Transposed}[i]
 	case exposure < 0:
-		return &v.Bend[i-5]
+		return &v.Misalignment[i-5]
 	case exposure%2 == 0:
 		return &v.Exposures[exposure/2].Gain
 	default:
@@ -56,24 +56,24 @@ func (v *View) field(i int) *int32 {
 	}
 }
 
-func (v *View) valid() bool {
+func (v *Alignment) valid() bool {
 	return v.Spans >= 1 && v.First+v.Spans*SpanPixels <= MaxField+SpanPixels && uint32(v.Reach) <= MaxReach && uint32(v.Probe|v.Transposed) <= 1
 }
 
-// Append writes each view, from the coarsest, as a mask of the fields that changed and then those.
+// Append writes each alignment, from the coarsest, as a mask of the fields that changed and then those.
 func (p *Parameters) Append(b []byte) []byte {
 	b = binary.AppendUvarint(append(b, model.Revision), uint64(p.Sweeps))
-	for _, views := range p.Views {
-		var last View
-		for level := len(views) - 1; level >= 0; level-- {
+	for _, alignments := range p.Alignments {
+		var last Alignment
+		for level := len(alignments) - 1; level >= 0; level-- {
 			var mask uint64
 			var changed []byte
-			for i := range viewFields {
-				if now := *views[level].field(i); now != *last.field(i) {
+			for i := range alignmentFields {
+				if now := *alignments[level].field(i); now != *last.field(i) {
 					mask, changed = mask|1<<i, binary.AppendVarint(changed, int64(now))
 				}
 			}
-			b, last = append(binary.AppendUvarint(b, mask), changed...), views[level]
+			b, last = append(binary.AppendUvarint(b, mask), changed...), alignments[level]
 		}
 	}
 	return b
@@ -96,13 +96,13 @@ func (p *Parameters) Parse(job *scheme.Job) error {
 	}
 	p.Sweeps, b = int(sweeps), b[1+n:]
 	p.Reset(job)
-	for _, views := range p.Views {
-		var v View
-		for level := len(views) - 1; level >= 0; level-- {
+	for _, alignments := range p.Alignments {
+		var v Alignment
+		for level := len(alignments) - 1; level >= 0; level-- {
 			if b = v.update(b); b == nil {
 				return errParameters
 			}
-			views[level] = v
+			alignments[level] = v
 		}
 	}
 	if len(b) > 0 {
@@ -111,25 +111,25 @@ func (p *Parameters) Parse(job *scheme.Job) error {
 	return nil
 }
 
-// Reset makes room for a job's views.
+// Reset makes room for a job's alignments.
 func (p *Parameters) Reset(job *scheme.Job) {
 	levels := NewPyramid(job.Shape).Levels
 	for source := range model.SourceCount {
-		p.Views[source] = p.Views[source][:0]
-		for SourcesOf(job, 0).Has(source) && len(p.Views[source]) < levels {
-			p.Views[source] = append(p.Views[source], View{})
+		p.Alignments[source] = p.Alignments[source][:0]
+		for SourcesOf(job, 0).Has(source) && len(p.Alignments[source]) < levels {
+			p.Alignments[source] = append(p.Alignments[source], Alignment{})
 		}
 	}
 }
 
 // update applies the changes at the start of b. It returns the rest, or nil if they are invalid.
-func (v *View) update(b []byte) []byte {
+func (v *Alignment) update(b []byte) []byte {
 	mask, n := binary.Uvarint(b)
-	if n <= 0 || mask>>viewFields != 0 {
+	if n <= 0 || mask>>alignmentFields != 0 {
 		return nil
 	}
 	b = b[n:]
-	for i := range viewFields {
+	for i := range alignmentFields {
 		if mask>>i&1 == 1 {
 			value, n := binary.Varint(b)
 			if n <= 0 || value < -MaxField || value > MaxField {
@@ -144,7 +144,7 @@ func (v *View) update(b []byte) []byte {
 	return b
 }
 
-// View implements ViewSource.
-func (p *Parameters) View(_ *Schedule, source model.Source, level int) (View, error) {
-	return p.Views[source][level], nil
+// Alignment implements AlignmentSource.
+func (p *Parameters) Alignment(_ *Schedule, source model.Source, level int) (Alignment, error) {
+	return p.Alignments[source][level], nil
 }

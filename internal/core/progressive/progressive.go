@@ -3,7 +3,7 @@
 // every bit's prior comes from the pixels before it and from the other images of the scene.
 //
 // Everything here is normative: docs/format-progressive.md specifies it. A Schedule takes
-// its bitplanes and its views from outside. This package reads them from a stream, and
+// its bitplanes and its alignments from outside. This package reads them from a stream, and
 // package search finds them.
 package progressive
 

@@ -62,10 +62,10 @@ func TestCodewordsAreAsSpecified(t *testing.T) {
 
 func randomParameters(r *rand.Rand, job *scheme.Job) (p Parameters) {
 	p.Reset(job)
-	for _, views := range p.Views {
-		for level := range views {
-			v := &views[level]
-			for i := range viewFields {
+	for _, alignments := range p.Alignments {
+		for level := range alignments {
+			v := &alignments[level]
+			for i := range alignmentFields {
 				*v.field(i) = r.Int32N(2) * (r.Int32N(2*MaxField+1) - MaxField)
 			}
 			v.Spans, v.Reach, v.Probe, v.Transposed = 1+r.Int32N((MaxField-v.First)/SpanPixels+1), r.Int32N(MaxReach+1), r.Int32N(2), r.Int32N(2)
@@ -95,7 +95,7 @@ func TestParametersComeBack(t *testing.T) {
 	}
 }
 
-// At the top rung, no view and no weights may change the ranks.
+// At the top rung, no alignment and no weights may change the ranks.
 func FuzzParameters(f *testing.F) {
 	r := rand.New(rand.NewPCG(3, 4))
 	job, ranks := randomJob(r, 75, 58)

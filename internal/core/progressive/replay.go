@@ -40,7 +40,7 @@ func (r *replay) decode(ctx context.Context, job *scheme.Job) (*scheme.Result, e
 	s := &r.schedule
 	defer func() { s.Job, s.Queue = nil, nil }()
 	// A complete stream has every bit, so nothing in it needs a model.
-	if s.Job, s.Model, s.Planes, s.Views = job, nil, r, &r.parameters; len(job.Parameters) > 0 {
+	if s.Job, s.Model, s.Planes, s.Alignments = job, nil, r, &r.parameters; len(job.Parameters) > 0 {
 		if err := r.parameters.Parse(job); err != nil {
 			return nil, err
 		}

@@ -26,22 +26,22 @@ type PlaneSource interface {
 	Finish(s *Schedule)
 }
 
-// A ViewSource says how a source relates to the tile, once the levels above are decoded.
-type ViewSource interface {
-	View(s *Schedule, source model.Source, level int) (View, error)
+// An AlignmentSource says how a source relates to the tile, once the levels above are decoded.
+type AlignmentSource interface {
+	Alignment(s *Schedule, source model.Source, level int) (Alignment, error)
 }
 
 // A Schedule decodes one tile at a time, and keeps its buffers for the next.
 type Schedule struct {
 	*scheme.Job
 	// Model may be nil if Planes never predicts. Nothing is then tracked either.
-	Model  *model.Model
-	Planes PlaneSource
-	Views  ViewSource
+	Model      *model.Model
+	Planes     PlaneSource
+	Alignments AlignmentSource
 	// FewerSources prepares for predictions in roles that lack some of the job's sources.
 	FewerSources bool
 
-	// The rest is for Planes and Views to use.
+	// The rest is for Planes and Alignments to use.
 	Pyramid
 	Queue engine.Queue
 	memory
@@ -202,13 +202,13 @@ func (s *Schedule) startLevel(level int) error {
 	s.Launch()
 	for i := range s.sources {
 		if source := &s.sources[i]; source.Image != nil {
-			before := source.View
-			v, err := s.Views.View(s, model.Source(i), level)
+			before := source.Alignment
+			v, err := s.Alignments.Alignment(s, model.Source(i), level)
 			if err != nil {
 				return err
 			}
 			s.Align(source, v)
-			if source.staleRises = v.Bend != before.Bend; v.Transposed != before.Transposed {
+			if source.staleRises = v.Misalignment != before.Misalignment; v.Transposed != before.Transposed {
 				source.Field = kernel.Field{}
 			}
 		}

@@ -13,12 +13,12 @@ import (
 type Source struct {
 	// Image is nil if the tile has no such source.
 	Image *scheme.Reference
-	// View is the one that is loaded, and Field the latest.
-	View  View
-	Field kernel.Field
+	// Alignment is the one that is loaded, and Field the latest.
+	Alignment Alignment
+	Field     kernel.Field
 
 	loaded bool
-	// staleRises means that the field's rises were found under another bend.
+	// staleRises means that the field's rises were found under another misalignment.
 	staleRises bool
 	// fields counts those made so far.
 	fields int
@@ -48,16 +48,16 @@ func (source *Source) plan(s *Schedule, number model.Source) {
 }
 
 func (source *Source) start() {
-	source.View, source.Field, source.loaded, source.fields = View{}, kernel.Field{}, false, 0
+	source.Alignment, source.Field, source.loaded, source.fields = Alignment{}, kernel.Field{}, false, 0
 }
 
-// Size is that of the source as its view turns it.
+// Size is that of the source as its alignment turns it.
 func (source *Source) Size() (width, height int) {
-	return source.View.Turn(source.Image.Width, source.Image.Height)
+	return source.Alignment.Turn(source.Image.Width, source.Image.Height)
 }
 
-// Turn exchanges x and y if the view is transposed.
-func (v *View) Turn(x, y int) (along, across int) {
+// Turn exchanges x and y if the alignment is transposed.
+func (v *Alignment) Turn(x, y int) (along, across int) {
 	if v.Transposed != 0 {
 		return y, x
 	}
@@ -67,17 +67,17 @@ func (v *View) Turn(x, y int) (along, across int) {
 // reference describes one of the source's arrays, which has that many samples a pixel.
 func (source *Source) reference(at engine.Addr, phases int) kernel.Reference {
 	width, height := source.Size()
-	stepX, stepY := source.View.Turn(phases, phases*width)
+	stepX, stepY := source.Alignment.Turn(phases, phases*width)
 	return kernel.Reference{
 		At: at, Size: int32(phases * width * height), Stride: int32(phases * width),
 		Origin: int32(source.Image.Left*stepX + source.Image.Above*stepY), StepX: int32(stepX), StepY: int32(stepY),
 	}
 }
 
-// Align loads a view of a source, as far as it differs from the one before.
-func (s *Schedule) Align(source *Source, v View) {
-	before, upload := source.View, !source.loaded || v.Transposed != source.View.Transposed
-	source.View, source.loaded = v, true
+// Align loads an alignment of a source, as far as it differs from the one before.
+func (s *Schedule) Align(source *Source, v Alignment) {
+	before, upload := source.Alignment, !source.loaded || v.Transposed != source.Alignment.Transposed
+	source.Alignment, source.loaded = v, true
 	width, height := source.Size()
 	for channel := range s.Depths {
 		if !source.Image.Has(channel) {
@@ -86,10 +86,10 @@ func (s *Schedule) Align(source *Source, v View) {
 		if upload {
 			source.upload(s.Queue, channel)
 		}
-		if upload || v.Bend != before.Bend || v.Exposures[channel] != before.Exposures[channel] {
+		if upload || v.Misalignment != before.Misalignment || v.Exposures[channel] != before.Exposures[channel] {
 			s.Add(s.resamples.of(kernel.Resample{
 				In: source.guesses[channel], Out: source.phases[channel], Width: int32(width), Height: int32(height),
-				Bend: v.Bend, Exposure: v.Exposures[channel],
+				Misalignment: v.Misalignment, Exposure: v.Exposures[channel],
 			}))
 		}
 	}
@@ -99,7 +99,7 @@ func (s *Schedule) Align(source *Source, v View) {
 func (source *Source) upload(q engine.Queue, channel int) {
 	width, height := source.Image.Width, source.Image.Height
 	samples := source.Image.Channels[channel][:width*height]
-	if source.View.Transposed != 0 {
+	if source.Alignment.Transposed != 0 {
 		const block = 32
 		source.transposed = slices.Grow(source.transposed[:0], len(samples))[:len(samples)]
 		for first := 0; first < height; first += block {
@@ -127,7 +127,7 @@ func (s *Schedule) warp(channel int, kind model.Kind, g kernel.Grid) {
 	if follow == kernel.FollowNothing {
 		job.Reference, version = source.reference(source.guesses[channel], 1), -1-int(g.Level)
 	} else {
-		job.Reference, job.Field, job.BetweenRows = source.reference(source.phases[channel], kernel.Phases), source.Field, source.View.Probe
+		job.Reference, job.Field, job.BetweenRows = source.reference(source.phases[channel], kernel.Phases), source.Field, source.Alignment.Probe
 	}
 	if made := &s.channels[channel].warped[kind]; *made != version {
 		*made = version

@@ -35,9 +35,9 @@ func newWindow(round int, squaredRadius int32) (w window) {
 	return w
 }
 
-// Sweep returns the job that tries a view's whole range on every block. It lacks Out.
-func (s *Schedule) Sweep(source *Source, v *View, level, round int) *kernel.Track {
-	r := kernel.Range{FirstShift: kernel.Phases * v.First, Spans: v.Spans, FirstRise: -v.Reach, Rises: 2*v.Reach + 1}
+// Sweep returns the job that tries an alignment's whole range on every block. It lacks Out.
+func (s *Schedule) Sweep(source *Source, v *Alignment, level, round int) *kernel.Track {
+	r := kernel.SpanGrid{FirstShift: kernel.Phases * v.First, Spans: v.Spans, FirstRise: -v.Reach, Rises: 2*v.Reach + 1}
 	return s.tracks.of(kernel.Track{
 		Grid: s.Grid(level), Samples: s.Plane(0, model.Samples, level), Reference: source.reference(source.phases[0], kernel.Phases), Spacing: 1,
 		Window: windows[round].taps, WindowSize: windows[round].size, Range: r, Swept: r.Spans * r.Rises, Turn: int32(round),
@@ -58,8 +58,8 @@ func (s *Schedule) track(level, round int) {
 		if tracking.Rounds>>round&1 == 0 {
 			continue
 		}
-		job := s.Sweep(source, &source.View, level, round)
-		job.Previous, job.Out, job.Probe = source.Field, kernel.FieldOver(job.Grid, source.fieldMemory[source.fields%2]), source.View.Probe
+		job := s.Sweep(source, &source.Alignment, level, round)
+		job.Previous, job.Out, job.Probe = source.Field, kernel.FieldOver(job.Grid, source.fieldMemory[source.fields%2]), source.Alignment.Probe
 		if job.Swept = min(job.Swept, firstSwept); source.Field.Blocks() > 0 {
 			job.Swept = min(job.Swept, int32(tracking.Swept))
 		}

@@ -88,7 +88,7 @@ func (p plane) at(t kernel.Tap) model.Cell {
 	return model.Cell{Guide: p.guide, Kind: p.kind, X: int8(t.X), Y: int8(t.Y)}
 }
 
-// A stencil is a network's series in the making.
+// A stencil is a network's groups in the making.
 type stencil struct {
 	model.Network
 	decoded, ahead []kernel.Tap
@@ -96,8 +96,8 @@ type stencil struct {
 
 func (s *stencil) add(subtract, centre, weight int32, cells ...[2]model.Cell) {
 	if len(cells) > 0 {
-		s.Series[s.SeriesCount] = kernel.Series{Taps: int32(len(cells)), Subtract: subtract, Centre: centre, Weight: weight}
-		s.SeriesCount, s.TapCount, s.Cells = s.SeriesCount+1, s.TapCount+int32(len(cells)), append(s.Cells, cells...)
+		s.Groups[s.GroupCount] = kernel.TapGroup{Taps: int32(len(cells)), Subtract: subtract, Centre: centre, Weight: weight}
+		s.GroupCount, s.TapCount, s.Cells = s.GroupCount+1, s.TapCount+int32(len(cells)), append(s.Cells, cells...)
 	}
 }
 
@@ -184,7 +184,7 @@ func (d design) network(role model.Role) *model.Network {
 	s.read(errors, kernel.OnZero, 8, s.decoded[:d.signedErrors])
 	filtered := s.TapCount
 	s.read(errors, kernel.OnZero, 32/int32(d.errors), s.decoded[d.signedErrors:d.errors])
-	if s.SeriesCount%2 == 1 { // features come in pairs
+	if s.GroupCount%2 == 1 { // features come in pairs
 		s.read(errors, kernel.OnZero, 0, s.decoded[d.errors:][:8])
 	}
 	layers := d.layers

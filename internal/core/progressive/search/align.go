@@ -7,33 +7,33 @@ import (
 	"github.com/parallax/parallax/internal/core/progressive"
 )
 
-// A viewFinder measures each level's views on the levels decoded before it, and records them.
-type viewFinder struct {
+// An alignmentFinder measures each level's alignments on the levels decoded before it, and records them.
+type alignmentFinder struct {
 	progressive.Parameters
 	// surveyed has room for the vectors of a survey, and costs for theirs.
 	surveyed, costs engine.Addr
-	// start is the reference's bend before any survey.
-	start kernel.Bend
+	// start is the reference's misalignment before any survey.
+	start kernel.Misalignment
 	// settled tells for which sources a survey has found distinct matches in the same rows.
 	settled [model.SourceCount]bool
 }
 
-func (f *viewFinder) plan(s *progressive.Schedule) {
+func (f *alignmentFinder) plan(s *progressive.Schedule) {
 	const bytes = 4 * maxSurveyBlocks * (2*maxRise + 1)
 	f.surveyed, f.costs = s.Alloc(bytes), s.Alloc(bytes)
 }
 
-// View implements progressive.ViewSource.
-func (f *viewFinder) View(s *progressive.Schedule, number model.Source, level int) (v progressive.View, err error) {
-	a := aligner{viewFinder: f, s: s, number: number, source: s.Source(number), moving: number == model.Previous, level: level}
+// Alignment implements progressive.AlignmentSource.
+func (f *alignmentFinder) Alignment(s *progressive.Schedule, number model.Source, level int) (v progressive.Alignment, err error) {
+	a := aligner{alignmentFinder: f, s: s, number: number, source: s.Source(number), moving: number == model.Previous, level: level}
 	if a.known, err = readKnown(s, level); err != nil {
 		return v, err
 	}
-	v, coarsest := a.source.View, level == s.Levels-1
+	v, coarsest := a.source.Alignment, level == s.Levels-1
 	transposed := v.Transposed
 	if coarsest {
 		if !a.moving {
-			v.Bend = f.start
+			v.Misalignment = f.start
 		}
 		s.Align(a.source, v)
 		f.settled[number] = false
@@ -42,27 +42,27 @@ func (f *viewFinder) View(s *progressive.Schedule, number model.Source, level in
 		v, err = a.survey()
 	}
 	if err == nil && !coarsest && v.Transposed == transposed {
-		v, err = a.fitBend(v)
+		v, err = a.fitMisalignment(v)
 	}
-	if v.Probe = 0; a.moving || isUnrectified(v.Bend) {
+	if v.Probe = 0; a.moving || isUnrectified(v.Misalignment) {
 		v.Probe = 1
 	}
-	f.Views[number][level] = v
+	f.Alignments[number][level] = v
 	return v, err
 }
 
-// settle gives every level the finest one's views, which are the best, so that a decoder aligns each source once.
-func (f *viewFinder) settle() {
-	for _, views := range f.Views {
-		for level := range views {
-			views[level] = views[0]
+// settle gives every level the finest one's alignments, which are the best, so that a decoder aligns each source once.
+func (f *alignmentFinder) settle() {
+	for _, alignments := range f.Alignments {
+		for level := range alignments {
+			alignments[level] = alignments[0]
 		}
 	}
 }
 
 // An aligner measures one source before one level.
 type aligner struct {
-	*viewFinder
+	*alignmentFinder
 	s      *progressive.Schedule
 	number model.Source
 	source *progressive.Source
@@ -74,11 +74,13 @@ type aligner struct {
 
 // place is where a pixel of the tile lies in the source, as that is turned.
 func (a *aligner) place(x, y int) (along, across int) {
-	return a.source.View.Turn(x+a.source.Image.Left, y+a.source.Image.Above)
+	return a.source.Alignment.Turn(x+a.source.Image.Left, y+a.source.Image.Above)
 }
 
-// steps gives the distances between the source's samples, along the rows of its view and across them.
-func (a *aligner) steps() (along, across int) { return a.source.View.Turn(1, a.source.Image.Width) }
+// steps gives the distances between the source's samples, along the rows of its alignment and across them.
+func (a *aligner) steps() (along, across int) {
+	return a.source.Alignment.Turn(1, a.source.Image.Width)
+}
 
 // knownPoints is lattice 0 of a level.
 type knownPoints struct {

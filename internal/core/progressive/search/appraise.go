@@ -15,8 +15,8 @@ type Appraisal struct {
 	Offered, Pays model.Sources
 	// Weights has the best for each subset of Offered.
 	Weights [1 << model.SourceCount][]byte
-	// Views has the reference's, by tile and level.
-	Views [][]progressive.View
+	// Alignments has the reference's, by tile and level.
+	Alignments [][]progressive.Alignment
 }
 
 // Appraise studies a frame with weights to choose from, which may be nil, and should not have been fitted on it.
@@ -32,7 +32,7 @@ func Appraise(ctx context.Context, f Frame, effort scheme.Effort, fitted *Fitted
 	}
 	a := &Appraisal{Offered: f.Sources}
 	for _, p := range parameters {
-		a.Views = append(a.Views, slices.Clone(p.Views[model.Reference]))
+		a.Alignments = append(a.Alignments, slices.Clone(p.Alignments[model.Reference]))
 	}
 	var least float64
 	for i, sample := range st.Samples {

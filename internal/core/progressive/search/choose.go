@@ -23,11 +23,11 @@ type Frame struct {
 	Points int
 }
 
-// study runs over a frame with some of its sources, from any bends that its tiles usually have, and returns their parameters.
-func (f Frame) study(ctx context.Context, st *Study, sources model.Sources, bends []kernel.Bend) (parameters []progressive.Parameters, err error) {
+// study runs over a frame with some of its sources, from any misalignments that its tiles usually have, and returns their parameters.
+func (f Frame) study(ctx context.Context, st *Study, sources model.Sources, misalignments []kernel.Misalignment) (parameters []progressive.Parameters, err error) {
 	err = f.Tiles(func(job *scheme.Job) error {
-		if st.bend = (kernel.Bend{}); len(parameters) < len(bends) {
-			st.bend = bends[len(parameters)]
+		if st.misalignment = (kernel.Misalignment{}); len(parameters) < len(misalignments) {
+			st.misalignment = misalignments[len(parameters)]
 		}
 		p, err := st.Tile(ctx, Only(*job, sources))
 		parameters = append(parameters, p)
@@ -74,11 +74,11 @@ func (c Chooser) Choose(ctx context.Context, f Frame) (Choice, error) {
 		lessons = lessonsOf(f.Sources, f.Points, min(examples, budgets[c.Effort].most/3))
 		st.Samples = append(st.Samples, lessons)
 	}
-	var bends []kernel.Bend
+	var misalignments []kernel.Misalignment
 	if c.Fitted != nil {
-		bends = c.Fitted.bends
+		misalignments = c.Fitted.misalignments
 	}
-	parameters, err := f.study(ctx, &st, f.Sources, bends)
+	parameters, err := f.study(ctx, &st, f.Sources, misalignments)
 	if err != nil {
 		return Choice{}, err
 	}
@@ -95,7 +95,7 @@ func (c Chooser) Choose(ctx context.Context, f Frame) (Choice, error) {
 	for _, p := range parameters {
 		for source := range model.SourceCount {
 			if !choice.Sources.Has(source) {
-				p.Views[source] = nil
+				p.Alignments[source] = nil
 			}
 		}
 		choice.Parameters = append(choice.Parameters, p.Append(nil))

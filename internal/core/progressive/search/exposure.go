@@ -5,7 +5,7 @@ import "github.com/parallax/parallax/internal/core/kernel"
 // A pair is a sample and its match in the source, both in 15 bits.
 type pair struct{ coded, source int }
 
-// landmarkPairs returns a channel's known points around the landmarks, with their matches under the loaded view.
+// landmarkPairs returns a channel's known points around the landmarks, with their matches under the loaded alignment.
 func (a *aligner) landmarkPairs(channel int, landmarks []landmark) (pairs []pair) {
 	width, height := a.source.Size()
 	stepAlong, stepAcross := a.steps()
@@ -14,7 +14,7 @@ func (a *aligner) landmarkPairs(channel int, landmarks []landmark) (pairs []pair
 			for x := max(2*l.x-1, 0); x < min(2*l.x+3, a.known.across); x++ {
 				along, across := a.place(x*a.known.step, y*a.known.step)
 				if along += (l.vector.Shift() + 8) >> 4; along >= 0 && along < width {
-					across = min(max(across+(l.vector.Rise()+a.source.View.Bend.At(along, across, width, height)+8)>>4, 0), height-1)
+					across = min(max(across+(l.vector.Rise()+a.source.Alignment.Misalignment.At(along, across, width, height)+8)>>4, 0), height-1)
 					pairs = append(pairs, pair{a.known.at(channel, x, y), int(a.source.Image.Channels[channel][along*stepAlong+across*stepAcross])})
 				}
 			}

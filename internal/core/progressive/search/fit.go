@@ -16,8 +16,8 @@ import (
 type Fitted struct {
 	// Weights has a stream's for each set of sources. Most are nil.
 	Weights [1 << model.SourceCount][]byte
-	// bends has each tile's usual one to the reference, which a dark or plain frame may not show.
-	bends []kernel.Bend
+	// misalignments has each tile's usual one to the reference, which a dark or plain frame may not show.
+	misalignments []kernel.Misalignment
 }
 
 // budgets has the examples that a fit learns from, for each channel.
@@ -40,7 +40,7 @@ const (
 
 // Memory bounds the bytes that choosing and fitting take for a frame, beyond those of its tiles.
 func Memory(points, channels int, effort scheme.Effort) int64 {
-	const exampleBytes = 2 * 2 * (kernel.MaxTaps + kernel.MaxSeries) // with room to grow
+	const exampleBytes = 2 * 2 * (kernel.MaxTaps + kernel.MaxGroups) // with room to grow
 	held := min(points*budgets[effort].frame/16, points, mostHeld) + min(points, mostTrial)<<model.SourceCount
 	return int64(held) * int64(channels) * exampleBytes
 }
@@ -61,7 +61,7 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64,
 		offered |= f.Sources
 	}
 	var err error
-	if fitted.bends, err = usualBends(ctx, m, frames); err != nil {
+	if fitted.misalignments, err = usualMisalignments(ctx, m, frames); err != nil {
 		return nil, err
 	}
 	sets := []model.Sources{offered}
@@ -70,7 +70,7 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64,
 	}
 	for i := 0; i < len(sets); i++ {
 		sources := sets[i]
-		samples, used, err := gather(ctx, effort, frames, sources, fitted.bends)
+		samples, used, err := gather(ctx, effort, frames, sources, fitted.misalignments)
 		if err != nil {
 			return nil, err
 		}
@@ -93,9 +93,9 @@ func Fit(ctx context.Context, frames []Frame, groupFrames int, discount float64,
 	return fitted, nil
 }
 
-// usualBends returns, for each tile, the bend to the reference that is nearest to those of the other frames.
-func usualBends(ctx context.Context, m *model.Model, frames []Frame) (usual []kernel.Bend, err error) {
-	var byTile [][]kernel.Bend
+// usualMisalignments returns, for each tile, the misalignment to the reference that is nearest to those of the other frames.
+func usualMisalignments(ctx context.Context, m *model.Model, frames []Frame) (usual []kernel.Misalignment, err error) {
+	var byTile [][]kernel.Misalignment
 	st := Study{Model: m}
 	for _, f := range frames {
 		if !f.Sources.Has(model.Reference) {
@@ -109,30 +109,30 @@ func usualBends(ctx context.Context, m *model.Model, frames []Frame) (usual []ke
 			if tile == len(byTile) {
 				byTile = append(byTile, nil)
 			}
-			if views := p.Views[model.Reference]; len(views) > 0 && views[0].Transposed == 0 {
-				byTile[tile] = append(byTile[tile], views[0].Bend)
+			if alignments := p.Alignments[model.Reference]; len(alignments) > 0 && alignments[0].Transposed == 0 {
+				byTile[tile] = append(byTile[tile], alignments[0].Misalignment)
 			}
 		}
 	}
-	usual = make([]kernel.Bend, len(byTile))
-	for tile, bends := range byTile {
-		farness := func(a kernel.Bend) (sum int) {
-			for _, b := range bends {
+	usual = make([]kernel.Misalignment, len(byTile))
+	for tile, misalignments := range byTile {
+		farness := func(a kernel.Misalignment) (sum int) {
+			for _, b := range misalignments {
 				for i := range a {
 					sum += distance(int(a[i]), int(b[i]))
 				}
 			}
 			return sum
 		}
-		if len(bends) > 0 {
-			usual[tile] = slices.MinFunc(bends, func(a, b kernel.Bend) int { return farness(a) - farness(b) })
+		if len(misalignments) > 0 {
+			usual[tile] = slices.MinFunc(misalignments, func(a, b kernel.Misalignment) int { return farness(a) - farness(b) })
 		}
 	}
 	return usual, nil
 }
 
 // gather samples the frames that have the sources: the trials, and then the lessons. It returns none if there are too few points.
-func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources, bends []kernel.Bend) (samples []*Sample, used int, err error) {
+func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources model.Sources, misalignments []kernel.Misalignment) (samples []*Sample, used int, err error) {
 	frames = slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return sources&^f.Sources != 0 })
 	points := 0
 	for _, f := range frames {
@@ -144,7 +144,7 @@ func gather(ctx context.Context, effort scheme.Effort, frames []Frame, sources m
 	}
 	st := Study{Model: model.Released(effort), Samples: append(trials(sources, points), lessonsOf(sources, points, examples))}
 	for _, f := range frames {
-		if _, err := f.study(ctx, &st, sources, bends); err != nil {
+		if _, err := f.study(ctx, &st, sources, misalignments); err != nil {
 			return nil, 0, err
 		}
 	}

@@ -19,8 +19,8 @@ type Live struct {
 	progressive.Scheme
 	// History is read and then updated. Until it has a frame, Similar is read in its place.
 	History, Similar *History
-	// Views are the reference's, by level. If there are none, they are found.
-	Views []progressive.View
+	// Alignments are the reference's, by level. If there are none, they are found.
+	Alignments []progressive.Alignment
 	// Prompt asks ahead for what later codewords will need. That costs a few percent more words, and saves most round trips.
 	Prompt bool
 }
@@ -46,8 +46,8 @@ func (l Live) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, erro
 	p := scheme.Kept[puller](job.Scratch)
 	s := &p.schedule
 	defer func() { s.Job, s.Queue, p.Live = nil, nil, Live{} }()
-	s.Job, s.Model, s.Planes, s.Views, p.series, p.Live = job, model.Released(job.Effort), p, p, l.Series(job.Effort), l
-	p.views.Reset(job)
+	s.Job, s.Model, s.Planes, s.Alignments, p.series, p.Live = job, model.Released(job.Effort), p, p, l.Series(job.Effort), l
+	p.alignments.Reset(job)
 	if err := s.Run(ctx); err != nil {
 		return nil, err
 	}
@@ -55,13 +55,13 @@ func (l Live) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, erro
 	return p.conclude(), nil
 }
 
-// View implements progressive.ViewSource. A previous frame's motion is its own, so that is always measured.
-func (p *puller) View(s *progressive.Schedule, source model.Source, level int) (progressive.View, error) {
-	if source != model.Reference || len(p.Views) != s.Levels {
-		return p.views.View(s, source, level)
+// Alignment implements progressive.AlignmentSource. A previous frame's motion is its own, so that is always measured.
+func (p *puller) Alignment(s *progressive.Schedule, source model.Source, level int) (progressive.Alignment, error) {
+	if source != model.Reference || len(p.Alignments) != s.Levels {
+		return p.alignments.Alignment(s, source, level)
 	}
-	p.views.Views[source][level] = p.Views[level]
-	return p.Views[level], nil
+	p.alignments.Alignments[source][level] = p.Alignments[level]
+	return p.Alignments[level], nil
 }
 
 // Start implements progressive.PlaneSource.

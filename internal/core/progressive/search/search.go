@@ -1,5 +1,5 @@
 // Package search finds what a stream of the progressive scheme records: the rungs,
-// the views, the sources that pay and the fitted weights. None of it is normative,
+// the alignments, the sources that pay and the fitted weights. None of it is normative,
 // so it may change between releases.
 package search
 
@@ -14,15 +14,15 @@ import (
 	"github.com/parallax/parallax/internal/core/scheme"
 )
 
-// Scheme implements scheme.Reader for live feeds whose jobs have Known. A job's Parameters, if it has any, give its views.
+// Scheme implements scheme.Reader for live feeds whose jobs have Known. A job's Parameters, if it has any, give its alignments.
 type Scheme struct{ progressive.Scheme }
 
 // A climber decodes a tile by asking for syndromes until each codeword decodes.
 type climber struct {
-	schedule progressive.Schedule
-	views    viewFinder
-	series   ladder.Series
-	result   scheme.Result
+	schedule   progressive.Schedule
+	alignments alignmentFinder
+	series     ladder.Series
+	result     scheme.Result
 
 	slots    []ladder.Slot
 	measures engine.Addr
@@ -34,12 +34,12 @@ func (p Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, er
 	c := scheme.Kept[climber](job.Scratch)
 	s := &c.schedule
 	defer func() { s.Job, s.Queue = nil, nil }()
-	s.Job, s.Model, s.Planes, s.Views, c.series = job, model.Released(job.Effort), c, &c.views, p.Series(job.Effort)
-	if c.views.Reset(job); len(job.Parameters) > 0 {
-		if err := c.views.Parse(job); err != nil {
+	s.Job, s.Model, s.Planes, s.Alignments, c.series = job, model.Released(job.Effort), c, &c.alignments, p.Series(job.Effort)
+	if c.alignments.Reset(job); len(job.Parameters) > 0 {
+		if err := c.alignments.Parse(job); err != nil {
 			return nil, err
 		}
-		s.Views = &c.views.Parameters
+		s.Alignments = &c.alignments.Parameters
 	}
 	if err := s.Run(ctx); err != nil {
 		return nil, err
@@ -48,8 +48,8 @@ func (p Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, er
 }
 
 func (c *climber) conclude() *scheme.Result {
-	c.views.Sweeps = int(c.series.Effort().Sweeps)
-	if c.result.Parameters = c.views.Append(nil); c.schedule.KeepDisparity {
+	c.alignments.Sweeps = int(c.series.Effort().Sweeps)
+	if c.result.Parameters = c.alignments.Append(nil); c.schedule.KeepDisparity {
 		c.result.Disparity = c.schedule.Disparity(c.result.Disparity)
 	}
 	return &c.result
@@ -62,7 +62,7 @@ func (c *climber) Plan(s *progressive.Schedule) {
 		c.slots = append(c.slots, ladder.NewSlot(&s.Layout, columns))
 	}
 	c.measures = s.Alloc(8 * codewords)
-	c.views.plan(s)
+	c.alignments.plan(s)
 }
 
 // Start implements progressive.PlaneSource.

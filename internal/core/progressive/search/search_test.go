@@ -42,7 +42,7 @@ func pack(t *testing.T, img, ref image.Image, o codec.Options) *codec.Result {
 	return result
 }
 
-// Pulling uses every source that it is given, and finds the views on the engine under test.
+// Pulling uses every source that it is given, and finds the alignments on the engine under test.
 func TestKernelsMatchTheReference(t *testing.T) {
 	for i, c := range []struct {
 		scene.Options
@@ -98,12 +98,12 @@ func TestOddRigsCostLittleMore(t *testing.T) {
 	if plain > alone*9/10 {
 		t.Fatalf("a reference takes the stream from %d bits only to %d", alone, plain)
 	}
-	for name, views := range map[string][2]*raster.Image{
+	for name, alignments := range map[string][2]*raster.Image{
 		"one camera above the other": {transposed(pair.Right), transposed(pair.Left)},
 		"five rows apart":            {pair.Right, redraw(pair.Left, 320, 240, func(x, y int) (int, int) { return x, y + 5 })},
 		"tilted and darker":          {pair.Right, scene.Misalign(pair.Left)},
 	} {
-		if bits := pack(t, views[0], views[1], codec.Options{}).Bits; bits > (plain+alone)/2 {
+		if bits := pack(t, alignments[0], alignments[1], codec.Options{}).Bits; bits > (plain+alone)/2 {
 			t.Errorf("%s: %d bits, where a plain pair has %d and no reference %d", name, bits, plain, alone)
 		}
 	}

@@ -12,16 +12,16 @@ import (
 )
 
 // A Study runs the schedule over tiles whose samples are known, with no decoding.
-// It finds their views, and gathers what the networks see. Its jobs need the CPU's engine.
+// It finds their alignments, and gathers what the networks see. Its jobs need the CPU's engine.
 type Study struct {
 	Model   *model.Model
 	Samples []*Sample
 
-	bend      kernel.Bend // to start from
-	schedule  progressive.Schedule
-	views     viewFinder
-	splitter  progressive.Splitter
-	collected engine.Addr
+	misalignment kernel.Misalignment // to start from
+	schedule     progressive.Schedule
+	alignments   alignmentFinder
+	splitter     progressive.Splitter
+	collected    engine.Addr
 }
 
 // A Sample is one in every Spacing points, as the networks with at most those sources see them.
@@ -43,18 +43,18 @@ type Sample struct {
 func (st *Study) Tile(ctx context.Context, job scheme.Job) (progressive.Parameters, error) {
 	job.Out, job.KeepDisparity = nil, false
 	s := &st.schedule
-	s.Job, s.Model, s.Planes, s.Views, s.FewerSources = &job, st.Model, st, &st.views, true
-	st.views = viewFinder{start: st.bend}
-	st.views.Reset(&job)
+	s.Job, s.Model, s.Planes, s.Alignments, s.FewerSources = &job, st.Model, st, &st.alignments, true
+	st.alignments = alignmentFinder{start: st.misalignment}
+	st.alignments.Reset(&job)
 	err := s.Run(ctx)
 	s.Job = nil
-	st.views.settle()
-	return st.views.Parameters, err
+	st.alignments.settle()
+	return st.alignments.Parameters, err
 }
 
 // Plan implements progressive.PlaneSource.
 func (st *Study) Plan(s *progressive.Schedule) {
-	st.views.plan(s)
+	st.alignments.plan(s)
 	words, _, _ := s.LargestPass()
 	bytes := 0
 	for _, sample := range st.Samples {

@@ -23,9 +23,9 @@ type landmark struct {
 	vector     kernel.Vector
 }
 
-// A finding is what a survey made of the loaded view.
+// A finding is what a survey made of the loaded alignment.
 type finding struct {
-	view progressive.View
+	alignment progressive.Alignment
 	// cost is that of the better landmarks.
 	cost int
 	// distinct means that the rows of its matches stand out from the others.
@@ -34,30 +34,30 @@ type finding struct {
 
 // survey finds the views' misalignment, the range of shifts and the difference in
 // exposure. Where the same rows hold no clear matches, it tries the columns.
-func (a *aligner) survey() (progressive.View, error) {
+func (a *aligner) survey() (progressive.Alignment, error) {
 	// Once the rows are known to be level, only the last and sharpest survey is worth its time.
 	if a.settled[a.number] && a.level > max(a.s.Levels-surveyedLevels, 1) {
-		return a.source.View, nil
+		return a.source.Alignment, nil
 	}
 	found, err := a.surveyLoaded()
-	a.settled[a.number] = found.distinct && distance(int(found.view.Bend[0]), 0) < 16
+	a.settled[a.number] = found.distinct && distance(int(found.alignment.Misalignment[0]), 0) < 16
 	second := a.level == min(max(a.s.Levels-2, 1), a.s.Levels-1) // the coarsest blocks are too large to judge by
 	if err != nil || !second || a.moving || a.s.Range != nil || a.settled[a.number] {
-		return found.view, err
+		return found.alignment, err
 	}
-	loaded := a.source.View
-	a.s.Align(a.source, progressive.View{Transposed: 1, Exposures: loaded.Exposures})
+	loaded := a.source.Alignment
+	a.s.Align(a.source, progressive.Alignment{Transposed: 1, Exposures: loaded.Exposures})
 	turned, err := a.surveyLoaded()
 	if 8*turned.cost < 7*found.cost {
-		return turned.view, err
+		return turned.alignment, err
 	}
 	a.s.Align(a.source, loaded)
-	return found.view, err
+	return found.alignment, err
 }
 
 // surveyLoaded matches a few blocks over every shift and rise.
 func (a *aligner) surveyLoaded() (f finding, err error) {
-	v := a.source.View
+	v := a.source.Alignment
 	length, breadth := v.Turn(a.s.Width, a.s.Height)
 	high := min(length/2, progressive.MaxField)
 	if a.moving {
@@ -73,7 +73,7 @@ func (a *aligner) surveyLoaded() (f finding, err error) {
 		return f, err
 	}
 	var landmarks []landmark
-	v.Bend, landmarks, f.distinct = a.bestBend(byRise)
+	v.Misalignment, landmarks, f.distinct = a.bestMisalignment(byRise)
 	landmarks, f.cost = better(landmarks)
 	if (a.s.Range == nil || a.moving) && a.level < a.s.Levels-1 {
 		var shifts []int
@@ -93,7 +93,7 @@ func (a *aligner) surveyLoaded() (f finding, err error) {
 			v.Exposures[channel] = fitExposure(v.Exposures[channel], a.landmarkPairs(channel, landmarks))
 		}
 	}
-	f.view = v
+	f.alignment = v
 	return f, nil
 }
 
@@ -109,12 +109,12 @@ func better(landmarks []landmark) (kept []landmark, cost int) {
 
 func limitField(v int) int { return min(max(v, -progressive.MaxField), progressive.MaxField) }
 
-func cover(v *progressive.View, low, high int) {
+func cover(v *progressive.Alignment, low, high int) {
 	v.First, v.Spans = int32(low), int32(max(high-low, 0)/progressive.SpanPixels+1)
 }
 
 // findLandmarks returns each block's best match at each rise, from the highest.
-func (a *aligner) findLandmarks(v progressive.View, reach int) ([][]landmark, error) {
+func (a *aligner) findLandmarks(v progressive.Alignment, reach int) ([][]landmark, error) {
 	blocks, spacing := kernel.FieldOver(a.s.Grid(a.level), a.surveyed), int32(0)
 	out := blocks
 	for spacing == 0 || out.Blocks() > maxSurveyBlocks {
@@ -144,17 +144,17 @@ func (a *aligner) findLandmarks(v progressive.View, reach int) ([][]landmark, er
 	return byRise, nil
 }
 
-// bestBend tries the loaded bend, that bend moved by whole rows, and a fit to
+// bestMisalignment tries the loaded misalignment, that misalignment moved by whole rows, and a fit to
 // each block's best rise. It returns the one that matches best, its matches, and whether those stand out.
-func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []landmark, distinct bool) {
-	old, middle := a.source.View.Bend, len(byRise)/2
+func (a *aligner) bestMisalignment(byRise [][]landmark) (best kernel.Misalignment, landmarks []landmark, distinct bool) {
+	old, middle := a.source.Alignment.Misalignment, len(byRise)/2
 	width, height := a.source.Size()
 	place := func(l landmark) (x, y int) {
 		x, y = a.place((kernel.FieldBlock*l.x+1)<<a.level, (kernel.FieldBlock*l.y+1)<<a.level)
 		return min(max(x+l.vector.Shift()>>4, 0), width-1), y
 	}
 	favourites := slices.Clone(byRise[middle])
-	var candidates []kernel.Bend
+	var candidates []kernel.Misalignment
 	for _, row := range byRise {
 		moved := old
 		moved[0] = int32(limitField(int(old[0]) + row[0].vector.Rise()))
@@ -168,13 +168,13 @@ func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []l
 	readings := make([]reading, len(favourites))
 	for i, l := range favourites {
 		x, y := place(l)
-		readings[i] = newReading(kernel.BendTerms(x, y, width, height), float64(old.At(x, y, width, height)+l.vector.Rise()), 64)
+		readings[i] = newReading(kernel.MisalignmentTerms(x, y, width, height), float64(old.At(x, y, width, height)+l.vector.Rise()), 64)
 	}
 
-	match := func(bend kernel.Bend) (matches []landmark, total int) {
+	match := func(misalignment kernel.Misalignment) (matches []landmark, total int) {
 		for i, l := range favourites {
 			x, y := place(l)
-			rise := (bend.At(x, y, width, height) - old.At(x, y, width, height) + 8) >> 4
+			rise := (misalignment.At(x, y, width, height) - old.At(x, y, width, height) + 8) >> 4
 			matches = append(matches, byRise[min(max(middle+rise, 0), len(byRise)-1)][i])
 			total += matches[i].cost
 		}
@@ -182,16 +182,16 @@ func (a *aligner) bestBend(byRise [][]landmark) (best kernel.Bend, landmarks []l
 	}
 	best = old
 	landmarks, least := match(old)
-	// Most pairs are rectified, and fitBend finds what is slight, so a change must be more than chance.
+	// Most pairs are rectified, and fitMisalignment finds what is slight, so a change must be more than chance.
 	typical, scatter := rowTotals(byRise)
 	bound := least - 3*scatter
-	for i, bend := range append(candidates, refit(old, readings)) {
-		matches, total := match(bend)
+	for i, misalignment := range append(candidates, refit(old, readings)) {
+		matches, total := match(misalignment)
 		if i == len(candidates) { // a fit to the favourites flatters itself
 			total += 4 * scatter
 		}
 		if total < min(bound, least) {
-			best, landmarks, least = bend, matches, total
+			best, landmarks, least = misalignment, matches, total
 		}
 	}
 	return best, landmarks, typical-least > 6*scatter

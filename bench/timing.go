@@ -23,8 +23,8 @@ const (
 
 var errWrong = errors.New("the result is wrong")
 
-// A series is one operation on one engine, timed at growing batch sizes.
-type series struct {
+// A timing is one operation on one engine, timed at growing batch sizes.
+type timing struct {
 	subject
 	scheme, effort, operation string
 	largestBatch              int
@@ -40,7 +40,7 @@ type work struct {
 	pixels, bits, edgeUpdates int64
 }
 
-func (r *run) series(s series) step {
+func (r *run) timing(s timing) step {
 	weight := 1.0
 	if s.role == roleGPU && !s.slow {
 		weight = 4 // it has the most batch sizes
@@ -71,7 +71,7 @@ func (r *run) series(s series) step {
 }
 
 // measure times one batch size, and also returns how long a trial takes.
-func (s *series) measure(ctx context.Context, batch int, end time.Time, patience time.Duration) (Speed, time.Duration, error) {
+func (s *timing) measure(ctx context.Context, batch int, end time.Time, patience time.Duration) (Speed, time.Duration, error) {
 	device, _ := s.Engine.(*gpu.Engine)
 	if device != nil {
 		device.ResetStats()

@@ -7,69 +7,69 @@ import (
 	"github.com/parallax/parallax/internal/core/progressive"
 )
 
-// This file measures a source's Bend. So that
+// This file measures a source's Misalignment. So that
 // every machine finds the same one, products go through mul, which cannot be fused.
 
 func mul(a, b float64) float64 { return float64(a * b) }
 
-// A reading is one block's evidence of the bend, in sixteenths of a row.
+// A reading is one block's evidence of the misalignment, in sixteenths of a row.
 type reading struct {
-	terms          [len(kernel.Bend{})]float64
+	terms          [len(kernel.Misalignment{})]float64
 	rise, variance float64
 }
 
-func newReading(terms [len(kernel.Bend{})]int, rise, variance float64) reading {
+func newReading(terms [len(kernel.Misalignment{})]int, rise, variance float64) reading {
 	r := reading{rise: rise, variance: variance}
 	for i, term := range terms {
-		r.terms[i] = float64(term) / (1 << kernel.BendBits)
+		r.terms[i] = float64(term) / (1 << kernel.MisalignmentBits)
 	}
 	return r
 }
 
-// fitBend returns the view with the bend that the level above shows, unless its own is near enough.
-func (a *aligner) fitBend(v progressive.View) (progressive.View, error) {
+// fitMisalignment returns the alignment with the misalignment that the level above shows, unless its own is near enough.
+func (a *aligner) fitMisalignment(v progressive.Alignment) (progressive.Alignment, error) {
 	const mostBlocks, leastReadings, rounds = 600, 40, 8
 	field, width := a.source.ReadField(a.s.Queue, nil), int(a.source.Field.Width)
 	if err := a.s.Queue.Wait(); err != nil {
 		return v, err
 	}
-	// A reading reaches about a row, so a large bend is found from the middle outwards.
+	// A reading reaches about a row, so a large misalignment is found from the middle outwards.
 	var readings []reading
 	for range rounds {
 		readings = readings[:0]
 		for block := 0; block < len(field); block += len(field)/mostBlocks | 1 {
 			vector := field[block]
-			if v.Bend != a.source.View.Bend {
-				vector = kernel.NewVector(vector.Shift(), 0) // its rise was for the old bend
+			if v.Misalignment != a.source.Alignment.Misalignment {
+				vector = kernel.NewVector(vector.Shift(), 0) // its rise was for the old misalignment
 			}
 			if r, ok := a.readBlock(block%width*kernel.FieldBlock, block/width*kernel.FieldBlock, vector, &v); ok {
 				readings = append(readings, r)
 			}
 		}
-		before := v.Bend
+		before := v.Misalignment
 		if len(readings) >= leastReadings {
-			v.Bend = refit(v.Bend, readings)
+			v.Misalignment = refit(v.Misalignment, readings)
 		}
-		if v.Bend == before {
+		if v.Misalignment == before {
 			break
 		}
 	}
 	return v, nil
 }
 
-// isUnrectified reports whether a bend is so large that the cameras cannot have been
+// isUnrectified reports whether a misalignment is so large that the cameras cannot have been
 // rectified. Matches then also stray from it, by amounts that depend on their depth.
-func isUnrectified(bend kernel.Bend) bool {
+func isUnrectified(misalignment kernel.Misalignment) bool {
 	const rows = 8
 	size := 0
-	for _, c := range bend {
+	for _, c := range misalignment {
 		size += distance(int(c), 0)
 	}
 	return size >= 16*rows
 }
 
 // readBlock takes a Lucas-Kanade step from a block's vector, in shift, rise and brightness.
-func (a *aligner) readBlock(firstX, firstY int, vector kernel.Vector, v *progressive.View) (r reading, ok bool) {
+func (a *aligner) readBlock(firstX, firstY int, vector kernel.Vector, v *progressive.Alignment) (r reading, ok bool) {
 	const points = kernel.FieldBlock * kernel.FieldBlock
 	known, exposure := &a.known, v.Exposures[0]
 	if firstX+kernel.FieldBlock > known.across || firstY+kernel.FieldBlock > known.down {
@@ -79,7 +79,7 @@ func (a *aligner) readBlock(firstX, firstY int, vector kernel.Vector, v *progres
 	stepAlong, stepAcross := a.steps()
 	centreX, centreY := a.place((2*firstX+kernel.FieldBlock-1)*known.step/2, (2*firstY+kernel.FieldBlock-1)*known.step/2)
 	centreX = min(max(centreX+vector.Shift()>>4, 0), width-1)
-	rise := vector.Rise() + v.Bend.At(centreX, centreY, width, height)
+	rise := vector.Rise() + v.Misalignment.At(centreX, centreY, width, height)
 
 	// The three series are the slope along, the slope down and the residual.
 	var sums [3]int
@@ -109,7 +109,7 @@ func (a *aligner) readBlock(firstX, firstY int, vector kernel.Vector, v *progres
 	information := partial(1, 1) + 1
 	rows := partial(1, 2) / information
 	noise := max(partial(2, 2)-mul(rows, partial(1, 2)), 0)/(points-3) + 1024
-	r = newReading(kernel.BendTerms(centreX, centreY, width, height), float64(rise)+mul(16, rows), mul(256, noise/information)+1)
+	r = newReading(kernel.MisalignmentTerms(centreX, centreY, width, height), float64(rise)+mul(16, rows), mul(256, noise/information)+1)
 	return r, math.Abs(rows) < 1.5 && r.variance < 256
 }
 
@@ -132,10 +132,10 @@ func bicubic(samples []uint16, stepX, stepY, x, y int) (value, along, down int) 
 	return value >> 26, along >> 22, down >> 22
 }
 
-type coefficients = [len(kernel.Bend{})]float64
+type coefficients = [len(kernel.Misalignment{})]float64
 
-func coefficientsOf(bend kernel.Bend) (c coefficients) {
-	for i, v := range bend {
+func coefficientsOf(misalignment kernel.Misalignment) (c coefficients) {
+	for i, v := range misalignment {
 		c[i] = float64(v)
 	}
 	return c
@@ -150,9 +150,9 @@ func (r *reading) under(c *coefficients) (rise float64) {
 
 // refit fits the polynomial by least squares, trusting outliers less and less.
 // Moving the reference costs time, so a small or doubtful change is not made.
-func refit(bend kernel.Bend, readings []reading) kernel.Bend {
+func refit(misalignment kernel.Misalignment, readings []reading) kernel.Misalignment {
 	const leastChange, leastEvidence, prior = 0.7, 60, 1.0 / (32 * 32) // sixteenths of a row
-	old := coefficientsOf(bend)
+	old := coefficientsOf(misalignment)
 	fit, evidence, total := old, 0.0, 0.0
 	for _, slack := range []float64{1024, 256, 64, 16, 4, 1, 0, 0} {
 		var equations [len(fit)][len(fit) + 1]float64
@@ -176,12 +176,12 @@ func refit(bend kernel.Bend, readings []reading) kernel.Bend {
 		fit = solveEquations(&equations)
 	}
 	if evidence < leastEvidence || evidence < mul(total, leastChange*leastChange) {
-		return bend
+		return misalignment
 	}
 	for i, c := range fit {
-		bend[i] = int32(min(max(math.Round(c), -progressive.MaxField), progressive.MaxField))
+		misalignment[i] = int32(min(max(math.Round(c), -progressive.MaxField), progressive.MaxField))
 	}
-	return bend
+	return misalignment
 }
 
 // solveEquations eliminates without pivoting, as the matrix is positive definite.
