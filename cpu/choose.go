@@ -7,10 +7,10 @@ import (
 )
 
 func init() {
-	register(Plain, func(m *machine, j *kernel.Choose) { chooseWith(m, j, rank) })
+	register(Plain, choose)
 	register(Plain, crossCheck)
 	register(Plain, vote)
-	register(Plain, settle)
+	register(Plain, func(m *machine, j *kernel.Settle) { settleWith(m, j, settlingRow.settleAll) })
 }
 
 // A choice is a word of a plane of choices or votes.
@@ -27,38 +27,40 @@ func (c choice) partnerColumn(s *kernel.Sweep, x int) (column int, seen bool) {
 	return int((position + s.Baseline/2) / s.Baseline), position >= 0 && position <= (s.Width-1)*s.Baseline
 }
 
-// rank finds each site's best shift and its lead, and leaves them in the two halves of a word.
-func rank(row []int16, depth int, ranks []uint32) {
-	for x := range ranks {
-		energies := row[x*depth:][:depth]
-		best, rival := slices.Index(energies, slices.Min(energies)), int16(kernel.Impossible)
-		for d, energy := range energies {
-			if abs(d-best) > 1 {
-				rival = min(rival, energy)
-			}
-		}
-		ranks[x] = uint32(best) | uint32(rival-energies[best])<<16
-	}
-}
-
-func chooseWith(m *machine, j *kernel.Choose, rank func(row []int16, depth int, ranks []uint32)) {
-	const half = kernel.Subshifts / 2
+func choose(m *machine, j *kernel.Choose) {
 	m.parallel(int(j.Height), func(y int) {
 		row, choices := volumeRow(m, &j.Sweep, j.Volume, y), planeRow(m, &j.Sweep, j.Choices, y)
-		rank(row, int(j.Depth), choices)
-		for x, ranked := range choices {
-			best := int(ranked & 0xffff)
-			subshifts := best * kernel.Subshifts
-			if best > 0 && best+1 < int(j.Shifts) {
-				// The first minimum is strictly below the energy before it.
-				at := x*int(j.Depth) + best
-				below, above := uint32(row[at-1]-row[at]), uint32(row[at+1]-row[at])
-				slope := max(below, above)
-				subshifts += int(min((half*(slope+below-above)+slope/2)/slope, kernel.Subshifts-1)) - half
+		for x := range choices {
+			energies := row[x*int(j.Depth):][:j.Depth]
+			best, lead := slices.Index(energies, slices.Min(energies)), 0
+			if j.Leads != 0 {
+				lead = leadOf(energies, best)
 			}
-			choices[x] = uint32(newChoice(subshifts, int(ranked>>16)))
+			choices[x] = uint32(newChoice(best*kernel.Subshifts+fractionOf(energies[:j.Shifts], best), lead))
 		}
 	})
+}
+
+func leadOf(energies []int16, best int) int {
+	rival := int16(kernel.Impossible)
+	for d, energy := range energies {
+		if abs(d-best) > 1 {
+			rival = min(rival, energy)
+		}
+	}
+	return int(rival - energies[best])
+}
+
+// fractionOf is in subshifts.
+func fractionOf(energies []int16, best int) int {
+	const half = kernel.Subshifts / 2
+	if best == 0 || best+1 >= len(energies) {
+		return 0
+	}
+	// The first minimum is strictly below the energy before it.
+	below, above := int(energies[best-1]-energies[best]), int(energies[best+1]-energies[best])
+	slope := max(below, above)
+	return min((half*(slope+below-above)+slope/2)/slope, kernel.Subshifts-1) - half
 }
 
 func crossCheck(m *machine, j *kernel.CrossCheck) {
@@ -112,19 +114,30 @@ func vote(m *machine, j *kernel.Vote) {
 	})
 }
 
-func settle(m *machine, j *kernel.Settle) {
+// A settlingRow is a row of Settle's job, with the choices around it.
+type settlingRow struct{ out, votes, above, level, below []uint32 }
+
+func settleWith(m *machine, j *kernel.Settle, settleRow func(settlingRow)) {
 	s := &kernel.Sweep{Width: j.Width}
 	m.parallel(int(j.Height), func(y int) {
 		row := func(y int) []uint32 { return planeRow(m, s, j.Choices, min(max(y, 0), int(j.Height)-1)) }
-		above, level, below, out := row(y-1), row(y), row(y+1), planeRow(m, s, j.Out, y)
-		for x, word := range planeRow(m, s, j.Votes, y) {
-			subshifts, lead := median(rowMedian(above, x), rowMedian(level, x), rowMedian(below, x)), choice(word).lead()
-			if abs(subshifts-choice(word).subshifts()) > kernel.Subshifts {
-				lead = 0
-			}
-			out[x] = uint32(newChoice(subshifts, lead))
-		}
+		settleRow(settlingRow{planeRow(m, s, j.Out, y), planeRow(m, s, j.Votes, y), row(y - 1), row(y), row(y + 1)})
 	})
+}
+
+func (r settlingRow) settleAll() {
+	for x := range r.out {
+		r.settle(x)
+	}
+}
+
+func (r settlingRow) settle(x int) {
+	subshifts, vote := median(rowMedian(r.above, x), rowMedian(r.level, x), rowMedian(r.below, x)), choice(r.votes[x])
+	lead := vote.lead()
+	if abs(subshifts-vote.subshifts()) > kernel.Subshifts {
+		lead = 0
+	}
+	r.out[x] = uint32(newChoice(subshifts, lead))
 }
 
 func rowMedian(row []uint32, x int) int {

@@ -360,11 +360,19 @@ GLOBL lanes1<>(SB), RODATA|NOPTR, $64
 // func subtractAVX2(out *int16, a *int16, b *int16, bytes int)
 // Requires: AVX, AVX2
 TEXT ·subtractAVX2(SB), NOSPLIT, $0-32
-	MOVQ out+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ bytes+24(FP), BX
-	XORQ SI, SI
+	MOVQ    out+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    b+16(FP), DX
+	MOVQ    bytes+24(FP), BX
+	VMOVDQU (CX), Y0
+	VPSUBSW (DX), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX), Y0
+	VPSUBSW 32(DX), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	CMPQ    BX, $0x40
+	JEQ     l5
+	MOVQ    $0x00000040, SI
 
 l4:
 	VMOVDQU (CX)(SI*1), Y0
@@ -376,6 +384,8 @@ l4:
 	ADDQ    $0x40, SI
 	CMPQ    SI, BX
 	JLT     l4
+
+l5:
 	VZEROUPPER
 	RET
 
@@ -392,7 +402,7 @@ TEXT ·zipAVX2(SB), NOSPLIT, $0-48
 	VMOVQ        BX, X1
 	MOVQ         vectors+24(FP), BX
 
-l5:
+l6:
 	VPMOVZXWD (CX), Y2
 	VPMOVZXWD (DX), Y3
 	VPSLLD    $0x10, Y3, Y3
@@ -404,7 +414,7 @@ l5:
 	ADDQ      $0x10, CX
 	ADDQ      $0x10, DX
 	DECQ      BX
-	JNZ       l5
+	JNZ       l6
 	VZEROUPPER
 	RET
 
@@ -630,11 +640,16 @@ l3:
 // func subtractAVX512(out *int16, a *int16, b *int16, bytes int)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·subtractAVX512(SB), NOSPLIT, $0-32
-	MOVQ out+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ bytes+24(FP), BX
-	XORQ SI, SI
+	MOVQ      out+0(FP), AX
+	MOVQ      a+8(FP), CX
+	MOVQ      b+16(FP), DX
+	MOVQ      bytes+24(FP), BX
+	VMOVDQU64 (CX), Z0
+	VPSUBSW   (DX), Z0, Z0
+	VMOVDQU64 Z0, (AX)
+	CMPQ      BX, $0x40
+	JEQ       l5
+	MOVQ      $0x00000040, SI
 
 l4:
 	VMOVDQU64 (CX)(SI*1), Z0
@@ -643,6 +658,8 @@ l4:
 	ADDQ      $0x40, SI
 	CMPQ      SI, BX
 	JLT       l4
+
+l5:
 	VZEROUPPER
 	RET
 
@@ -659,7 +676,7 @@ TEXT ·zipAVX512(SB), NOSPLIT, $0-48
 	VMOVQ        BX, X1
 	MOVQ         vectors+24(FP), BX
 
-l5:
+l6:
 	VPMOVZXWD (CX), Z2
 	VPMOVZXWD (DX), Z3
 	VPSLLD    $0x10, Z3, Z3
@@ -671,6 +688,6 @@ l5:
 	ADDQ      $0x20, CX
 	ADDQ      $0x20, DX
 	DECQ      BX
-	JNZ       l5
+	JNZ       l6
 	VZEROUPPER
 	RET

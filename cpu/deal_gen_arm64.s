@@ -623,7 +623,25 @@ TEXT ·subtractNEON(SB), NOSPLIT, $0-32
 	MOVD a+8(FP), R1
 	MOVD b+16(FP), R2
 	MOVD bytes+24(FP), R3
-	MOVD ZR, R4
+	FMOVQ 0(R1), F31
+	FMOVQ 0(R2), F30
+	WORD $0x4e7e2fff // sqsub v31.8h, v31.8h, v30.8h
+	FMOVQ F31, 0(R0)
+	FMOVQ 16(R1), F31
+	FMOVQ 16(R2), F30
+	WORD $0x4e7e2fff // sqsub v31.8h, v31.8h, v30.8h
+	FMOVQ F31, 16(R0)
+	FMOVQ 32(R1), F31
+	FMOVQ 32(R2), F30
+	WORD $0x4e7e2fff // sqsub v31.8h, v31.8h, v30.8h
+	FMOVQ F31, 32(R0)
+	FMOVQ 48(R1), F31
+	FMOVQ 48(R2), F30
+	WORD $0x4e7e2fff // sqsub v31.8h, v31.8h, v30.8h
+	FMOVQ F31, 48(R0)
+	CMP $64, R3
+	BEQ l5
+	MOVD $64, R4
 
 l4:
 	ADD R4<<0, R1, R5
@@ -648,6 +666,8 @@ l4:
 	ADD $64, R4
 	CMP R3, R4
 	BLT l4
+
+l5:
 	RET
 
 // func zipNEON(out *int16, even *int16, odd *int16, vectors int, flip int, shift int)
@@ -663,7 +683,7 @@ TEXT ·zipNEON(SB), NOSPLIT, $0-48
 	WORD $0x4e0207de // dup v30.8h, v30.h[0]
 	MOVD vectors+24(FP), R3
 
-l5:
+l6:
 	FMOVD 0(R1), F29
 	WORD $0x2f10a7bd // uxtl v29.4s, v29.4h
 	FMOVD 0(R2), F28
@@ -678,7 +698,7 @@ l5:
 	ADD $8, R1
 	ADD $8, R2
 	SUBS $1, R3
-	BNE l5
+	BNE l6
 	RET
 
 DATA constants<>+0(SB)/8, $0x0008000400020001

@@ -22,8 +22,10 @@ func (c chain) reversed() chain {
 type diffusion struct {
 	*kernel.Diffuse
 	in, base, out []int16
-	links         []uint8
-	couplings     []int32
+	// halfway gets the sums with the first direction's messages.
+	halfway   []int16
+	links     []uint8
+	couplings []int32
 }
 
 func diffusionOf(m *machine, j *kernel.Diffuse) diffusion {
@@ -33,6 +35,9 @@ func diffusionOf(m *machine, j *kernel.Diffuse) diffusion {
 		Diffuse: j,
 		in:      view[int16](m, j.In, cells), base: view[int16](m, j.Base, cells), out: view[int16](m, j.Out, cells),
 		couplings: []int32{kernel.Rise: j.Step, kernel.Fall: j.Step, kernel.Jump: j.Jump, kernel.Gain: j.Gain},
+	}
+	if f.halfway = f.out; j.Out == j.In {
+		f.halfway = view[int16](m, j.Spare, cells)
 	}
 	if j.Guided != 0 {
 		f.links = view[uint8](m, j.Links, 4*sites)[j.Axis:]
@@ -58,31 +63,31 @@ func diffuse(m *machine, j *kernel.Diffuse) {
 	f := diffusionOf(m, j)
 	lines, _ := j.Lines()
 	m.parallel(lines, func(line int) {
-		f.pass(chainOf(j, line), f.base)
+		f.pass(chainOf(j, line), f.base, f.halfway)
 		if j.Axis != kernel.InPlace {
-			f.pass(chainOf(j, line).reversed(), f.out)
+			f.pass(chainOf(j, line).reversed(), f.halfway, f.out)
 		}
 	})
 }
 
-// pass sends messages down a chain, and writes their sums with base to Out.
-func (f diffusion) pass(c chain, base []int16) {
-	depth := int(f.Depth)
+// pass sends messages down a chain, and writes their sums with base to out.
+func (f diffusion) pass(c chain, base, out []int16) {
+	depth, reach := int(f.Depth), int(f.Soft)*kernel.SoftReach
 	belief, message := make([]int, depth), make([]int, depth)
 	for i := range c.length {
 		site := c.first + i*c.stride
-		sender, carry := site-c.stride, int(f.Carry)
+		own := f.in[site*depth:][:depth]
 		if f.Axis == kernel.InPlace {
-			sender, carry = site, 0
-		}
-		if i > 0 || sender == site {
-			for d, energy := range f.in[sender*depth:][:depth] {
-				belief[d] = addEnergies(int(energy), carry*message[d])
+			for d, energy := range own {
+				belief[d] = int(energy)
 			}
-			sendMessage(belief, message, f.coupling(sender, site), int(f.Soft)*kernel.SoftReach)
+			sendMessage(belief, message, f.coupling(site, site), reach)
+		} else if i > 0 {
+			sendMessage(belief, message, f.coupling(site-c.stride, site), reach)
 		}
 		for d, energy := range message {
-			f.out[site*depth+d] = int16(addEnergies(int(base[site*depth+d]), energy))
+			belief[d] = addEnergies(int(own[d]), int(f.Carry)*energy)
+			out[site*depth+d] = int16(addEnergies(int(base[site*depth+d]), energy))
 		}
 	}
 }

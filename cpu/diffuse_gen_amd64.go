@@ -5,13 +5,13 @@
 package cpu
 
 //go:noescape
-func advanceHardAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+func advanceHardAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 
 //go:noescape
-func advanceSoftAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+func advanceSoftAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 
 //go:noescape
-func advanceHardAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+func advanceHardAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 
 //go:noescape
-func advanceSoftAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+func advanceSoftAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)

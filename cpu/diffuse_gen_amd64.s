@@ -4,492 +4,658 @@
 
 #include "textflag.h"
 
-// func advanceHardAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+// func advanceHardAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·advanceHardAVX2(SB), NOSPLIT, $0-104
+TEXT ·advanceHardAVX2(SB), NOSPLIT, $0-168
 	MOVQ         in+0(FP), AX
 	MOVQ         base+8(FP), CX
 	MOVQ         out+16(FP), DX
 	MOVQ         beliefs+24(FP), BX
 	MOVQ         next+32(FP), SI
 	MOVQ         links+40(FP), DI
-	MOVQ         size+64(FP), R8
-	MOVQ         ahead+88(FP), R9
-	MOVQ         ahead+88(FP), R10
+	MOVQ         size+72(FP), R8
+	MOVQ         ahead+80(FP), R9
 	ADDQ         AX, R9
-	ADDQ         CX, R10
-	MOVQ         carry+96(FP), R11
-	VMOVQ        R11, X0
+	MOVQ         carry+88(FP), R10
+	VMOVQ        R10, X0
 	VPBROADCASTW X0, Y0
 	VPXOR        Y1, Y1, Y1
-	MOVL         $0x7fff7fff, R11
-	VMOVD        R11, X1
-	VPBROADCASTD X1, Y1
-	MOVQ         chains+56(FP), R11
+	MOVQ         sites+56(FP), R10
 
 l1:
+	MOVQ chains+64(FP), R11
+
+l2:
 	MOVBQZX      (DI), R12
 	SHLQ         $0x04, R12
 	ADDQ         couplings+48(FP), R12
-	VPBROADCASTD (R12), Y2
-	VPBROADCASTD 4(R12), Y3
-	VPBROADCASTD 8(R12), Y4
-	VPBROADCASTD 12(R12), Y5
-	VPBROADCASTW 4(BX)(R8*1), Y6
-	VMOVDQU      Y1, Y7
-	VMOVDQU      Y1, Y8
-	XORQ         R12, R12
-
-l2:
-	PREFETCHT0   (R9)(R12*1)
-	PREFETCHT0   (R10)(R12*1)
-	VPADDSW      -2(BX)(R12*1), Y2, Y9
-	VPADDSW      2(BX)(R12*1), Y3, Y10
-	VPMINSW      Y10, Y9, Y9
-	VPMINSW      (BX)(R12*1), Y9, Y9
-	VPSUBSW      Y6, Y9, Y9
-	VPMINSW      Y4, Y9, Y9
-	VPADDW       Y9, Y9, Y9
-	VPMULHUW     Y5, Y9, Y9
-	VPADDSW      (CX)(R12*1), Y9, Y10
-	VMOVDQU      Y10, (DX)(R12*1)
-	VPAND        Y0, Y9, Y9
-	VPADDSW      (AX)(R12*1), Y9, Y9
-	VMOVDQU      Y9, (SI)(R12*1)
-	VPMINSW      Y9, Y7, Y7
-	VPADDSW      30(BX)(R12*1), Y2, Y9
-	VPADDSW      34(BX)(R12*1), Y3, Y10
-	VPMINSW      Y10, Y9, Y9
-	VPMINSW      32(BX)(R12*1), Y9, Y9
-	VPSUBSW      Y6, Y9, Y9
-	VPMINSW      Y4, Y9, Y9
-	VPADDW       Y9, Y9, Y9
-	VPMULHUW     Y5, Y9, Y9
-	VPADDSW      32(CX)(R12*1), Y9, Y10
-	VMOVDQU      Y10, 32(DX)(R12*1)
-	VPAND        Y0, Y9, Y9
-	VPADDSW      32(AX)(R12*1), Y9, Y9
-	VMOVDQU      Y9, 32(SI)(R12*1)
-	VPMINSW      Y9, Y8, Y8
-	ADDQ         $0x40, R12
-	CMPQ         R12, R8
-	JLT          l2
+	VPBROADCASTD (R12), Y1
+	VPBROADCASTD 4(R12), Y2
+	VPBROADCASTD 8(R12), Y3
+	VPBROADCASTD 12(R12), Y4
+	VPBROADCASTW 4(BX)(R8*1), Y5
+	PREFETCHT0   (R9)
+	VPADDSW      -2(BX), Y1, Y6
+	VPADDSW      2(BX), Y2, Y7
+	VPMINSW      Y7, Y6, Y6
+	VPMINSW      (BX), Y6, Y6
+	VPSUBSW      Y5, Y6, Y6
+	VPMINSW      Y3, Y6, Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHUW     Y4, Y6, Y6
+	VPADDSW      (CX), Y6, Y7
+	VPAND        Y0, Y6, Y6
+	VPADDSW      (AX), Y6, Y6
+	VMOVDQU      Y7, (DX)
+	VMOVDQU      Y6, (SI)
+	VPADDSW      30(BX), Y1, Y7
+	VPADDSW      34(BX), Y2, Y8
 	VPMINSW      Y8, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X2
-	VPMINUW      X7, X2, X2
-	VPHMINPOSUW  X2, X2
-	VMOVD        X2, 4(SI)(R8*1)
-	ADDQ         stride+72(FP), AX
-	ADDQ         stride+72(FP), CX
-	ADDQ         stride+72(FP), DX
-	ADDQ         stride+72(FP), R9
-	ADDQ         stride+72(FP), R10
-	ADDQ         linkStride+80(FP), DI
+	VPMINSW      32(BX), Y7, Y7
+	VPSUBSW      Y5, Y7, Y7
+	VPMINSW      Y3, Y7, Y7
+	VPADDW       Y7, Y7, Y7
+	VPMULHUW     Y4, Y7, Y7
+	VPADDSW      32(CX), Y7, Y8
+	VPAND        Y0, Y7, Y7
+	VPADDSW      32(AX), Y7, Y7
+	VMOVDQU      Y8, 32(DX)
+	VMOVDQU      Y7, 32(SI)
+	CMPQ         R8, $0x40
+	JEQ          l4
+	MOVQ         $0x00000040, R12
+
+l3:
+	PREFETCHT0 (R9)(R12*1)
+	VPADDSW    -2(BX)(R12*1), Y1, Y8
+	VPADDSW    2(BX)(R12*1), Y2, Y9
+	VPMINSW    Y9, Y8, Y8
+	VPMINSW    (BX)(R12*1), Y8, Y8
+	VPSUBSW    Y5, Y8, Y8
+	VPMINSW    Y3, Y8, Y8
+	VPADDW     Y8, Y8, Y8
+	VPMULHUW   Y4, Y8, Y8
+	VPADDSW    (CX)(R12*1), Y8, Y9
+	VPAND      Y0, Y8, Y8
+	VPADDSW    (AX)(R12*1), Y8, Y8
+	VMOVDQU    Y9, (DX)(R12*1)
+	VMOVDQU    Y8, (SI)(R12*1)
+	VPMINSW    Y8, Y6, Y6
+	VPADDSW    30(BX)(R12*1), Y1, Y8
+	VPADDSW    34(BX)(R12*1), Y2, Y9
+	VPMINSW    Y9, Y8, Y8
+	VPMINSW    32(BX)(R12*1), Y8, Y8
+	VPSUBSW    Y5, Y8, Y8
+	VPMINSW    Y3, Y8, Y8
+	VPADDW     Y8, Y8, Y8
+	VPMULHUW   Y4, Y8, Y8
+	VPADDSW    32(CX)(R12*1), Y8, Y9
+	VPAND      Y0, Y8, Y8
+	VPADDSW    32(AX)(R12*1), Y8, Y8
+	VMOVDQU    Y9, 32(DX)(R12*1)
+	VMOVDQU    Y8, 32(SI)(R12*1)
+	VPMINSW    Y8, Y7, Y7
+	ADDQ       $0x40, R12
+	CMPQ       R12, R8
+	JLT        l3
+
+l4:
+	VPMINSW      Y7, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X1
+	VPMINUW      X6, X1, X1
+	VPHMINPOSUW  X1, X1
+	VMOVD        X1, 4(SI)(R8*1)
+	ADDQ         inPitch+96(FP), AX
+	ADDQ         inPitch+96(FP), R9
+	ADDQ         basePitch+104(FP), CX
+	ADDQ         outPitch+112(FP), DX
+	ADDQ         linkPitch+120(FP), DI
 	LEAQ         64(BX)(R8*1), BX
 	LEAQ         64(SI)(R8*1), SI
 	DECQ         R11
+	JNZ          l2
+	ADDQ         inTurn+128(FP), AX
+	ADDQ         inTurn+128(FP), R9
+	ADDQ         baseTurn+136(FP), CX
+	ADDQ         outTurn+144(FP), DX
+	ADDQ         linkTurn+152(FP), DI
+	MOVQ         SI, R11
+	MOVQ         BX, SI
+	MOVQ         R11, BX
+	ADDQ         beliefTurn+160(FP), BX
+	ADDQ         beliefTurn+160(FP), SI
+	DECQ         R10
 	JNZ          l1
 	VZEROUPPER
 	RET
 
-// func advanceSoftAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+// func advanceSoftAVX2(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·advanceSoftAVX2(SB), NOSPLIT, $0-104
+TEXT ·advanceSoftAVX2(SB), NOSPLIT, $0-168
 	MOVQ         in+0(FP), AX
 	MOVQ         base+8(FP), CX
 	MOVQ         out+16(FP), DX
 	MOVQ         beliefs+24(FP), BX
 	MOVQ         next+32(FP), SI
 	MOVQ         links+40(FP), DI
-	MOVQ         size+64(FP), R8
-	MOVQ         ahead+88(FP), R9
-	MOVQ         ahead+88(FP), R10
+	MOVQ         size+72(FP), R8
+	MOVQ         ahead+80(FP), R9
 	ADDQ         AX, R9
-	ADDQ         CX, R10
-	MOVQ         carry+96(FP), R11
-	VMOVQ        R11, X0
+	MOVQ         carry+88(FP), R10
+	VMOVQ        R10, X0
 	VPBROADCASTW X0, Y0
 	VPXOR        Y1, Y1, Y1
-	MOVL         $0x00d500d5, R11
-	VMOVD        R11, X2
+	MOVL         $0x00d500d5, R10
+	VMOVD        R10, X2
 	VPBROADCASTD X2, Y2
-	MOVL         $0x7fff7fff, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Y3
-	MOVQ         chains+56(FP), R11
+	MOVQ         sites+56(FP), R10
 
-l3:
+l5:
+	MOVQ chains+64(FP), R11
+
+l6:
 	MOVBQZX      (DI), R12
 	SHLQ         $0x04, R12
 	ADDQ         couplings+48(FP), R12
-	VPBROADCASTD (R12), Y4
-	VPBROADCASTD 4(R12), Y5
-	VPBROADCASTD 8(R12), Y6
-	VPBROADCASTD 12(R12), Y7
-	VPBROADCASTW 4(BX)(R8*1), Y8
-	VMOVDQU      Y3, Y9
-	VMOVDQU      Y3, Y10
-	XORQ         R12, R12
+	VPBROADCASTD (R12), Y3
+	VPBROADCASTD 4(R12), Y4
+	VPBROADCASTD 8(R12), Y5
+	VPBROADCASTD 12(R12), Y6
+	VPBROADCASTW 4(BX)(R8*1), Y7
+	PREFETCHT0   (R9)
+	VPADDSW      -2(BX), Y3, Y8
+	VPADDSW      2(BX), Y4, Y9
+	VPMAXSW      Y9, Y8, Y10
+	VPMINSW      Y9, Y8, Y8
+	VPSUBW       Y8, Y10, Y10
+	VPSUBUSW     Y10, Y2, Y10
+	VPMULLW      Y10, Y10, Y10
+	VPSRLW       $0x0a, Y10, Y10
+	VPSUBW       Y10, Y8, Y8
+	VPMAXSW      (BX), Y8, Y9
+	VPMINSW      (BX), Y8, Y8
+	VPSUBW       Y8, Y9, Y9
+	VPSUBUSW     Y9, Y2, Y9
+	VPMULLW      Y9, Y9, Y9
+	VPSRLW       $0x0a, Y9, Y9
+	VPSUBW       Y9, Y8, Y8
+	VPSUBSW      Y7, Y8, Y8
+	VPMAXSW      Y5, Y8, Y9
+	VPMINSW      Y5, Y8, Y8
+	VPSUBW       Y8, Y9, Y9
+	VPSUBUSW     Y9, Y2, Y9
+	VPMULLW      Y9, Y9, Y9
+	VPSRLW       $0x0a, Y9, Y9
+	VPSUBW       Y9, Y8, Y8
+	VPMAXSW      Y1, Y8, Y8
+	VPADDW       Y8, Y8, Y8
+	VPMULHUW     Y6, Y8, Y8
+	VPADDSW      (CX), Y8, Y9
+	VPAND        Y0, Y8, Y8
+	VPADDSW      (AX), Y8, Y8
+	VMOVDQU      Y9, (DX)
+	VMOVDQU      Y8, (SI)
+	VPADDSW      30(BX), Y3, Y9
+	VPADDSW      34(BX), Y4, Y10
+	VPMAXSW      Y10, Y9, Y12
+	VPMINSW      Y10, Y9, Y9
+	VPSUBW       Y9, Y12, Y12
+	VPSUBUSW     Y12, Y2, Y12
+	VPMULLW      Y12, Y12, Y12
+	VPSRLW       $0x0a, Y12, Y12
+	VPSUBW       Y12, Y9, Y9
+	VPMAXSW      32(BX), Y9, Y10
+	VPMINSW      32(BX), Y9, Y9
+	VPSUBW       Y9, Y10, Y10
+	VPSUBUSW     Y10, Y2, Y10
+	VPMULLW      Y10, Y10, Y10
+	VPSRLW       $0x0a, Y10, Y10
+	VPSUBW       Y10, Y9, Y9
+	VPSUBSW      Y7, Y9, Y9
+	VPMAXSW      Y5, Y9, Y10
+	VPMINSW      Y5, Y9, Y9
+	VPSUBW       Y9, Y10, Y10
+	VPSUBUSW     Y10, Y2, Y10
+	VPMULLW      Y10, Y10, Y10
+	VPSRLW       $0x0a, Y10, Y10
+	VPSUBW       Y10, Y9, Y9
+	VPMAXSW      Y1, Y9, Y9
+	VPADDW       Y9, Y9, Y9
+	VPMULHUW     Y6, Y9, Y9
+	VPADDSW      32(CX), Y9, Y10
+	VPAND        Y0, Y9, Y9
+	VPADDSW      32(AX), Y9, Y9
+	VMOVDQU      Y10, 32(DX)
+	VMOVDQU      Y9, 32(SI)
+	CMPQ         R8, $0x40
+	JEQ          l8
+	MOVQ         $0x00000040, R12
 
-l4:
+l7:
 	PREFETCHT0 (R9)(R12*1)
-	PREFETCHT0 (R10)(R12*1)
-	VPADDSW    -2(BX)(R12*1), Y4, Y11
-	VPADDSW    2(BX)(R12*1), Y5, Y12
-	VPMAXSW    Y12, Y11, Y13
-	VPMINSW    Y12, Y11, Y11
-	VPSUBW     Y11, Y13, Y13
+	VPADDSW    -2(BX)(R12*1), Y3, Y10
+	VPADDSW    2(BX)(R12*1), Y4, Y12
+	VPMAXSW    Y12, Y10, Y13
+	VPMINSW    Y12, Y10, Y10
+	VPSUBW     Y10, Y13, Y13
 	VPSUBUSW   Y13, Y2, Y13
 	VPMULLW    Y13, Y13, Y13
 	VPSRLW     $0x0a, Y13, Y13
-	VPSUBW     Y13, Y11, Y11
-	VPMAXSW    (BX)(R12*1), Y11, Y12
-	VPMINSW    (BX)(R12*1), Y11, Y11
-	VPSUBW     Y11, Y12, Y12
+	VPSUBW     Y13, Y10, Y10
+	VPMAXSW    (BX)(R12*1), Y10, Y12
+	VPMINSW    (BX)(R12*1), Y10, Y10
+	VPSUBW     Y10, Y12, Y12
 	VPSUBUSW   Y12, Y2, Y12
 	VPMULLW    Y12, Y12, Y12
 	VPSRLW     $0x0a, Y12, Y12
-	VPSUBW     Y12, Y11, Y11
-	VPSUBSW    Y8, Y11, Y11
-	VPMAXSW    Y6, Y11, Y12
-	VPMINSW    Y6, Y11, Y11
-	VPSUBW     Y11, Y12, Y12
+	VPSUBW     Y12, Y10, Y10
+	VPSUBSW    Y7, Y10, Y10
+	VPMAXSW    Y5, Y10, Y12
+	VPMINSW    Y5, Y10, Y10
+	VPSUBW     Y10, Y12, Y12
 	VPSUBUSW   Y12, Y2, Y12
 	VPMULLW    Y12, Y12, Y12
 	VPSRLW     $0x0a, Y12, Y12
-	VPSUBW     Y12, Y11, Y11
-	VPMAXSW    Y1, Y11, Y11
-	VPADDW     Y11, Y11, Y11
-	VPMULHUW   Y7, Y11, Y11
-	VPADDSW    (CX)(R12*1), Y11, Y12
+	VPSUBW     Y12, Y10, Y10
+	VPMAXSW    Y1, Y10, Y10
+	VPADDW     Y10, Y10, Y10
+	VPMULHUW   Y6, Y10, Y10
+	VPADDSW    (CX)(R12*1), Y10, Y12
+	VPAND      Y0, Y10, Y10
+	VPADDSW    (AX)(R12*1), Y10, Y10
 	VMOVDQU    Y12, (DX)(R12*1)
-	VPAND      Y0, Y11, Y11
-	VPADDSW    (AX)(R12*1), Y11, Y11
-	VMOVDQU    Y11, (SI)(R12*1)
-	VPMAXSW    Y11, Y9, Y12
-	VPMINSW    Y11, Y9, Y9
+	VMOVDQU    Y10, (SI)(R12*1)
+	VPMAXSW    Y10, Y8, Y12
+	VPMINSW    Y10, Y8, Y8
+	VPSUBW     Y8, Y12, Y12
+	VPSUBUSW   Y12, Y2, Y12
+	VPMULLW    Y12, Y12, Y12
+	VPSRLW     $0x0a, Y12, Y12
+	VPSUBW     Y12, Y8, Y8
+	VPADDSW    30(BX)(R12*1), Y3, Y10
+	VPADDSW    34(BX)(R12*1), Y4, Y12
+	VPMAXSW    Y12, Y10, Y13
+	VPMINSW    Y12, Y10, Y10
+	VPSUBW     Y10, Y13, Y13
+	VPSUBUSW   Y13, Y2, Y13
+	VPMULLW    Y13, Y13, Y13
+	VPSRLW     $0x0a, Y13, Y13
+	VPSUBW     Y13, Y10, Y10
+	VPMAXSW    32(BX)(R12*1), Y10, Y12
+	VPMINSW    32(BX)(R12*1), Y10, Y10
+	VPSUBW     Y10, Y12, Y12
+	VPSUBUSW   Y12, Y2, Y12
+	VPMULLW    Y12, Y12, Y12
+	VPSRLW     $0x0a, Y12, Y12
+	VPSUBW     Y12, Y10, Y10
+	VPSUBSW    Y7, Y10, Y10
+	VPMAXSW    Y5, Y10, Y12
+	VPMINSW    Y5, Y10, Y10
+	VPSUBW     Y10, Y12, Y12
+	VPSUBUSW   Y12, Y2, Y12
+	VPMULLW    Y12, Y12, Y12
+	VPSRLW     $0x0a, Y12, Y12
+	VPSUBW     Y12, Y10, Y10
+	VPMAXSW    Y1, Y10, Y10
+	VPADDW     Y10, Y10, Y10
+	VPMULHUW   Y6, Y10, Y10
+	VPADDSW    32(CX)(R12*1), Y10, Y12
+	VPAND      Y0, Y10, Y10
+	VPADDSW    32(AX)(R12*1), Y10, Y10
+	VMOVDQU    Y12, 32(DX)(R12*1)
+	VMOVDQU    Y10, 32(SI)(R12*1)
+	VPMAXSW    Y10, Y9, Y12
+	VPMINSW    Y10, Y9, Y9
 	VPSUBW     Y9, Y12, Y12
 	VPSUBUSW   Y12, Y2, Y12
 	VPMULLW    Y12, Y12, Y12
 	VPSRLW     $0x0a, Y12, Y12
 	VPSUBW     Y12, Y9, Y9
-	TESTQ      R12, R12
-	JNZ        l5
-	VMOVDQU    Y11, Y9
+	ADDQ       $0x40, R12
+	CMPQ       R12, R8
+	JLT        l7
 
-l5:
-	VPADDSW  30(BX)(R12*1), Y4, Y11
-	VPADDSW  34(BX)(R12*1), Y5, Y12
-	VPMAXSW  Y12, Y11, Y13
-	VPMINSW  Y12, Y11, Y11
-	VPSUBW   Y11, Y13, Y13
-	VPSUBUSW Y13, Y2, Y13
-	VPMULLW  Y13, Y13, Y13
-	VPSRLW   $0x0a, Y13, Y13
-	VPSUBW   Y13, Y11, Y11
-	VPMAXSW  32(BX)(R12*1), Y11, Y12
-	VPMINSW  32(BX)(R12*1), Y11, Y11
-	VPSUBW   Y11, Y12, Y12
-	VPSUBUSW Y12, Y2, Y12
-	VPMULLW  Y12, Y12, Y12
-	VPSRLW   $0x0a, Y12, Y12
-	VPSUBW   Y12, Y11, Y11
-	VPSUBSW  Y8, Y11, Y11
-	VPMAXSW  Y6, Y11, Y12
-	VPMINSW  Y6, Y11, Y11
-	VPSUBW   Y11, Y12, Y12
-	VPSUBUSW Y12, Y2, Y12
-	VPMULLW  Y12, Y12, Y12
-	VPSRLW   $0x0a, Y12, Y12
-	VPSUBW   Y12, Y11, Y11
-	VPMAXSW  Y1, Y11, Y11
-	VPADDW   Y11, Y11, Y11
-	VPMULHUW Y7, Y11, Y11
-	VPADDSW  32(CX)(R12*1), Y11, Y12
-	VMOVDQU  Y12, 32(DX)(R12*1)
-	VPAND    Y0, Y11, Y11
-	VPADDSW  32(AX)(R12*1), Y11, Y11
-	VMOVDQU  Y11, 32(SI)(R12*1)
-	VPMAXSW  Y11, Y10, Y12
-	VPMINSW  Y11, Y10, Y10
-	VPSUBW   Y10, Y12, Y12
-	VPSUBUSW Y12, Y2, Y12
-	VPMULLW  Y12, Y12, Y12
-	VPSRLW   $0x0a, Y12, Y12
-	VPSUBW   Y12, Y10, Y10
-	TESTQ    R12, R12
-	JNZ      l6
-	VMOVDQU  Y11, Y10
-
-l6:
-	ADDQ         $0x40, R12
-	CMPQ         R12, R8
-	JLT          l4
-	VPMAXSW      Y10, Y9, Y4
-	VPMINSW      Y10, Y9, Y9
-	VPSUBW       Y9, Y4, Y4
-	VPSUBUSW     Y4, Y2, Y4
-	VPMULLW      Y4, Y4, Y4
-	VPSRLW       $0x0a, Y4, Y4
-	VPSUBW       Y4, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X14
-	VPMAXSW      Y14, Y9, Y4
-	VPMINSW      Y14, Y9, Y9
-	VPSUBW       Y9, Y4, Y4
-	VPSUBUSW     Y4, Y2, Y4
-	VPMULLW      Y4, Y4, Y4
-	VPSRLW       $0x0a, Y4, Y4
-	VPSUBW       Y4, Y9, Y9
-	VPSRLDQ      $0x08, Y9, Y14
-	VPMAXSW      Y14, Y9, Y4
-	VPMINSW      Y14, Y9, Y9
-	VPSUBW       Y9, Y4, Y4
-	VPSUBUSW     Y4, Y2, Y4
-	VPMULLW      Y4, Y4, Y4
-	VPSRLW       $0x0a, Y4, Y4
-	VPSUBW       Y4, Y9, Y9
-	VPSRLDQ      $0x04, Y9, Y14
-	VPMAXSW      Y14, Y9, Y4
-	VPMINSW      Y14, Y9, Y9
-	VPSUBW       Y9, Y4, Y4
-	VPSUBUSW     Y4, Y2, Y4
-	VPMULLW      Y4, Y4, Y4
-	VPSRLW       $0x0a, Y4, Y4
-	VPSUBW       Y4, Y9, Y9
-	VPSRLDQ      $0x02, Y9, Y14
-	VPMAXSW      Y14, Y9, Y4
-	VPMINSW      Y14, Y9, Y9
-	VPSUBW       Y9, Y4, Y4
-	VPSUBUSW     Y4, Y2, Y4
-	VPMULLW      Y4, Y4, Y4
-	VPSRLW       $0x0a, Y4, Y4
-	VPSUBW       Y4, Y9, Y9
-	VMOVD        X9, 4(SI)(R8*1)
-	ADDQ         stride+72(FP), AX
-	ADDQ         stride+72(FP), CX
-	ADDQ         stride+72(FP), DX
-	ADDQ         stride+72(FP), R9
-	ADDQ         stride+72(FP), R10
-	ADDQ         linkStride+80(FP), DI
+l8:
+	VPMAXSW      Y9, Y8, Y3
+	VPMINSW      Y9, Y8, Y8
+	VPSUBW       Y8, Y3, Y3
+	VPSUBUSW     Y3, Y2, Y3
+	VPMULLW      Y3, Y3, Y3
+	VPSRLW       $0x0a, Y3, Y3
+	VPSUBW       Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X11
+	VPMAXSW      Y11, Y8, Y3
+	VPMINSW      Y11, Y8, Y8
+	VPSUBW       Y8, Y3, Y3
+	VPSUBUSW     Y3, Y2, Y3
+	VPMULLW      Y3, Y3, Y3
+	VPSRLW       $0x0a, Y3, Y3
+	VPSUBW       Y3, Y8, Y8
+	VPSRLDQ      $0x08, Y8, Y11
+	VPMAXSW      Y11, Y8, Y3
+	VPMINSW      Y11, Y8, Y8
+	VPSUBW       Y8, Y3, Y3
+	VPSUBUSW     Y3, Y2, Y3
+	VPMULLW      Y3, Y3, Y3
+	VPSRLW       $0x0a, Y3, Y3
+	VPSUBW       Y3, Y8, Y8
+	VPSRLDQ      $0x04, Y8, Y11
+	VPMAXSW      Y11, Y8, Y3
+	VPMINSW      Y11, Y8, Y8
+	VPSUBW       Y8, Y3, Y3
+	VPSUBUSW     Y3, Y2, Y3
+	VPMULLW      Y3, Y3, Y3
+	VPSRLW       $0x0a, Y3, Y3
+	VPSUBW       Y3, Y8, Y8
+	VPSRLDQ      $0x02, Y8, Y11
+	VPMAXSW      Y11, Y8, Y3
+	VPMINSW      Y11, Y8, Y8
+	VPSUBW       Y8, Y3, Y3
+	VPSUBUSW     Y3, Y2, Y3
+	VPMULLW      Y3, Y3, Y3
+	VPSRLW       $0x0a, Y3, Y3
+	VPSUBW       Y3, Y8, Y8
+	VMOVD        X8, 4(SI)(R8*1)
+	ADDQ         inPitch+96(FP), AX
+	ADDQ         inPitch+96(FP), R9
+	ADDQ         basePitch+104(FP), CX
+	ADDQ         outPitch+112(FP), DX
+	ADDQ         linkPitch+120(FP), DI
 	LEAQ         64(BX)(R8*1), BX
 	LEAQ         64(SI)(R8*1), SI
 	DECQ         R11
-	JNZ          l3
+	JNZ          l6
+	ADDQ         inTurn+128(FP), AX
+	ADDQ         inTurn+128(FP), R9
+	ADDQ         baseTurn+136(FP), CX
+	ADDQ         outTurn+144(FP), DX
+	ADDQ         linkTurn+152(FP), DI
+	MOVQ         SI, R11
+	MOVQ         BX, SI
+	MOVQ         R11, BX
+	ADDQ         beliefTurn+160(FP), BX
+	ADDQ         beliefTurn+160(FP), SI
+	DECQ         R10
+	JNZ          l5
 	VZEROUPPER
 	RET
 
-// func advanceHardAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+// func advanceHardAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, MMX+
-TEXT ·advanceHardAVX512(SB), NOSPLIT, $0-104
+TEXT ·advanceHardAVX512(SB), NOSPLIT, $0-168
 	MOVQ         in+0(FP), AX
 	MOVQ         base+8(FP), CX
 	MOVQ         out+16(FP), DX
 	MOVQ         beliefs+24(FP), BX
 	MOVQ         next+32(FP), SI
 	MOVQ         links+40(FP), DI
-	MOVQ         size+64(FP), R8
-	MOVQ         ahead+88(FP), R9
-	MOVQ         ahead+88(FP), R10
+	MOVQ         size+72(FP), R8
+	MOVQ         ahead+80(FP), R9
 	ADDQ         AX, R9
-	ADDQ         CX, R10
-	MOVQ         carry+96(FP), R11
-	VMOVQ        R11, X0
+	MOVQ         carry+88(FP), R10
+	VMOVQ        R10, X0
 	VPBROADCASTW X0, Z0
 	VPXORD       Z1, Z1, Z1
-	MOVL         $0x7fff7fff, R11
-	VMOVD        R11, X1
-	VPBROADCASTD X1, Z1
-	MOVQ         chains+56(FP), R11
+	MOVQ         sites+56(FP), R10
 
 l1:
+	MOVQ chains+64(FP), R11
+
+l2:
 	MOVBQZX      (DI), R12
 	SHLQ         $0x04, R12
 	ADDQ         couplings+48(FP), R12
-	VPBROADCASTD (R12), Z2
-	VPBROADCASTD 4(R12), Z3
-	VPBROADCASTD 8(R12), Z4
-	VPBROADCASTD 12(R12), Z5
-	VPBROADCASTW 4(BX)(R8*1), Z6
-	VMOVDQU64    Z1, Z7
-	XORQ         R12, R12
+	VPBROADCASTD (R12), Z1
+	VPBROADCASTD 4(R12), Z2
+	VPBROADCASTD 8(R12), Z3
+	VPBROADCASTD 12(R12), Z4
+	VPBROADCASTW 4(BX)(R8*1), Z5
+	PREFETCHT0   (R9)
+	VPADDSW      -2(BX), Z1, Z6
+	VPADDSW      2(BX), Z2, Z7
+	VPMINSW      Z7, Z6, Z6
+	VPMINSW      (BX), Z6, Z6
+	VPSUBSW      Z5, Z6, Z6
+	VPMINSW      Z3, Z6, Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHUW     Z4, Z6, Z6
+	VPADDSW      (CX), Z6, Z7
+	VPANDD       Z0, Z6, Z6
+	VPADDSW      (AX), Z6, Z6
+	VMOVDQU64    Z7, (DX)
+	VMOVDQU64    Z6, (SI)
+	CMPQ         R8, $0x40
+	JEQ          l4
+	MOVQ         $0x00000040, R12
 
-l2:
-	PREFETCHT0    (R9)(R12*1)
-	PREFETCHT0    (R10)(R12*1)
-	VPADDSW       -2(BX)(R12*1), Z2, Z8
-	VPADDSW       2(BX)(R12*1), Z3, Z9
-	VPMINSW       Z9, Z8, Z8
-	VPMINSW       (BX)(R12*1), Z8, Z8
-	VPSUBSW       Z6, Z8, Z8
-	VPMINSW       Z4, Z8, Z8
-	VPADDW        Z8, Z8, Z8
-	VPMULHUW      Z5, Z8, Z8
-	VPADDSW       (CX)(R12*1), Z8, Z9
-	VMOVDQU64     Z9, (DX)(R12*1)
-	VPANDD        Z0, Z8, Z8
-	VPADDSW       (AX)(R12*1), Z8, Z8
-	VMOVDQU64     Z8, (SI)(R12*1)
-	VPMINSW       Z8, Z7, Z7
-	ADDQ          $0x40, R12
-	CMPQ          R12, R8
-	JLT           l2
-	VEXTRACTI64X4 $0x01, Z7, Y2
-	VPMINUW       Y7, Y2, Y2
-	VEXTRACTI128  $0x01, Y2, X3
-	VPMINUW       X2, X3, X3
-	VPHMINPOSUW   X3, X3
-	VMOVD         X3, 4(SI)(R8*1)
-	ADDQ          stride+72(FP), AX
-	ADDQ          stride+72(FP), CX
-	ADDQ          stride+72(FP), DX
-	ADDQ          stride+72(FP), R9
-	ADDQ          stride+72(FP), R10
-	ADDQ          linkStride+80(FP), DI
+l3:
+	PREFETCHT0 (R9)(R12*1)
+	VPADDSW    -2(BX)(R12*1), Z1, Z7
+	VPADDSW    2(BX)(R12*1), Z2, Z8
+	VPMINSW    Z8, Z7, Z7
+	VPMINSW    (BX)(R12*1), Z7, Z7
+	VPSUBSW    Z5, Z7, Z7
+	VPMINSW    Z3, Z7, Z7
+	VPADDW     Z7, Z7, Z7
+	VPMULHUW   Z4, Z7, Z7
+	VPADDSW    (CX)(R12*1), Z7, Z8
+	VPANDD     Z0, Z7, Z7
+	VPADDSW    (AX)(R12*1), Z7, Z7
+	VMOVDQU64  Z8, (DX)(R12*1)
+	VMOVDQU64  Z7, (SI)(R12*1)
+	VPMINSW    Z7, Z6, Z6
+	ADDQ       $0x40, R12
+	CMPQ       R12, R8
+	JLT        l3
+
+l4:
+	VEXTRACTI64X4 $0x01, Z6, Y1
+	VPMINUW       Y6, Y1, Y1
+	VEXTRACTI128  $0x01, Y1, X2
+	VPMINUW       X1, X2, X2
+	VPHMINPOSUW   X2, X2
+	VMOVD         X2, 4(SI)(R8*1)
+	ADDQ          inPitch+96(FP), AX
+	ADDQ          inPitch+96(FP), R9
+	ADDQ          basePitch+104(FP), CX
+	ADDQ          outPitch+112(FP), DX
+	ADDQ          linkPitch+120(FP), DI
 	LEAQ          64(BX)(R8*1), BX
 	LEAQ          64(SI)(R8*1), SI
 	DECQ          R11
+	JNZ           l2
+	ADDQ          inTurn+128(FP), AX
+	ADDQ          inTurn+128(FP), R9
+	ADDQ          baseTurn+136(FP), CX
+	ADDQ          outTurn+144(FP), DX
+	ADDQ          linkTurn+152(FP), DI
+	MOVQ          SI, R11
+	MOVQ          BX, SI
+	MOVQ          R11, BX
+	ADDQ          beliefTurn+160(FP), BX
+	ADDQ          beliefTurn+160(FP), SI
+	DECQ          R10
 	JNZ           l1
 	VZEROUPPER
 	RET
 
-// func advanceSoftAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+// func advanceSoftAVX512(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, MMX+
-TEXT ·advanceSoftAVX512(SB), NOSPLIT, $0-104
+TEXT ·advanceSoftAVX512(SB), NOSPLIT, $0-168
 	MOVQ         in+0(FP), AX
 	MOVQ         base+8(FP), CX
 	MOVQ         out+16(FP), DX
 	MOVQ         beliefs+24(FP), BX
 	MOVQ         next+32(FP), SI
 	MOVQ         links+40(FP), DI
-	MOVQ         size+64(FP), R8
-	MOVQ         ahead+88(FP), R9
-	MOVQ         ahead+88(FP), R10
+	MOVQ         size+72(FP), R8
+	MOVQ         ahead+80(FP), R9
 	ADDQ         AX, R9
-	ADDQ         CX, R10
-	MOVQ         carry+96(FP), R11
-	VMOVQ        R11, X0
+	MOVQ         carry+88(FP), R10
+	VMOVQ        R10, X0
 	VPBROADCASTW X0, Z0
 	VPXORD       Z1, Z1, Z1
-	MOVL         $0x00d500d5, R11
-	VMOVD        R11, X2
+	MOVL         $0x00d500d5, R10
+	VMOVD        R10, X2
 	VPBROADCASTD X2, Z2
-	MOVL         $0x7fff7fff, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	MOVQ         chains+56(FP), R11
+	MOVQ         sites+56(FP), R10
 
-l3:
+l5:
+	MOVQ chains+64(FP), R11
+
+l6:
 	MOVBQZX      (DI), R12
 	SHLQ         $0x04, R12
 	ADDQ         couplings+48(FP), R12
-	VPBROADCASTD (R12), Z4
-	VPBROADCASTD 4(R12), Z5
-	VPBROADCASTD 8(R12), Z6
-	VPBROADCASTD 12(R12), Z7
-	VPBROADCASTW 4(BX)(R8*1), Z8
-	VMOVDQU64    Z3, Z9
-	XORQ         R12, R12
+	VPBROADCASTD (R12), Z3
+	VPBROADCASTD 4(R12), Z4
+	VPBROADCASTD 8(R12), Z5
+	VPBROADCASTD 12(R12), Z6
+	VPBROADCASTW 4(BX)(R8*1), Z7
+	PREFETCHT0   (R9)
+	VPADDSW      -2(BX), Z3, Z8
+	VPADDSW      2(BX), Z4, Z9
+	VPMAXSW      Z9, Z8, Z10
+	VPMINSW      Z9, Z8, Z8
+	VPSUBW       Z8, Z10, Z10
+	VPSUBUSW     Z10, Z2, Z10
+	VPMULLW      Z10, Z10, Z10
+	VPSRLW       $0x0a, Z10, Z10
+	VPSUBW       Z10, Z8, Z8
+	VPMAXSW      (BX), Z8, Z9
+	VPMINSW      (BX), Z8, Z8
+	VPSUBW       Z8, Z9, Z9
+	VPSUBUSW     Z9, Z2, Z9
+	VPMULLW      Z9, Z9, Z9
+	VPSRLW       $0x0a, Z9, Z9
+	VPSUBW       Z9, Z8, Z8
+	VPSUBSW      Z7, Z8, Z8
+	VPMAXSW      Z5, Z8, Z9
+	VPMINSW      Z5, Z8, Z8
+	VPSUBW       Z8, Z9, Z9
+	VPSUBUSW     Z9, Z2, Z9
+	VPMULLW      Z9, Z9, Z9
+	VPSRLW       $0x0a, Z9, Z9
+	VPSUBW       Z9, Z8, Z8
+	VPMAXSW      Z1, Z8, Z8
+	VPADDW       Z8, Z8, Z8
+	VPMULHUW     Z6, Z8, Z8
+	VPADDSW      (CX), Z8, Z9
+	VPANDD       Z0, Z8, Z8
+	VPADDSW      (AX), Z8, Z8
+	VMOVDQU64    Z9, (DX)
+	VMOVDQU64    Z8, (SI)
+	CMPQ         R8, $0x40
+	JEQ          l8
+	MOVQ         $0x00000040, R12
 
-l4:
+l7:
 	PREFETCHT0 (R9)(R12*1)
-	PREFETCHT0 (R10)(R12*1)
-	VPADDSW    -2(BX)(R12*1), Z4, Z10
-	VPADDSW    2(BX)(R12*1), Z5, Z11
-	VPMAXSW    Z11, Z10, Z12
-	VPMINSW    Z11, Z10, Z10
-	VPSUBW     Z10, Z12, Z12
+	VPADDSW    -2(BX)(R12*1), Z3, Z9
+	VPADDSW    2(BX)(R12*1), Z4, Z10
+	VPMAXSW    Z10, Z9, Z12
+	VPMINSW    Z10, Z9, Z9
+	VPSUBW     Z9, Z12, Z12
 	VPSUBUSW   Z12, Z2, Z12
 	VPMULLW    Z12, Z12, Z12
 	VPSRLW     $0x0a, Z12, Z12
-	VPSUBW     Z12, Z10, Z10
-	VPMAXSW    (BX)(R12*1), Z10, Z11
-	VPMINSW    (BX)(R12*1), Z10, Z10
-	VPSUBW     Z10, Z11, Z11
-	VPSUBUSW   Z11, Z2, Z11
-	VPMULLW    Z11, Z11, Z11
-	VPSRLW     $0x0a, Z11, Z11
-	VPSUBW     Z11, Z10, Z10
-	VPSUBSW    Z8, Z10, Z10
-	VPMAXSW    Z6, Z10, Z11
-	VPMINSW    Z6, Z10, Z10
-	VPSUBW     Z10, Z11, Z11
-	VPSUBUSW   Z11, Z2, Z11
-	VPMULLW    Z11, Z11, Z11
-	VPSRLW     $0x0a, Z11, Z11
-	VPSUBW     Z11, Z10, Z10
-	VPMAXSW    Z1, Z10, Z10
-	VPADDW     Z10, Z10, Z10
-	VPMULHUW   Z7, Z10, Z10
-	VPADDSW    (CX)(R12*1), Z10, Z11
-	VMOVDQU64  Z11, (DX)(R12*1)
-	VPANDD     Z0, Z10, Z10
-	VPADDSW    (AX)(R12*1), Z10, Z10
-	VMOVDQU64  Z10, (SI)(R12*1)
-	VPMAXSW    Z10, Z9, Z11
-	VPMINSW    Z10, Z9, Z9
-	VPSUBW     Z9, Z11, Z11
-	VPSUBUSW   Z11, Z2, Z11
-	VPMULLW    Z11, Z11, Z11
-	VPSRLW     $0x0a, Z11, Z11
-	VPSUBW     Z11, Z9, Z9
-	TESTQ      R12, R12
-	JNZ        l5
-	VMOVDQU64  Z10, Z9
+	VPSUBW     Z12, Z9, Z9
+	VPMAXSW    (BX)(R12*1), Z9, Z10
+	VPMINSW    (BX)(R12*1), Z9, Z9
+	VPSUBW     Z9, Z10, Z10
+	VPSUBUSW   Z10, Z2, Z10
+	VPMULLW    Z10, Z10, Z10
+	VPSRLW     $0x0a, Z10, Z10
+	VPSUBW     Z10, Z9, Z9
+	VPSUBSW    Z7, Z9, Z9
+	VPMAXSW    Z5, Z9, Z10
+	VPMINSW    Z5, Z9, Z9
+	VPSUBW     Z9, Z10, Z10
+	VPSUBUSW   Z10, Z2, Z10
+	VPMULLW    Z10, Z10, Z10
+	VPSRLW     $0x0a, Z10, Z10
+	VPSUBW     Z10, Z9, Z9
+	VPMAXSW    Z1, Z9, Z9
+	VPADDW     Z9, Z9, Z9
+	VPMULHUW   Z6, Z9, Z9
+	VPADDSW    (CX)(R12*1), Z9, Z10
+	VPANDD     Z0, Z9, Z9
+	VPADDSW    (AX)(R12*1), Z9, Z9
+	VMOVDQU64  Z10, (DX)(R12*1)
+	VMOVDQU64  Z9, (SI)(R12*1)
+	VPMAXSW    Z9, Z8, Z10
+	VPMINSW    Z9, Z8, Z8
+	VPSUBW     Z8, Z10, Z10
+	VPSUBUSW   Z10, Z2, Z10
+	VPMULLW    Z10, Z10, Z10
+	VPSRLW     $0x0a, Z10, Z10
+	VPSUBW     Z10, Z8, Z8
+	ADDQ       $0x40, R12
+	CMPQ       R12, R8
+	JLT        l7
 
-l5:
-	ADDQ          $0x40, R12
-	CMPQ          R12, R8
-	JLT           l4
-	VEXTRACTI64X4 $0x01, Z9, Y13
-	VPMAXSW       Z13, Z9, Z4
-	VPMINSW       Z13, Z9, Z9
-	VPSUBW        Z9, Z4, Z4
-	VPSUBUSW      Z4, Z2, Z4
-	VPMULLW       Z4, Z4, Z4
-	VPSRLW        $0x0a, Z4, Z4
-	VPSUBW        Z4, Z9, Z9
-	VEXTRACTI128  $0x01, Y9, X13
-	VPMAXSW       Z13, Z9, Z4
-	VPMINSW       Z13, Z9, Z9
-	VPSUBW        Z9, Z4, Z4
-	VPSUBUSW      Z4, Z2, Z4
-	VPMULLW       Z4, Z4, Z4
-	VPSRLW        $0x0a, Z4, Z4
-	VPSUBW        Z4, Z9, Z9
-	VPSRLDQ       $0x08, Z9, Z13
-	VPMAXSW       Z13, Z9, Z4
-	VPMINSW       Z13, Z9, Z9
-	VPSUBW        Z9, Z4, Z4
-	VPSUBUSW      Z4, Z2, Z4
-	VPMULLW       Z4, Z4, Z4
-	VPSRLW        $0x0a, Z4, Z4
-	VPSUBW        Z4, Z9, Z9
-	VPSRLDQ       $0x04, Z9, Z13
-	VPMAXSW       Z13, Z9, Z4
-	VPMINSW       Z13, Z9, Z9
-	VPSUBW        Z9, Z4, Z4
-	VPSUBUSW      Z4, Z2, Z4
-	VPMULLW       Z4, Z4, Z4
-	VPSRLW        $0x0a, Z4, Z4
-	VPSUBW        Z4, Z9, Z9
-	VPSRLDQ       $0x02, Z9, Z13
-	VPMAXSW       Z13, Z9, Z4
-	VPMINSW       Z13, Z9, Z9
-	VPSUBW        Z9, Z4, Z4
-	VPSUBUSW      Z4, Z2, Z4
-	VPMULLW       Z4, Z4, Z4
-	VPSRLW        $0x0a, Z4, Z4
-	VPSUBW        Z4, Z9, Z9
-	VMOVD         X9, 4(SI)(R8*1)
-	ADDQ          stride+72(FP), AX
-	ADDQ          stride+72(FP), CX
-	ADDQ          stride+72(FP), DX
-	ADDQ          stride+72(FP), R9
-	ADDQ          stride+72(FP), R10
-	ADDQ          linkStride+80(FP), DI
+l8:
+	VEXTRACTI64X4 $0x01, Z8, Y11
+	VPMAXSW       Z11, Z8, Z3
+	VPMINSW       Z11, Z8, Z8
+	VPSUBW        Z8, Z3, Z3
+	VPSUBUSW      Z3, Z2, Z3
+	VPMULLW       Z3, Z3, Z3
+	VPSRLW        $0x0a, Z3, Z3
+	VPSUBW        Z3, Z8, Z8
+	VEXTRACTI128  $0x01, Y8, X11
+	VPMAXSW       Z11, Z8, Z3
+	VPMINSW       Z11, Z8, Z8
+	VPSUBW        Z8, Z3, Z3
+	VPSUBUSW      Z3, Z2, Z3
+	VPMULLW       Z3, Z3, Z3
+	VPSRLW        $0x0a, Z3, Z3
+	VPSUBW        Z3, Z8, Z8
+	VPSRLDQ       $0x08, Z8, Z11
+	VPMAXSW       Z11, Z8, Z3
+	VPMINSW       Z11, Z8, Z8
+	VPSUBW        Z8, Z3, Z3
+	VPSUBUSW      Z3, Z2, Z3
+	VPMULLW       Z3, Z3, Z3
+	VPSRLW        $0x0a, Z3, Z3
+	VPSUBW        Z3, Z8, Z8
+	VPSRLDQ       $0x04, Z8, Z11
+	VPMAXSW       Z11, Z8, Z3
+	VPMINSW       Z11, Z8, Z8
+	VPSUBW        Z8, Z3, Z3
+	VPSUBUSW      Z3, Z2, Z3
+	VPMULLW       Z3, Z3, Z3
+	VPSRLW        $0x0a, Z3, Z3
+	VPSUBW        Z3, Z8, Z8
+	VPSRLDQ       $0x02, Z8, Z11
+	VPMAXSW       Z11, Z8, Z3
+	VPMINSW       Z11, Z8, Z8
+	VPSUBW        Z8, Z3, Z3
+	VPSUBUSW      Z3, Z2, Z3
+	VPMULLW       Z3, Z3, Z3
+	VPSRLW        $0x0a, Z3, Z3
+	VPSUBW        Z3, Z8, Z8
+	VMOVD         X8, 4(SI)(R8*1)
+	ADDQ          inPitch+96(FP), AX
+	ADDQ          inPitch+96(FP), R9
+	ADDQ          basePitch+104(FP), CX
+	ADDQ          outPitch+112(FP), DX
+	ADDQ          linkPitch+120(FP), DI
 	LEAQ          64(BX)(R8*1), BX
 	LEAQ          64(SI)(R8*1), SI
 	DECQ          R11
-	JNZ           l3
+	JNZ           l6
+	ADDQ          inTurn+128(FP), AX
+	ADDQ          inTurn+128(FP), R9
+	ADDQ          baseTurn+136(FP), CX
+	ADDQ          outTurn+144(FP), DX
+	ADDQ          linkTurn+152(FP), DI
+	MOVQ          SI, R11
+	MOVQ          BX, SI
+	MOVQ          R11, BX
+	ADDQ          beliefTurn+160(FP), BX
+	ADDQ          beliefTurn+160(FP), SI
+	DECQ          R10
+	JNZ           l5
 	VZEROUPPER
 	RET

@@ -5,7 +5,7 @@
 package cpu
 
 //go:noescape
-func advanceHardNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+func advanceHardNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
 
 //go:noescape
-func advanceSoftNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
+func advanceSoftNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)

@@ -4,172 +4,267 @@
 
 #include "textflag.h"
 
-// func advanceHardNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
-TEXT ·advanceHardNEON(SB), NOSPLIT, $0-104
-	MOVD $constants<>(SB), R0
-	MOVD in+0(FP), R1
-	MOVD base+8(FP), R2
-	MOVD out+16(FP), R3
-	MOVD beliefs+24(FP), R4
-	MOVD next+32(FP), R5
-	MOVD links+40(FP), R6
-	MOVD size+64(FP), R7
-	MOVD ahead+88(FP), R8
-	MOVD ahead+88(FP), R9
-	ADD R1, R8
-	ADD R2, R9
-	MOVD carry+96(FP), R10
-	FMOVD R10, F31
+// func advanceHardNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
+TEXT ·advanceHardNEON(SB), NOSPLIT, $0-168
+	MOVD in+0(FP), R0
+	MOVD base+8(FP), R1
+	MOVD out+16(FP), R2
+	MOVD beliefs+24(FP), R3
+	MOVD next+32(FP), R4
+	MOVD links+40(FP), R5
+	MOVD size+72(FP), R6
+	MOVD ahead+80(FP), R7
+	ADD R0, R7
+	MOVD carry+88(FP), R8
+	FMOVD R8, F31
 	WORD $0x4e0207ff // dup v31.8h, v31.h[0]
 	WORD $0x6f00e41e // movi v30.2d, #0
-	FMOVQ 0(R0), F30
-	MOVD chains+56(FP), R0
+	MOVD sites+56(FP), R8
 
 l1:
-	MOVBU 0(R6), R10
+	MOVD chains+64(FP), R9
+
+l2:
+	MOVBU 0(R5), R10
 	LSL $4, R10
 	MOVD couplings+48(FP), R11
 	ADD R11, R10
-	WORD $0x4d40c95d // ld1r {v29.4s}, [x10]
+	WORD $0x4d40c95e // ld1r {v30.4s}, [x10]
 	ADD $4, R10, R11
-	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4d40c97d // ld1r {v29.4s}, [x11]
 	ADD $8, R10, R11
-	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
 	ADD $12, R10, R10
-	WORD $0x4d40c95a // ld1r {v26.4s}, [x10]
-	ADD R7<<0, R4, R10
+	WORD $0x4d40c95b // ld1r {v27.4s}, [x10]
+	ADD R6<<0, R3, R10
 	ADD $4, R10, R10
-	WORD $0x4d40c559 // ld1r {v25.8h}, [x10]
-	VMOV V30.B16, V24.B16
-	VMOV V30.B16, V23.B16
-	VMOV V30.B16, V22.B16
-	VMOV V30.B16, V21.B16
-	MOVD ZR, R10
-
-l2:
-	ADD R10<<0, R8, R11
-	PRFM (R11), PLDL1KEEP
-	ADD R10<<0, R9, R11
-	PRFM (R11), PLDL1KEEP
-	ADD R10<<0, R4, R11
-	FMOVQ -2(R11), F20
-	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
-	FMOVQ 2(R11), F19
-	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	FMOVQ 0(R11), F19
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	WORD $0x4e792e94 // sqsub v20.8h, v20.8h, v25.8h
-	WORD $0x4e7b6e94 // smin v20.8h, v20.8h, v27.8h
-	WORD $0x4e748694 // add v20.8h, v20.8h, v20.8h
-	WORD $0x2e7ac293 // umull v19.4s, v20.4h, v26.4h
-	WORD $0x6e7ac292 // umull2 v18.4s, v20.8h, v26.8h
-	WORD $0x4e525a74 // uzp2 v20.8h, v19.8h, v18.8h
-	ADD R10<<0, R2, R12
-	FMOVQ 0(R12), F19
-	WORD $0x4e730e93 // sqadd v19.8h, v20.8h, v19.8h
-	ADD R10<<0, R3, R13
-	FMOVQ F19, 0(R13)
-	WORD $0x4e3f1e94 // and v20.16b, v20.16b, v31.16b
-	ADD R10<<0, R1, R14
-	FMOVQ 0(R14), F19
-	WORD $0x4e730e94 // sqadd v20.8h, v20.8h, v19.8h
-	ADD R10<<0, R5, R15
-	FMOVQ F20, 0(R15)
-	WORD $0x4e746f18 // smin v24.8h, v24.8h, v20.8h
-	FMOVQ 14(R11), F20
-	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
-	FMOVQ 18(R11), F19
-	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	FMOVQ 16(R11), F19
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	WORD $0x4e792e94 // sqsub v20.8h, v20.8h, v25.8h
-	WORD $0x4e7b6e94 // smin v20.8h, v20.8h, v27.8h
-	WORD $0x4e748694 // add v20.8h, v20.8h, v20.8h
-	WORD $0x2e7ac293 // umull v19.4s, v20.4h, v26.4h
-	WORD $0x6e7ac292 // umull2 v18.4s, v20.8h, v26.8h
-	WORD $0x4e525a74 // uzp2 v20.8h, v19.8h, v18.8h
-	FMOVQ 16(R12), F19
-	WORD $0x4e730e93 // sqadd v19.8h, v20.8h, v19.8h
-	FMOVQ F19, 16(R13)
-	WORD $0x4e3f1e94 // and v20.16b, v20.16b, v31.16b
-	FMOVQ 16(R14), F19
-	WORD $0x4e730e94 // sqadd v20.8h, v20.8h, v19.8h
-	FMOVQ F20, 16(R15)
-	WORD $0x4e746ef7 // smin v23.8h, v23.8h, v20.8h
-	FMOVQ 30(R11), F20
-	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
-	FMOVQ 34(R11), F19
-	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	FMOVQ 32(R11), F19
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	WORD $0x4e792e94 // sqsub v20.8h, v20.8h, v25.8h
-	WORD $0x4e7b6e94 // smin v20.8h, v20.8h, v27.8h
-	WORD $0x4e748694 // add v20.8h, v20.8h, v20.8h
-	WORD $0x2e7ac293 // umull v19.4s, v20.4h, v26.4h
-	WORD $0x6e7ac292 // umull2 v18.4s, v20.8h, v26.8h
-	WORD $0x4e525a74 // uzp2 v20.8h, v19.8h, v18.8h
-	FMOVQ 32(R12), F19
-	WORD $0x4e730e93 // sqadd v19.8h, v20.8h, v19.8h
-	FMOVQ F19, 32(R13)
-	WORD $0x4e3f1e94 // and v20.16b, v20.16b, v31.16b
-	FMOVQ 32(R14), F19
-	WORD $0x4e730e94 // sqadd v20.8h, v20.8h, v19.8h
-	FMOVQ F20, 32(R15)
-	WORD $0x4e746ed6 // smin v22.8h, v22.8h, v20.8h
-	FMOVQ 46(R11), F20
-	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
-	FMOVQ 50(R11), F19
-	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	FMOVQ 48(R11), F19
-	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
-	WORD $0x4e792e94 // sqsub v20.8h, v20.8h, v25.8h
-	WORD $0x4e7b6e94 // smin v20.8h, v20.8h, v27.8h
-	WORD $0x4e748694 // add v20.8h, v20.8h, v20.8h
-	WORD $0x2e7ac293 // umull v19.4s, v20.4h, v26.4h
-	WORD $0x6e7ac292 // umull2 v18.4s, v20.8h, v26.8h
-	WORD $0x4e525a74 // uzp2 v20.8h, v19.8h, v18.8h
-	FMOVQ 48(R12), F19
-	WORD $0x4e730e93 // sqadd v19.8h, v20.8h, v19.8h
-	FMOVQ F19, 48(R13)
-	WORD $0x4e3f1e94 // and v20.16b, v20.16b, v31.16b
-	FMOVQ 48(R14), F19
-	WORD $0x4e730e94 // sqadd v20.8h, v20.8h, v19.8h
-	FMOVQ F20, 48(R15)
-	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
-	ADD $64, R10
-	CMP R7, R10
-	BLT l2
-	WORD $0x4e766f18 // smin v24.8h, v24.8h, v22.8h
-	WORD $0x4e756ef7 // smin v23.8h, v23.8h, v21.8h
+	WORD $0x4d40c55a // ld1r {v26.8h}, [x10]
+	PRFM (R7), PLDL1KEEP
+	FMOVQ -2(R3), F25
+	WORD $0x4e790fd9 // sqadd v25.8h, v30.8h, v25.8h
+	FMOVQ 2(R3), F24
+	WORD $0x4e780fb8 // sqadd v24.8h, v29.8h, v24.8h
+	WORD $0x4e786f39 // smin v25.8h, v25.8h, v24.8h
+	FMOVQ 0(R3), F24
+	WORD $0x4e786f39 // smin v25.8h, v25.8h, v24.8h
+	WORD $0x4e7a2f39 // sqsub v25.8h, v25.8h, v26.8h
+	WORD $0x4e7c6f39 // smin v25.8h, v25.8h, v28.8h
+	WORD $0x4e798739 // add v25.8h, v25.8h, v25.8h
+	WORD $0x2e7bc338 // umull v24.4s, v25.4h, v27.4h
+	WORD $0x6e7bc337 // umull2 v23.4s, v25.8h, v27.8h
+	WORD $0x4e575b19 // uzp2 v25.8h, v24.8h, v23.8h
+	FMOVQ 0(R1), F24
+	WORD $0x4e780f38 // sqadd v24.8h, v25.8h, v24.8h
+	WORD $0x4e3f1f39 // and v25.16b, v25.16b, v31.16b
+	FMOVQ 0(R0), F23
+	WORD $0x4e770f39 // sqadd v25.8h, v25.8h, v23.8h
+	FMOVQ F24, 0(R2)
+	FMOVQ F25, 0(R4)
+	FMOVQ 14(R3), F24
+	WORD $0x4e780fd8 // sqadd v24.8h, v30.8h, v24.8h
+	FMOVQ 18(R3), F23
+	WORD $0x4e770fb7 // sqadd v23.8h, v29.8h, v23.8h
 	WORD $0x4e776f18 // smin v24.8h, v24.8h, v23.8h
-	WORD $0x6e71ab1d // uminv h29, v24.8h
-	ADD R7<<0, R5, R10
-	FMOVS F29, 4(R10)
-	MOVD stride+72(FP), R11
+	FMOVQ 16(R3), F23
+	WORD $0x4e776f18 // smin v24.8h, v24.8h, v23.8h
+	WORD $0x4e7a2f18 // sqsub v24.8h, v24.8h, v26.8h
+	WORD $0x4e7c6f18 // smin v24.8h, v24.8h, v28.8h
+	WORD $0x4e788718 // add v24.8h, v24.8h, v24.8h
+	WORD $0x2e7bc317 // umull v23.4s, v24.4h, v27.4h
+	WORD $0x6e7bc316 // umull2 v22.4s, v24.8h, v27.8h
+	WORD $0x4e565af8 // uzp2 v24.8h, v23.8h, v22.8h
+	FMOVQ 16(R1), F23
+	WORD $0x4e770f17 // sqadd v23.8h, v24.8h, v23.8h
+	WORD $0x4e3f1f18 // and v24.16b, v24.16b, v31.16b
+	FMOVQ 16(R0), F22
+	WORD $0x4e760f18 // sqadd v24.8h, v24.8h, v22.8h
+	FMOVQ F23, 16(R2)
+	FMOVQ F24, 16(R4)
+	FMOVQ 30(R3), F23
+	WORD $0x4e770fd7 // sqadd v23.8h, v30.8h, v23.8h
+	FMOVQ 34(R3), F22
+	WORD $0x4e760fb6 // sqadd v22.8h, v29.8h, v22.8h
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ 32(R3), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	WORD $0x4e7a2ef7 // sqsub v23.8h, v23.8h, v26.8h
+	WORD $0x4e7c6ef7 // smin v23.8h, v23.8h, v28.8h
+	WORD $0x4e7786f7 // add v23.8h, v23.8h, v23.8h
+	WORD $0x2e7bc2f6 // umull v22.4s, v23.4h, v27.4h
+	WORD $0x6e7bc2f5 // umull2 v21.4s, v23.8h, v27.8h
+	WORD $0x4e555ad7 // uzp2 v23.8h, v22.8h, v21.8h
+	FMOVQ 32(R1), F22
+	WORD $0x4e760ef6 // sqadd v22.8h, v23.8h, v22.8h
+	WORD $0x4e3f1ef7 // and v23.16b, v23.16b, v31.16b
+	FMOVQ 32(R0), F21
+	WORD $0x4e750ef7 // sqadd v23.8h, v23.8h, v21.8h
+	FMOVQ F22, 32(R2)
+	FMOVQ F23, 32(R4)
+	FMOVQ 46(R3), F22
+	WORD $0x4e760fd6 // sqadd v22.8h, v30.8h, v22.8h
+	FMOVQ 50(R3), F21
+	WORD $0x4e750fb5 // sqadd v21.8h, v29.8h, v21.8h
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	FMOVQ 48(R3), F21
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	WORD $0x4e7a2ed6 // sqsub v22.8h, v22.8h, v26.8h
+	WORD $0x4e7c6ed6 // smin v22.8h, v22.8h, v28.8h
+	WORD $0x4e7686d6 // add v22.8h, v22.8h, v22.8h
+	WORD $0x2e7bc2d5 // umull v21.4s, v22.4h, v27.4h
+	WORD $0x6e7bc2d4 // umull2 v20.4s, v22.8h, v27.8h
+	WORD $0x4e545ab6 // uzp2 v22.8h, v21.8h, v20.8h
+	FMOVQ 48(R1), F21
+	WORD $0x4e750ed5 // sqadd v21.8h, v22.8h, v21.8h
+	WORD $0x4e3f1ed6 // and v22.16b, v22.16b, v31.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4e740ed6 // sqadd v22.8h, v22.8h, v20.8h
+	FMOVQ F21, 48(R2)
+	FMOVQ F22, 48(R4)
+	CMP $64, R6
+	BEQ l4
+	MOVD $64, R10
+
+l3:
+	ADD R10<<0, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R10<<0, R3, R11
+	FMOVQ -2(R11), F21
+	WORD $0x4e750fd5 // sqadd v21.8h, v30.8h, v21.8h
+	FMOVQ 2(R11), F20
+	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	FMOVQ 0(R11), F20
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	WORD $0x4e7a2eb5 // sqsub v21.8h, v21.8h, v26.8h
+	WORD $0x4e7c6eb5 // smin v21.8h, v21.8h, v28.8h
+	WORD $0x4e7586b5 // add v21.8h, v21.8h, v21.8h
+	WORD $0x2e7bc2b4 // umull v20.4s, v21.4h, v27.4h
+	WORD $0x6e7bc2b3 // umull2 v19.4s, v21.8h, v27.8h
+	WORD $0x4e535a95 // uzp2 v21.8h, v20.8h, v19.8h
+	ADD R10<<0, R1, R12
+	FMOVQ 0(R12), F20
+	WORD $0x4e740eb4 // sqadd v20.8h, v21.8h, v20.8h
+	WORD $0x4e3f1eb5 // and v21.16b, v21.16b, v31.16b
+	ADD R10<<0, R0, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e730eb5 // sqadd v21.8h, v21.8h, v19.8h
+	ADD R10<<0, R2, R14
+	FMOVQ F20, 0(R14)
+	ADD R10<<0, R4, R15
+	FMOVQ F21, 0(R15)
+	WORD $0x4e756f39 // smin v25.8h, v25.8h, v21.8h
+	FMOVQ 14(R11), F21
+	WORD $0x4e750fd5 // sqadd v21.8h, v30.8h, v21.8h
+	FMOVQ 18(R11), F20
+	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	FMOVQ 16(R11), F20
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	WORD $0x4e7a2eb5 // sqsub v21.8h, v21.8h, v26.8h
+	WORD $0x4e7c6eb5 // smin v21.8h, v21.8h, v28.8h
+	WORD $0x4e7586b5 // add v21.8h, v21.8h, v21.8h
+	WORD $0x2e7bc2b4 // umull v20.4s, v21.4h, v27.4h
+	WORD $0x6e7bc2b3 // umull2 v19.4s, v21.8h, v27.8h
+	WORD $0x4e535a95 // uzp2 v21.8h, v20.8h, v19.8h
+	FMOVQ 16(R12), F20
+	WORD $0x4e740eb4 // sqadd v20.8h, v21.8h, v20.8h
+	WORD $0x4e3f1eb5 // and v21.16b, v21.16b, v31.16b
+	FMOVQ 16(R13), F19
+	WORD $0x4e730eb5 // sqadd v21.8h, v21.8h, v19.8h
+	FMOVQ F20, 16(R14)
+	FMOVQ F21, 16(R15)
+	WORD $0x4e756f18 // smin v24.8h, v24.8h, v21.8h
+	FMOVQ 30(R11), F21
+	WORD $0x4e750fd5 // sqadd v21.8h, v30.8h, v21.8h
+	FMOVQ 34(R11), F20
+	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	FMOVQ 32(R11), F20
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	WORD $0x4e7a2eb5 // sqsub v21.8h, v21.8h, v26.8h
+	WORD $0x4e7c6eb5 // smin v21.8h, v21.8h, v28.8h
+	WORD $0x4e7586b5 // add v21.8h, v21.8h, v21.8h
+	WORD $0x2e7bc2b4 // umull v20.4s, v21.4h, v27.4h
+	WORD $0x6e7bc2b3 // umull2 v19.4s, v21.8h, v27.8h
+	WORD $0x4e535a95 // uzp2 v21.8h, v20.8h, v19.8h
+	FMOVQ 32(R12), F20
+	WORD $0x4e740eb4 // sqadd v20.8h, v21.8h, v20.8h
+	WORD $0x4e3f1eb5 // and v21.16b, v21.16b, v31.16b
+	FMOVQ 32(R13), F19
+	WORD $0x4e730eb5 // sqadd v21.8h, v21.8h, v19.8h
+	FMOVQ F20, 32(R14)
+	FMOVQ F21, 32(R15)
+	WORD $0x4e756ef7 // smin v23.8h, v23.8h, v21.8h
+	FMOVQ 46(R11), F21
+	WORD $0x4e750fd5 // sqadd v21.8h, v30.8h, v21.8h
+	FMOVQ 50(R11), F20
+	WORD $0x4e740fb4 // sqadd v20.8h, v29.8h, v20.8h
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	FMOVQ 48(R11), F20
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	WORD $0x4e7a2eb5 // sqsub v21.8h, v21.8h, v26.8h
+	WORD $0x4e7c6eb5 // smin v21.8h, v21.8h, v28.8h
+	WORD $0x4e7586b5 // add v21.8h, v21.8h, v21.8h
+	WORD $0x2e7bc2b4 // umull v20.4s, v21.4h, v27.4h
+	WORD $0x6e7bc2b3 // umull2 v19.4s, v21.8h, v27.8h
+	WORD $0x4e535a95 // uzp2 v21.8h, v20.8h, v19.8h
+	FMOVQ 48(R12), F20
+	WORD $0x4e740eb4 // sqadd v20.8h, v21.8h, v20.8h
+	WORD $0x4e3f1eb5 // and v21.16b, v21.16b, v31.16b
+	FMOVQ 48(R13), F19
+	WORD $0x4e730eb5 // sqadd v21.8h, v21.8h, v19.8h
+	FMOVQ F20, 48(R14)
+	FMOVQ F21, 48(R15)
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	ADD $64, R10
+	CMP R6, R10
+	BLT l3
+
+l4:
+	WORD $0x4e776f39 // smin v25.8h, v25.8h, v23.8h
+	WORD $0x4e766f18 // smin v24.8h, v24.8h, v22.8h
+	WORD $0x4e786f39 // smin v25.8h, v25.8h, v24.8h
+	WORD $0x6e71ab3e // uminv h30, v25.8h
+	ADD R6<<0, R4, R10
+	FMOVS F30, 4(R10)
+	MOVD inPitch+96(FP), R11
+	ADD R11, R0
+	MOVD inPitch+96(FP), R11
+	ADD R11, R7
+	MOVD basePitch+104(FP), R11
 	ADD R11, R1
-	MOVD stride+72(FP), R11
+	MOVD outPitch+112(FP), R11
 	ADD R11, R2
-	MOVD stride+72(FP), R11
-	ADD R11, R3
-	MOVD stride+72(FP), R11
-	ADD R11, R8
-	MOVD stride+72(FP), R11
-	ADD R11, R9
-	MOVD linkStride+80(FP), R11
-	ADD R11, R6
-	ADD R7<<0, R4, R11
-	ADD $64, R11, R4
-	ADD $64, R10, R5
-	SUBS $1, R0
+	MOVD linkPitch+120(FP), R11
+	ADD R11, R5
+	ADD R6<<0, R3, R11
+	ADD $64, R11, R3
+	ADD $64, R10, R4
+	SUBS $1, R9
+	BNE l2
+	MOVD inTurn+128(FP), R9
+	ADD R9, R0
+	MOVD inTurn+128(FP), R9
+	ADD R9, R7
+	MOVD baseTurn+136(FP), R9
+	ADD R9, R1
+	MOVD outTurn+144(FP), R9
+	ADD R9, R2
+	MOVD linkTurn+152(FP), R9
+	ADD R9, R5
+	MOVD R4, R9
+	MOVD R3, R4
+	MOVD R9, R3
+	MOVD beliefTurn+160(FP), R9
+	ADD R9, R3
+	MOVD beliefTurn+160(FP), R9
+	ADD R9, R4
+	SUBS $1, R8
 	BNE l1
 	RET
 
-// func advanceSoftNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, chains int, size int, stride int, linkStride int, ahead int, carry int)
-TEXT ·advanceSoftNEON(SB), NOSPLIT, $0-104
+// func advanceSoftNEON(in *int16, base *int16, out *int16, beliefs *int16, next *int16, links *uint8, couplings *uint32, sites int, chains int, size int, ahead int, carry int, inPitch int, basePitch int, outPitch int, linkPitch int, inTurn int, baseTurn int, outTurn int, linkTurn int, beliefTurn int)
+TEXT ·advanceSoftNEON(SB), NOSPLIT, $0-168
 	MOVD $constants<>(SB), R0
 	MOVD in+0(FP), R1
 	MOVD base+8(FP), R2
@@ -177,346 +272,486 @@ TEXT ·advanceSoftNEON(SB), NOSPLIT, $0-104
 	MOVD beliefs+24(FP), R4
 	MOVD next+32(FP), R5
 	MOVD links+40(FP), R6
-	MOVD size+64(FP), R7
-	MOVD ahead+88(FP), R8
-	MOVD ahead+88(FP), R9
+	MOVD size+72(FP), R7
+	MOVD ahead+80(FP), R8
 	ADD R1, R8
-	ADD R2, R9
-	MOVD carry+96(FP), R10
-	FMOVD R10, F31
+	MOVD carry+88(FP), R9
+	FMOVD R9, F31
 	WORD $0x4e0207ff // dup v31.8h, v31.h[0]
 	WORD $0x6f00e41e // movi v30.2d, #0
-	FLDPQ 0(R0), (F29, F28)
-	MOVD chains+56(FP), R0
+	FMOVQ 0(R0), F29
+	MOVD sites+56(FP), R0
 
-l3:
+l5:
+	MOVD chains+64(FP), R9
+
+l6:
 	MOVBU 0(R6), R10
 	LSL $4, R10
 	MOVD couplings+48(FP), R11
 	ADD R11, R10
-	WORD $0x4d40c95b // ld1r {v27.4s}, [x10]
+	WORD $0x4d40c95c // ld1r {v28.4s}, [x10]
 	ADD $4, R10, R11
-	WORD $0x4d40c97a // ld1r {v26.4s}, [x11]
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	ADD $8, R10, R11
-	WORD $0x4d40c979 // ld1r {v25.4s}, [x11]
+	WORD $0x4d40c97a // ld1r {v26.4s}, [x11]
 	ADD $12, R10, R10
-	WORD $0x4d40c958 // ld1r {v24.4s}, [x10]
+	WORD $0x4d40c959 // ld1r {v25.4s}, [x10]
 	ADD R7<<0, R4, R10
 	ADD $4, R10, R10
-	WORD $0x4d40c557 // ld1r {v23.8h}, [x10]
-	VMOV V29.B16, V22.B16
-	VMOV V29.B16, V21.B16
-	VMOV V29.B16, V20.B16
-	VMOV V29.B16, V19.B16
-	MOVD ZR, R10
-
-l4:
-	ADD R10<<0, R8, R11
-	PRFM (R11), PLDL1KEEP
-	ADD R10<<0, R9, R11
-	PRFM (R11), PLDL1KEEP
-	ADD R10<<0, R4, R11
-	FMOVQ -2(R11), F18
-	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
-	FMOVQ 2(R11), F17
-	WORD $0x4e710f51 // sqadd v17.8h, v26.8h, v17.8h
-	WORD $0x4e716650 // smax v16.8h, v18.8h, v17.8h
-	WORD $0x4e716e52 // smin v18.8h, v18.8h, v17.8h
-	WORD $0x6e728610 // sub v16.8h, v16.8h, v18.8h
-	WORD $0x6e702f90 // uqsub v16.8h, v28.8h, v16.8h
-	WORD $0x4e709e10 // mul v16.8h, v16.8h, v16.8h
-	WORD $0x6f160610 // ushr v16.8h, v16.8h, #10
-	WORD $0x6e708652 // sub v18.8h, v18.8h, v16.8h
-	FMOVQ 0(R11), F17
-	WORD $0x4e716651 // smax v17.8h, v18.8h, v17.8h
-	FMOVQ 0(R11), F16
-	WORD $0x4e706e52 // smin v18.8h, v18.8h, v16.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e772e52 // sqsub v18.8h, v18.8h, v23.8h
-	WORD $0x4e796651 // smax v17.8h, v18.8h, v25.8h
-	WORD $0x4e796e52 // smin v18.8h, v18.8h, v25.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e7e6652 // smax v18.8h, v18.8h, v30.8h
-	WORD $0x4e728652 // add v18.8h, v18.8h, v18.8h
-	WORD $0x2e78c251 // umull v17.4s, v18.4h, v24.4h
-	WORD $0x6e78c250 // umull2 v16.4s, v18.8h, v24.8h
-	WORD $0x4e505a32 // uzp2 v18.8h, v17.8h, v16.8h
-	ADD R10<<0, R2, R11
-	FMOVQ 0(R11), F17
-	WORD $0x4e710e51 // sqadd v17.8h, v18.8h, v17.8h
-	ADD R10<<0, R3, R11
-	FMOVQ F17, 0(R11)
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	ADD R10<<0, R1, R11
-	FMOVQ 0(R11), F17
-	WORD $0x4e710e52 // sqadd v18.8h, v18.8h, v17.8h
-	ADD R10<<0, R5, R11
-	FMOVQ F18, 0(R11)
-	WORD $0x4e7266d1 // smax v17.8h, v22.8h, v18.8h
-	WORD $0x4e726ed6 // smin v22.8h, v22.8h, v18.8h
-	WORD $0x6e768631 // sub v17.8h, v17.8h, v22.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e7186d6 // sub v22.8h, v22.8h, v17.8h
-	TST R10, R10
-	BNE l5
-	VMOV V18.B16, V22.B16
-
-l5:
-	ADD R10<<0, R4, R11
-	FMOVQ 14(R11), F18
-	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
-	FMOVQ 18(R11), F17
-	WORD $0x4e710f51 // sqadd v17.8h, v26.8h, v17.8h
-	WORD $0x4e716650 // smax v16.8h, v18.8h, v17.8h
-	WORD $0x4e716e52 // smin v18.8h, v18.8h, v17.8h
-	WORD $0x6e728610 // sub v16.8h, v16.8h, v18.8h
-	WORD $0x6e702f90 // uqsub v16.8h, v28.8h, v16.8h
-	WORD $0x4e709e10 // mul v16.8h, v16.8h, v16.8h
-	WORD $0x6f160610 // ushr v16.8h, v16.8h, #10
-	WORD $0x6e708652 // sub v18.8h, v18.8h, v16.8h
-	FMOVQ 16(R11), F17
-	WORD $0x4e716651 // smax v17.8h, v18.8h, v17.8h
-	FMOVQ 16(R11), F16
-	WORD $0x4e706e52 // smin v18.8h, v18.8h, v16.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e772e52 // sqsub v18.8h, v18.8h, v23.8h
-	WORD $0x4e796651 // smax v17.8h, v18.8h, v25.8h
-	WORD $0x4e796e52 // smin v18.8h, v18.8h, v25.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e7e6652 // smax v18.8h, v18.8h, v30.8h
-	WORD $0x4e728652 // add v18.8h, v18.8h, v18.8h
-	WORD $0x2e78c251 // umull v17.4s, v18.4h, v24.4h
-	WORD $0x6e78c250 // umull2 v16.4s, v18.8h, v24.8h
-	WORD $0x4e505a32 // uzp2 v18.8h, v17.8h, v16.8h
-	ADD R10<<0, R2, R11
-	FMOVQ 16(R11), F17
-	WORD $0x4e710e51 // sqadd v17.8h, v18.8h, v17.8h
-	ADD R10<<0, R3, R11
-	FMOVQ F17, 16(R11)
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	ADD R10<<0, R1, R11
-	FMOVQ 16(R11), F17
-	WORD $0x4e710e52 // sqadd v18.8h, v18.8h, v17.8h
-	ADD R10<<0, R5, R11
-	FMOVQ F18, 16(R11)
-	WORD $0x4e7266b1 // smax v17.8h, v21.8h, v18.8h
-	WORD $0x4e726eb5 // smin v21.8h, v21.8h, v18.8h
-	WORD $0x6e758631 // sub v17.8h, v17.8h, v21.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e7186b5 // sub v21.8h, v21.8h, v17.8h
-	TST R10, R10
-	BNE l6
-	VMOV V18.B16, V21.B16
-
-l6:
-	ADD R10<<0, R4, R11
-	FMOVQ 30(R11), F18
-	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
-	FMOVQ 34(R11), F17
-	WORD $0x4e710f51 // sqadd v17.8h, v26.8h, v17.8h
-	WORD $0x4e716650 // smax v16.8h, v18.8h, v17.8h
-	WORD $0x4e716e52 // smin v18.8h, v18.8h, v17.8h
-	WORD $0x6e728610 // sub v16.8h, v16.8h, v18.8h
-	WORD $0x6e702f90 // uqsub v16.8h, v28.8h, v16.8h
-	WORD $0x4e709e10 // mul v16.8h, v16.8h, v16.8h
-	WORD $0x6f160610 // ushr v16.8h, v16.8h, #10
-	WORD $0x6e708652 // sub v18.8h, v18.8h, v16.8h
-	FMOVQ 32(R11), F17
-	WORD $0x4e716651 // smax v17.8h, v18.8h, v17.8h
-	FMOVQ 32(R11), F16
-	WORD $0x4e706e52 // smin v18.8h, v18.8h, v16.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e772e52 // sqsub v18.8h, v18.8h, v23.8h
-	WORD $0x4e796651 // smax v17.8h, v18.8h, v25.8h
-	WORD $0x4e796e52 // smin v18.8h, v18.8h, v25.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e7e6652 // smax v18.8h, v18.8h, v30.8h
-	WORD $0x4e728652 // add v18.8h, v18.8h, v18.8h
-	WORD $0x2e78c251 // umull v17.4s, v18.4h, v24.4h
-	WORD $0x6e78c250 // umull2 v16.4s, v18.8h, v24.8h
-	WORD $0x4e505a32 // uzp2 v18.8h, v17.8h, v16.8h
-	ADD R10<<0, R2, R11
-	FMOVQ 32(R11), F17
-	WORD $0x4e710e51 // sqadd v17.8h, v18.8h, v17.8h
-	ADD R10<<0, R3, R11
-	FMOVQ F17, 32(R11)
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	ADD R10<<0, R1, R11
-	FMOVQ 32(R11), F17
-	WORD $0x4e710e52 // sqadd v18.8h, v18.8h, v17.8h
-	ADD R10<<0, R5, R11
-	FMOVQ F18, 32(R11)
-	WORD $0x4e726691 // smax v17.8h, v20.8h, v18.8h
+	WORD $0x4d40c558 // ld1r {v24.8h}, [x10]
+	PRFM (R8), PLDL1KEEP
+	FMOVQ -2(R4), F23
+	WORD $0x4e770f97 // sqadd v23.8h, v28.8h, v23.8h
+	FMOVQ 2(R4), F22
+	WORD $0x4e760f76 // sqadd v22.8h, v27.8h, v22.8h
+	WORD $0x4e7666f5 // smax v21.8h, v23.8h, v22.8h
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	WORD $0x6e7786b5 // sub v21.8h, v21.8h, v23.8h
+	WORD $0x6e752fb5 // uqsub v21.8h, v29.8h, v21.8h
+	WORD $0x4e759eb5 // mul v21.8h, v21.8h, v21.8h
+	WORD $0x6f1606b5 // ushr v21.8h, v21.8h, #10
+	WORD $0x6e7586f7 // sub v23.8h, v23.8h, v21.8h
+	FMOVQ 0(R4), F22
+	WORD $0x4e7666f6 // smax v22.8h, v23.8h, v22.8h
+	FMOVQ 0(R4), F21
+	WORD $0x4e756ef7 // smin v23.8h, v23.8h, v21.8h
+	WORD $0x6e7786d6 // sub v22.8h, v22.8h, v23.8h
+	WORD $0x6e762fb6 // uqsub v22.8h, v29.8h, v22.8h
+	WORD $0x4e769ed6 // mul v22.8h, v22.8h, v22.8h
+	WORD $0x6f1606d6 // ushr v22.8h, v22.8h, #10
+	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
+	WORD $0x4e782ef7 // sqsub v23.8h, v23.8h, v24.8h
+	WORD $0x4e7a66f6 // smax v22.8h, v23.8h, v26.8h
+	WORD $0x4e7a6ef7 // smin v23.8h, v23.8h, v26.8h
+	WORD $0x6e7786d6 // sub v22.8h, v22.8h, v23.8h
+	WORD $0x6e762fb6 // uqsub v22.8h, v29.8h, v22.8h
+	WORD $0x4e769ed6 // mul v22.8h, v22.8h, v22.8h
+	WORD $0x6f1606d6 // ushr v22.8h, v22.8h, #10
+	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
+	WORD $0x4e7e66f7 // smax v23.8h, v23.8h, v30.8h
+	WORD $0x4e7786f7 // add v23.8h, v23.8h, v23.8h
+	WORD $0x2e79c2f6 // umull v22.4s, v23.4h, v25.4h
+	WORD $0x6e79c2f5 // umull2 v21.4s, v23.8h, v25.8h
+	WORD $0x4e555ad7 // uzp2 v23.8h, v22.8h, v21.8h
+	FMOVQ 0(R2), F22
+	WORD $0x4e760ef6 // sqadd v22.8h, v23.8h, v22.8h
+	WORD $0x4e3f1ef7 // and v23.16b, v23.16b, v31.16b
+	FMOVQ 0(R1), F21
+	WORD $0x4e750ef7 // sqadd v23.8h, v23.8h, v21.8h
+	FMOVQ F22, 0(R3)
+	FMOVQ F23, 0(R5)
+	FMOVQ 14(R4), F22
+	WORD $0x4e760f96 // sqadd v22.8h, v28.8h, v22.8h
+	FMOVQ 18(R4), F21
+	WORD $0x4e750f75 // sqadd v21.8h, v27.8h, v21.8h
+	WORD $0x4e7566d4 // smax v20.8h, v22.8h, v21.8h
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	WORD $0x6e768694 // sub v20.8h, v20.8h, v22.8h
+	WORD $0x6e742fb4 // uqsub v20.8h, v29.8h, v20.8h
+	WORD $0x4e749e94 // mul v20.8h, v20.8h, v20.8h
+	WORD $0x6f160694 // ushr v20.8h, v20.8h, #10
+	WORD $0x6e7486d6 // sub v22.8h, v22.8h, v20.8h
+	FMOVQ 16(R4), F21
+	WORD $0x4e7566d5 // smax v21.8h, v22.8h, v21.8h
+	FMOVQ 16(R4), F20
+	WORD $0x4e746ed6 // smin v22.8h, v22.8h, v20.8h
+	WORD $0x6e7686b5 // sub v21.8h, v21.8h, v22.8h
+	WORD $0x6e752fb5 // uqsub v21.8h, v29.8h, v21.8h
+	WORD $0x4e759eb5 // mul v21.8h, v21.8h, v21.8h
+	WORD $0x6f1606b5 // ushr v21.8h, v21.8h, #10
+	WORD $0x6e7586d6 // sub v22.8h, v22.8h, v21.8h
+	WORD $0x4e782ed6 // sqsub v22.8h, v22.8h, v24.8h
+	WORD $0x4e7a66d5 // smax v21.8h, v22.8h, v26.8h
+	WORD $0x4e7a6ed6 // smin v22.8h, v22.8h, v26.8h
+	WORD $0x6e7686b5 // sub v21.8h, v21.8h, v22.8h
+	WORD $0x6e752fb5 // uqsub v21.8h, v29.8h, v21.8h
+	WORD $0x4e759eb5 // mul v21.8h, v21.8h, v21.8h
+	WORD $0x6f1606b5 // ushr v21.8h, v21.8h, #10
+	WORD $0x6e7586d6 // sub v22.8h, v22.8h, v21.8h
+	WORD $0x4e7e66d6 // smax v22.8h, v22.8h, v30.8h
+	WORD $0x4e7686d6 // add v22.8h, v22.8h, v22.8h
+	WORD $0x2e79c2d5 // umull v21.4s, v22.4h, v25.4h
+	WORD $0x6e79c2d4 // umull2 v20.4s, v22.8h, v25.8h
+	WORD $0x4e545ab6 // uzp2 v22.8h, v21.8h, v20.8h
+	FMOVQ 16(R2), F21
+	WORD $0x4e750ed5 // sqadd v21.8h, v22.8h, v21.8h
+	WORD $0x4e3f1ed6 // and v22.16b, v22.16b, v31.16b
+	FMOVQ 16(R1), F20
+	WORD $0x4e740ed6 // sqadd v22.8h, v22.8h, v20.8h
+	FMOVQ F21, 16(R3)
+	FMOVQ F22, 16(R5)
+	FMOVQ 30(R4), F21
+	WORD $0x4e750f95 // sqadd v21.8h, v28.8h, v21.8h
+	FMOVQ 34(R4), F20
+	WORD $0x4e740f74 // sqadd v20.8h, v27.8h, v20.8h
+	WORD $0x4e7466b3 // smax v19.8h, v21.8h, v20.8h
+	WORD $0x4e746eb5 // smin v21.8h, v21.8h, v20.8h
+	WORD $0x6e758673 // sub v19.8h, v19.8h, v21.8h
+	WORD $0x6e732fb3 // uqsub v19.8h, v29.8h, v19.8h
+	WORD $0x4e739e73 // mul v19.8h, v19.8h, v19.8h
+	WORD $0x6f160673 // ushr v19.8h, v19.8h, #10
+	WORD $0x6e7386b5 // sub v21.8h, v21.8h, v19.8h
+	FMOVQ 32(R4), F20
+	WORD $0x4e7466b4 // smax v20.8h, v21.8h, v20.8h
+	FMOVQ 32(R4), F19
+	WORD $0x4e736eb5 // smin v21.8h, v21.8h, v19.8h
+	WORD $0x6e758694 // sub v20.8h, v20.8h, v21.8h
+	WORD $0x6e742fb4 // uqsub v20.8h, v29.8h, v20.8h
+	WORD $0x4e749e94 // mul v20.8h, v20.8h, v20.8h
+	WORD $0x6f160694 // ushr v20.8h, v20.8h, #10
+	WORD $0x6e7486b5 // sub v21.8h, v21.8h, v20.8h
+	WORD $0x4e782eb5 // sqsub v21.8h, v21.8h, v24.8h
+	WORD $0x4e7a66b4 // smax v20.8h, v21.8h, v26.8h
+	WORD $0x4e7a6eb5 // smin v21.8h, v21.8h, v26.8h
+	WORD $0x6e758694 // sub v20.8h, v20.8h, v21.8h
+	WORD $0x6e742fb4 // uqsub v20.8h, v29.8h, v20.8h
+	WORD $0x4e749e94 // mul v20.8h, v20.8h, v20.8h
+	WORD $0x6f160694 // ushr v20.8h, v20.8h, #10
+	WORD $0x6e7486b5 // sub v21.8h, v21.8h, v20.8h
+	WORD $0x4e7e66b5 // smax v21.8h, v21.8h, v30.8h
+	WORD $0x4e7586b5 // add v21.8h, v21.8h, v21.8h
+	WORD $0x2e79c2b4 // umull v20.4s, v21.4h, v25.4h
+	WORD $0x6e79c2b3 // umull2 v19.4s, v21.8h, v25.8h
+	WORD $0x4e535a95 // uzp2 v21.8h, v20.8h, v19.8h
+	FMOVQ 32(R2), F20
+	WORD $0x4e740eb4 // sqadd v20.8h, v21.8h, v20.8h
+	WORD $0x4e3f1eb5 // and v21.16b, v21.16b, v31.16b
+	FMOVQ 32(R1), F19
+	WORD $0x4e730eb5 // sqadd v21.8h, v21.8h, v19.8h
+	FMOVQ F20, 32(R3)
+	FMOVQ F21, 32(R5)
+	FMOVQ 46(R4), F20
+	WORD $0x4e740f94 // sqadd v20.8h, v28.8h, v20.8h
+	FMOVQ 50(R4), F19
+	WORD $0x4e730f73 // sqadd v19.8h, v27.8h, v19.8h
+	WORD $0x4e736692 // smax v18.8h, v20.8h, v19.8h
+	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
+	WORD $0x6e748652 // sub v18.8h, v18.8h, v20.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728694 // sub v20.8h, v20.8h, v18.8h
+	FMOVQ 48(R4), F19
+	WORD $0x4e736693 // smax v19.8h, v20.8h, v19.8h
+	FMOVQ 48(R4), F18
 	WORD $0x4e726e94 // smin v20.8h, v20.8h, v18.8h
-	WORD $0x6e748631 // sub v17.8h, v17.8h, v20.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718694 // sub v20.8h, v20.8h, v17.8h
-	TST R10, R10
-	BNE l7
-	VMOV V18.B16, V20.B16
+	WORD $0x6e748673 // sub v19.8h, v19.8h, v20.8h
+	WORD $0x6e732fb3 // uqsub v19.8h, v29.8h, v19.8h
+	WORD $0x4e739e73 // mul v19.8h, v19.8h, v19.8h
+	WORD $0x6f160673 // ushr v19.8h, v19.8h, #10
+	WORD $0x6e738694 // sub v20.8h, v20.8h, v19.8h
+	WORD $0x4e782e94 // sqsub v20.8h, v20.8h, v24.8h
+	WORD $0x4e7a6693 // smax v19.8h, v20.8h, v26.8h
+	WORD $0x4e7a6e94 // smin v20.8h, v20.8h, v26.8h
+	WORD $0x6e748673 // sub v19.8h, v19.8h, v20.8h
+	WORD $0x6e732fb3 // uqsub v19.8h, v29.8h, v19.8h
+	WORD $0x4e739e73 // mul v19.8h, v19.8h, v19.8h
+	WORD $0x6f160673 // ushr v19.8h, v19.8h, #10
+	WORD $0x6e738694 // sub v20.8h, v20.8h, v19.8h
+	WORD $0x4e7e6694 // smax v20.8h, v20.8h, v30.8h
+	WORD $0x4e748694 // add v20.8h, v20.8h, v20.8h
+	WORD $0x2e79c293 // umull v19.4s, v20.4h, v25.4h
+	WORD $0x6e79c292 // umull2 v18.4s, v20.8h, v25.8h
+	WORD $0x4e525a74 // uzp2 v20.8h, v19.8h, v18.8h
+	FMOVQ 48(R2), F19
+	WORD $0x4e730e93 // sqadd v19.8h, v20.8h, v19.8h
+	WORD $0x4e3f1e94 // and v20.16b, v20.16b, v31.16b
+	FMOVQ 48(R1), F18
+	WORD $0x4e720e94 // sqadd v20.8h, v20.8h, v18.8h
+	FMOVQ F19, 48(R3)
+	FMOVQ F20, 48(R5)
+	CMP $64, R7
+	BEQ l8
+	MOVD $64, R10
 
 l7:
+	ADD R10<<0, R8, R11
+	PRFM (R11), PLDL1KEEP
 	ADD R10<<0, R4, R11
-	FMOVQ 46(R11), F18
+	FMOVQ -2(R11), F19
+	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
+	FMOVQ 2(R11), F18
 	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
-	FMOVQ 50(R11), F17
-	WORD $0x4e710f51 // sqadd v17.8h, v26.8h, v17.8h
-	WORD $0x4e716650 // smax v16.8h, v18.8h, v17.8h
-	WORD $0x4e716e52 // smin v18.8h, v18.8h, v17.8h
-	WORD $0x6e728610 // sub v16.8h, v16.8h, v18.8h
-	WORD $0x6e702f90 // uqsub v16.8h, v28.8h, v16.8h
-	WORD $0x4e709e10 // mul v16.8h, v16.8h, v16.8h
-	WORD $0x6f160610 // ushr v16.8h, v16.8h, #10
-	WORD $0x6e708652 // sub v18.8h, v18.8h, v16.8h
-	FMOVQ 48(R11), F17
-	WORD $0x4e716651 // smax v17.8h, v18.8h, v17.8h
-	FMOVQ 48(R11), F16
-	WORD $0x4e706e52 // smin v18.8h, v18.8h, v16.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e772e52 // sqsub v18.8h, v18.8h, v23.8h
-	WORD $0x4e796651 // smax v17.8h, v18.8h, v25.8h
-	WORD $0x4e796e52 // smin v18.8h, v18.8h, v25.8h
-	WORD $0x6e728631 // sub v17.8h, v17.8h, v18.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
-	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
-	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
-	WORD $0x6e718652 // sub v18.8h, v18.8h, v17.8h
-	WORD $0x4e7e6652 // smax v18.8h, v18.8h, v30.8h
-	WORD $0x4e728652 // add v18.8h, v18.8h, v18.8h
-	WORD $0x2e78c251 // umull v17.4s, v18.4h, v24.4h
-	WORD $0x6e78c250 // umull2 v16.4s, v18.8h, v24.8h
-	WORD $0x4e505a32 // uzp2 v18.8h, v17.8h, v16.8h
-	ADD R10<<0, R2, R11
-	FMOVQ 48(R11), F17
-	WORD $0x4e710e51 // sqadd v17.8h, v18.8h, v17.8h
-	ADD R10<<0, R3, R11
-	FMOVQ F17, 48(R11)
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	ADD R10<<0, R1, R11
-	FMOVQ 48(R11), F17
-	WORD $0x4e710e52 // sqadd v18.8h, v18.8h, v17.8h
-	ADD R10<<0, R5, R11
-	FMOVQ F18, 48(R11)
 	WORD $0x4e726671 // smax v17.8h, v19.8h, v18.8h
 	WORD $0x4e726e73 // smin v19.8h, v19.8h, v18.8h
 	WORD $0x6e738631 // sub v17.8h, v17.8h, v19.8h
-	WORD $0x6e712f91 // uqsub v17.8h, v28.8h, v17.8h
+	WORD $0x6e712fb1 // uqsub v17.8h, v29.8h, v17.8h
 	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
 	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
 	WORD $0x6e718673 // sub v19.8h, v19.8h, v17.8h
-	TST R10, R10
-	BNE l8
-	VMOV V18.B16, V19.B16
-
-l8:
+	FMOVQ 0(R11), F18
+	WORD $0x4e726672 // smax v18.8h, v19.8h, v18.8h
+	FMOVQ 0(R11), F17
+	WORD $0x4e716e73 // smin v19.8h, v19.8h, v17.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e782e73 // sqsub v19.8h, v19.8h, v24.8h
+	WORD $0x4e7a6672 // smax v18.8h, v19.8h, v26.8h
+	WORD $0x4e7a6e73 // smin v19.8h, v19.8h, v26.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e7e6673 // smax v19.8h, v19.8h, v30.8h
+	WORD $0x4e738673 // add v19.8h, v19.8h, v19.8h
+	WORD $0x2e79c272 // umull v18.4s, v19.4h, v25.4h
+	WORD $0x6e79c271 // umull2 v17.4s, v19.8h, v25.8h
+	WORD $0x4e515a53 // uzp2 v19.8h, v18.8h, v17.8h
+	ADD R10<<0, R2, R12
+	FMOVQ 0(R12), F18
+	WORD $0x4e720e72 // sqadd v18.8h, v19.8h, v18.8h
+	WORD $0x4e3f1e73 // and v19.16b, v19.16b, v31.16b
+	ADD R10<<0, R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e710e73 // sqadd v19.8h, v19.8h, v17.8h
+	ADD R10<<0, R3, R14
+	FMOVQ F18, 0(R14)
+	ADD R10<<0, R5, R15
+	FMOVQ F19, 0(R15)
+	WORD $0x4e7366f2 // smax v18.8h, v23.8h, v19.8h
+	WORD $0x4e736ef7 // smin v23.8h, v23.8h, v19.8h
+	WORD $0x6e778652 // sub v18.8h, v18.8h, v23.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e7286f7 // sub v23.8h, v23.8h, v18.8h
+	FMOVQ 14(R11), F19
+	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
+	FMOVQ 18(R11), F18
+	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
+	WORD $0x4e726671 // smax v17.8h, v19.8h, v18.8h
+	WORD $0x4e726e73 // smin v19.8h, v19.8h, v18.8h
+	WORD $0x6e738631 // sub v17.8h, v17.8h, v19.8h
+	WORD $0x6e712fb1 // uqsub v17.8h, v29.8h, v17.8h
+	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
+	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
+	WORD $0x6e718673 // sub v19.8h, v19.8h, v17.8h
+	FMOVQ 16(R11), F18
+	WORD $0x4e726672 // smax v18.8h, v19.8h, v18.8h
+	FMOVQ 16(R11), F17
+	WORD $0x4e716e73 // smin v19.8h, v19.8h, v17.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e782e73 // sqsub v19.8h, v19.8h, v24.8h
+	WORD $0x4e7a6672 // smax v18.8h, v19.8h, v26.8h
+	WORD $0x4e7a6e73 // smin v19.8h, v19.8h, v26.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e7e6673 // smax v19.8h, v19.8h, v30.8h
+	WORD $0x4e738673 // add v19.8h, v19.8h, v19.8h
+	WORD $0x2e79c272 // umull v18.4s, v19.4h, v25.4h
+	WORD $0x6e79c271 // umull2 v17.4s, v19.8h, v25.8h
+	WORD $0x4e515a53 // uzp2 v19.8h, v18.8h, v17.8h
+	FMOVQ 16(R12), F18
+	WORD $0x4e720e72 // sqadd v18.8h, v19.8h, v18.8h
+	WORD $0x4e3f1e73 // and v19.16b, v19.16b, v31.16b
+	FMOVQ 16(R13), F17
+	WORD $0x4e710e73 // sqadd v19.8h, v19.8h, v17.8h
+	FMOVQ F18, 16(R14)
+	FMOVQ F19, 16(R15)
+	WORD $0x4e7366d2 // smax v18.8h, v22.8h, v19.8h
+	WORD $0x4e736ed6 // smin v22.8h, v22.8h, v19.8h
+	WORD $0x6e768652 // sub v18.8h, v18.8h, v22.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e7286d6 // sub v22.8h, v22.8h, v18.8h
+	FMOVQ 30(R11), F19
+	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
+	FMOVQ 34(R11), F18
+	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
+	WORD $0x4e726671 // smax v17.8h, v19.8h, v18.8h
+	WORD $0x4e726e73 // smin v19.8h, v19.8h, v18.8h
+	WORD $0x6e738631 // sub v17.8h, v17.8h, v19.8h
+	WORD $0x6e712fb1 // uqsub v17.8h, v29.8h, v17.8h
+	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
+	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
+	WORD $0x6e718673 // sub v19.8h, v19.8h, v17.8h
+	FMOVQ 32(R11), F18
+	WORD $0x4e726672 // smax v18.8h, v19.8h, v18.8h
+	FMOVQ 32(R11), F17
+	WORD $0x4e716e73 // smin v19.8h, v19.8h, v17.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e782e73 // sqsub v19.8h, v19.8h, v24.8h
+	WORD $0x4e7a6672 // smax v18.8h, v19.8h, v26.8h
+	WORD $0x4e7a6e73 // smin v19.8h, v19.8h, v26.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e7e6673 // smax v19.8h, v19.8h, v30.8h
+	WORD $0x4e738673 // add v19.8h, v19.8h, v19.8h
+	WORD $0x2e79c272 // umull v18.4s, v19.4h, v25.4h
+	WORD $0x6e79c271 // umull2 v17.4s, v19.8h, v25.8h
+	WORD $0x4e515a53 // uzp2 v19.8h, v18.8h, v17.8h
+	FMOVQ 32(R12), F18
+	WORD $0x4e720e72 // sqadd v18.8h, v19.8h, v18.8h
+	WORD $0x4e3f1e73 // and v19.16b, v19.16b, v31.16b
+	FMOVQ 32(R13), F17
+	WORD $0x4e710e73 // sqadd v19.8h, v19.8h, v17.8h
+	FMOVQ F18, 32(R14)
+	FMOVQ F19, 32(R15)
+	WORD $0x4e7366b2 // smax v18.8h, v21.8h, v19.8h
+	WORD $0x4e736eb5 // smin v21.8h, v21.8h, v19.8h
+	WORD $0x6e758652 // sub v18.8h, v18.8h, v21.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e7286b5 // sub v21.8h, v21.8h, v18.8h
+	FMOVQ 46(R11), F19
+	WORD $0x4e730f93 // sqadd v19.8h, v28.8h, v19.8h
+	FMOVQ 50(R11), F18
+	WORD $0x4e720f72 // sqadd v18.8h, v27.8h, v18.8h
+	WORD $0x4e726671 // smax v17.8h, v19.8h, v18.8h
+	WORD $0x4e726e73 // smin v19.8h, v19.8h, v18.8h
+	WORD $0x6e738631 // sub v17.8h, v17.8h, v19.8h
+	WORD $0x6e712fb1 // uqsub v17.8h, v29.8h, v17.8h
+	WORD $0x4e719e31 // mul v17.8h, v17.8h, v17.8h
+	WORD $0x6f160631 // ushr v17.8h, v17.8h, #10
+	WORD $0x6e718673 // sub v19.8h, v19.8h, v17.8h
+	FMOVQ 48(R11), F18
+	WORD $0x4e726672 // smax v18.8h, v19.8h, v18.8h
+	FMOVQ 48(R11), F17
+	WORD $0x4e716e73 // smin v19.8h, v19.8h, v17.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e782e73 // sqsub v19.8h, v19.8h, v24.8h
+	WORD $0x4e7a6672 // smax v18.8h, v19.8h, v26.8h
+	WORD $0x4e7a6e73 // smin v19.8h, v19.8h, v26.8h
+	WORD $0x6e738652 // sub v18.8h, v18.8h, v19.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
+	WORD $0x4e7e6673 // smax v19.8h, v19.8h, v30.8h
+	WORD $0x4e738673 // add v19.8h, v19.8h, v19.8h
+	WORD $0x2e79c272 // umull v18.4s, v19.4h, v25.4h
+	WORD $0x6e79c271 // umull2 v17.4s, v19.8h, v25.8h
+	WORD $0x4e515a53 // uzp2 v19.8h, v18.8h, v17.8h
+	FMOVQ 48(R12), F18
+	WORD $0x4e720e72 // sqadd v18.8h, v19.8h, v18.8h
+	WORD $0x4e3f1e73 // and v19.16b, v19.16b, v31.16b
+	FMOVQ 48(R13), F17
+	WORD $0x4e710e73 // sqadd v19.8h, v19.8h, v17.8h
+	FMOVQ F18, 48(R14)
+	FMOVQ F19, 48(R15)
+	WORD $0x4e736692 // smax v18.8h, v20.8h, v19.8h
+	WORD $0x4e736e94 // smin v20.8h, v20.8h, v19.8h
+	WORD $0x6e748652 // sub v18.8h, v18.8h, v20.8h
+	WORD $0x6e722fb2 // uqsub v18.8h, v29.8h, v18.8h
+	WORD $0x4e729e52 // mul v18.8h, v18.8h, v18.8h
+	WORD $0x6f160652 // ushr v18.8h, v18.8h, #10
+	WORD $0x6e728694 // sub v20.8h, v20.8h, v18.8h
 	ADD $64, R10
 	CMP R7, R10
-	BLT l4
-	WORD $0x4e7466db // smax v27.8h, v22.8h, v20.8h
+	BLT l7
+
+l8:
+	WORD $0x4e7566fc // smax v28.8h, v23.8h, v21.8h
+	WORD $0x4e756ef7 // smin v23.8h, v23.8h, v21.8h
+	WORD $0x6e77879c // sub v28.8h, v28.8h, v23.8h
+	WORD $0x6e7c2fbc // uqsub v28.8h, v29.8h, v28.8h
+	WORD $0x4e7c9f9c // mul v28.8h, v28.8h, v28.8h
+	WORD $0x6f16079c // ushr v28.8h, v28.8h, #10
+	WORD $0x6e7c86f7 // sub v23.8h, v23.8h, v28.8h
+	WORD $0x4e7466dc // smax v28.8h, v22.8h, v20.8h
 	WORD $0x4e746ed6 // smin v22.8h, v22.8h, v20.8h
-	WORD $0x6e76877b // sub v27.8h, v27.8h, v22.8h
-	WORD $0x6e7b2f9b // uqsub v27.8h, v28.8h, v27.8h
+	WORD $0x6e76879c // sub v28.8h, v28.8h, v22.8h
+	WORD $0x6e7c2fbc // uqsub v28.8h, v29.8h, v28.8h
+	WORD $0x4e7c9f9c // mul v28.8h, v28.8h, v28.8h
+	WORD $0x6f16079c // ushr v28.8h, v28.8h, #10
+	WORD $0x6e7c86d6 // sub v22.8h, v22.8h, v28.8h
+	WORD $0x4e7666fc // smax v28.8h, v23.8h, v22.8h
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	WORD $0x6e77879c // sub v28.8h, v28.8h, v23.8h
+	WORD $0x6e7c2fbc // uqsub v28.8h, v29.8h, v28.8h
+	WORD $0x4e7c9f9c // mul v28.8h, v28.8h, v28.8h
+	WORD $0x6f16079c // ushr v28.8h, v28.8h, #10
+	WORD $0x6e7c86f7 // sub v23.8h, v23.8h, v28.8h
+	WORD $0x6f00e41c // movi v28.2d, #0
+	WORD $0x6e1c42fc // ext v28.16b, v23.16b, v28.16b, #8
+	WORD $0x4e7c66fb // smax v27.8h, v23.8h, v28.8h
+	WORD $0x4e7c6ef7 // smin v23.8h, v23.8h, v28.8h
+	WORD $0x6e77877b // sub v27.8h, v27.8h, v23.8h
+	WORD $0x6e7b2fbb // uqsub v27.8h, v29.8h, v27.8h
 	WORD $0x4e7b9f7b // mul v27.8h, v27.8h, v27.8h
 	WORD $0x6f16077b // ushr v27.8h, v27.8h, #10
-	WORD $0x6e7b86d6 // sub v22.8h, v22.8h, v27.8h
-	WORD $0x4e7366bb // smax v27.8h, v21.8h, v19.8h
-	WORD $0x4e736eb5 // smin v21.8h, v21.8h, v19.8h
-	WORD $0x6e75877b // sub v27.8h, v27.8h, v21.8h
-	WORD $0x6e7b2f9b // uqsub v27.8h, v28.8h, v27.8h
-	WORD $0x4e7b9f7b // mul v27.8h, v27.8h, v27.8h
-	WORD $0x6f16077b // ushr v27.8h, v27.8h, #10
-	WORD $0x6e7b86b5 // sub v21.8h, v21.8h, v27.8h
-	WORD $0x4e7566db // smax v27.8h, v22.8h, v21.8h
-	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
-	WORD $0x6e76877b // sub v27.8h, v27.8h, v22.8h
-	WORD $0x6e7b2f9b // uqsub v27.8h, v28.8h, v27.8h
-	WORD $0x4e7b9f7b // mul v27.8h, v27.8h, v27.8h
-	WORD $0x6f16077b // ushr v27.8h, v27.8h, #10
-	WORD $0x6e7b86d6 // sub v22.8h, v22.8h, v27.8h
+	WORD $0x6e7b86f7 // sub v23.8h, v23.8h, v27.8h
 	WORD $0x6f00e41b // movi v27.2d, #0
-	WORD $0x6e1b42db // ext v27.16b, v22.16b, v27.16b, #8
-	WORD $0x4e7b66da // smax v26.8h, v22.8h, v27.8h
-	WORD $0x4e7b6ed6 // smin v22.8h, v22.8h, v27.8h
-	WORD $0x6e76875a // sub v26.8h, v26.8h, v22.8h
-	WORD $0x6e7a2f9a // uqsub v26.8h, v28.8h, v26.8h
-	WORD $0x4e7a9f5a // mul v26.8h, v26.8h, v26.8h
-	WORD $0x6f16075a // ushr v26.8h, v26.8h, #10
-	WORD $0x6e7a86d6 // sub v22.8h, v22.8h, v26.8h
-	WORD $0x6f00e41a // movi v26.2d, #0
-	WORD $0x6e1a22db // ext v27.16b, v22.16b, v26.16b, #4
-	WORD $0x4e7b66da // smax v26.8h, v22.8h, v27.8h
-	WORD $0x4e7b6ed6 // smin v22.8h, v22.8h, v27.8h
-	WORD $0x6e76875a // sub v26.8h, v26.8h, v22.8h
-	WORD $0x6e7a2f9a // uqsub v26.8h, v28.8h, v26.8h
-	WORD $0x4e7a9f5a // mul v26.8h, v26.8h, v26.8h
-	WORD $0x6f16075a // ushr v26.8h, v26.8h, #10
-	WORD $0x6e7a86d6 // sub v22.8h, v22.8h, v26.8h
-	WORD $0x6f00e41a // movi v26.2d, #0
-	WORD $0x6e1a12db // ext v27.16b, v22.16b, v26.16b, #2
-	WORD $0x4e7b66da // smax v26.8h, v22.8h, v27.8h
-	WORD $0x4e7b6ed6 // smin v22.8h, v22.8h, v27.8h
-	WORD $0x6e76875a // sub v26.8h, v26.8h, v22.8h
-	WORD $0x6e7a2f9a // uqsub v26.8h, v28.8h, v26.8h
-	WORD $0x4e7a9f5a // mul v26.8h, v26.8h, v26.8h
-	WORD $0x6f16075a // ushr v26.8h, v26.8h, #10
-	WORD $0x6e7a86d6 // sub v22.8h, v22.8h, v26.8h
+	WORD $0x6e1b22fc // ext v28.16b, v23.16b, v27.16b, #4
+	WORD $0x4e7c66fb // smax v27.8h, v23.8h, v28.8h
+	WORD $0x4e7c6ef7 // smin v23.8h, v23.8h, v28.8h
+	WORD $0x6e77877b // sub v27.8h, v27.8h, v23.8h
+	WORD $0x6e7b2fbb // uqsub v27.8h, v29.8h, v27.8h
+	WORD $0x4e7b9f7b // mul v27.8h, v27.8h, v27.8h
+	WORD $0x6f16077b // ushr v27.8h, v27.8h, #10
+	WORD $0x6e7b86f7 // sub v23.8h, v23.8h, v27.8h
+	WORD $0x6f00e41b // movi v27.2d, #0
+	WORD $0x6e1b12fc // ext v28.16b, v23.16b, v27.16b, #2
+	WORD $0x4e7c66fb // smax v27.8h, v23.8h, v28.8h
+	WORD $0x4e7c6ef7 // smin v23.8h, v23.8h, v28.8h
+	WORD $0x6e77877b // sub v27.8h, v27.8h, v23.8h
+	WORD $0x6e7b2fbb // uqsub v27.8h, v29.8h, v27.8h
+	WORD $0x4e7b9f7b // mul v27.8h, v27.8h, v27.8h
+	WORD $0x6f16077b // ushr v27.8h, v27.8h, #10
+	WORD $0x6e7b86f7 // sub v23.8h, v23.8h, v27.8h
 	ADD R7<<0, R5, R10
-	FMOVS F22, 4(R10)
-	MOVD stride+72(FP), R11
+	FMOVS F23, 4(R10)
+	MOVD inPitch+96(FP), R11
 	ADD R11, R1
-	MOVD stride+72(FP), R11
-	ADD R11, R2
-	MOVD stride+72(FP), R11
-	ADD R11, R3
-	MOVD stride+72(FP), R11
+	MOVD inPitch+96(FP), R11
 	ADD R11, R8
-	MOVD stride+72(FP), R11
-	ADD R11, R9
-	MOVD linkStride+80(FP), R11
+	MOVD basePitch+104(FP), R11
+	ADD R11, R2
+	MOVD outPitch+112(FP), R11
+	ADD R11, R3
+	MOVD linkPitch+120(FP), R11
 	ADD R11, R6
 	ADD R7<<0, R4, R11
 	ADD $64, R11, R4
 	ADD $64, R10, R5
+	SUBS $1, R9
+	BNE l6
+	MOVD inTurn+128(FP), R9
+	ADD R9, R1
+	MOVD inTurn+128(FP), R9
+	ADD R9, R8
+	MOVD baseTurn+136(FP), R9
+	ADD R9, R2
+	MOVD outTurn+144(FP), R9
+	ADD R9, R3
+	MOVD linkTurn+152(FP), R9
+	ADD R9, R6
+	MOVD R5, R9
+	MOVD R4, R5
+	MOVD R9, R4
+	MOVD beliefTurn+160(FP), R9
+	ADD R9, R4
+	MOVD beliefTurn+160(FP), R9
+	ADD R9, R5
 	SUBS $1, R0
-	BNE l3
+	BNE l5
 	RET
 
-DATA constants<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA constants<>+8(SB)/8, $0x7fff7fff7fff7fff
-DATA constants<>+16(SB)/8, $0x00d500d500d500d5
-DATA constants<>+24(SB)/8, $0x00d500d500d500d5
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+DATA constants<>+0(SB)/8, $0x00d500d500d500d5
+DATA constants<>+8(SB)/8, $0x00d500d500d500d5
+GLOBL constants<>(SB), RODATA|NOPTR, $16

@@ -8,15 +8,16 @@ import (
 	"github.com/parallax/parallax/internal/core/kernel"
 )
 
-// An advanceFunc takes several chains from their beliefs to the next ones. Sizes and strides are in bytes.
-type advanceFunc func(in, base, out, beliefs, next *int16, links *uint8, couplings *uint32, chains, size, stride, linkStride, ahead, carry int)
+// An advanceFunc takes several chains along some sites. Its distances are in bytes.
+type advanceFunc func(in, base, out, beliefs, next *int16, links *uint8, couplings *uint32, sites, chains, size, ahead, carry,
+	inPitch, basePitch, outPitch, linkPitch, inTurn, baseTurn, outTurn, linkTurn, beliefTurn int)
 
 // A diffuser holds a tier's advanceFunc for each value of Soft.
 type diffuser [2]advanceFunc
 
 const (
 	// bundleRows are enough chains to hide each one's latency.
-	bundleRows = 8
+	bundleRows = 12
 	// bundleCells of adjacent sites make long runs for the prefetcher, and their beliefs fit the first cache.
 	bundleCells = 2048
 	// rowAhead is how many bytes ahead a row is prefetched.
@@ -37,11 +38,28 @@ type bundle struct {
 	beliefs, next []int16
 }
 
+// A route is where a bundle's sites lie in some memory. Its distances are in cells.
+type route struct {
+	cells                []int16
+	first, stride, pitch int
+}
+
+func (b *bundle) route(c chain, volume []int16) route {
+	depth := int(b.Depth)
+	return route{volume, c.first * depth, c.stride * depth, b.pitch * depth}
+}
+
+func (r route) reversed(length int) route {
+	return route{r.cells, r.first + (length-1)*r.stride, -r.stride, r.pitch}
+}
+
+func (r route) at(i int) *int16 { return &r.cells[r.first+i*r.stride] }
+
 func (t diffuser) run(m *machine, j *kernel.Diffuse) {
 	f := diffusionOf(m, j)
 	forward, backward := vectorCouplings(f.couplings)
 	depth := int(j.Depth)
-	lines, _ := j.Lines()
+	lines, length := j.Lines()
 	size, pitch := bundleCells/depth, 1
 	switch j.Axis {
 	case kernel.AlongRows:
@@ -50,7 +68,10 @@ func (t diffuser) run(m *machine, j *kernel.Diffuse) {
 		lines *= int(j.Width)
 	}
 
-	m.parallel((lines+size-1)/size, func(i int) {
+	bundles := (lines + size - 1) / size
+	// A bundle prefers a part of Spare that an earlier one has left in the cache to its own.
+	warm := make(chan []int16, bundles)
+	m.parallel(bundles, func(i int) {
 		scratch := beliefPool.Get().(*machine)
 		defer beliefPool.Put(scratch)
 		cells := size*(depth+kernel.DepthStep) + kernel.DepthStep
@@ -66,16 +87,30 @@ func (t diffuser) run(m *machine, j *kernel.Diffuse) {
 		}
 		if j.Axis == kernel.InPlace {
 			// A chain of the same site twice: the second visit gets the first one's message.
-			b.pass(chain{first: i * size, length: 2}, f.base, forward)
+			c := chain{first: i * size, length: 2}
+			b.pass(c, b.route(c, f.base), b.route(c, f.out), forward)
 			return
 		}
-		b.pass(chainOf(j, i*size), f.base, forward)
-		b.pass(chainOf(j, i*size).reversed(), f.out, backward)
+		c := chainOf(j, i*size)
+		halfway := b.route(c, f.out)
+		if j.Out == j.In {
+			halfway = route{cells: f.halfway[i*size*length*depth:], stride: b.chains * depth, pitch: depth}
+			select {
+			case halfway.cells = <-warm:
+			default:
+			}
+			if b.chains == size {
+				defer func() { warm <- halfway.cells }()
+			}
+		}
+		b.pass(c, b.route(c, f.base), halfway, forward)
+		b.pass(c.reversed(), halfway.reversed(length), b.route(c.reversed(), f.out), backward)
 	})
 }
 
 // vectorCouplings repeats each entry in both halves of a word, with gains scaled for a high multiply.
 func vectorCouplings(couplings []int32) (forward, backward []uint32) {
+	forward, backward = make([]uint32, 0, len(couplings)), make([]uint32, 0, len(couplings))
 	for i := 0; i < len(couplings); i += len(kernel.Coupling{}) {
 		twice := func(entry int) uint32 { return uint32(couplings[i+entry]) * 0x10001 }
 		gain := twice(kernel.Gain) * (1 << 15 / kernel.FullGain)
@@ -91,23 +126,26 @@ var (
 	uncoupled  [len(kernel.Coupling{})]uint32
 )
 
-func (b *bundle) pass(c chain, base []int16, couplings []uint32) {
-	depth := int(b.Depth)
-	ahead := 2 * 2 * depth * c.stride
+func (b *bundle) pass(c chain, base, out route, couplings []uint32) {
+	depth, in := int(b.Depth), b.route(c, b.in)
+	ahead := 2 * 2 * in.stride
 	if b.Axis == kernel.AlongRows {
 		ahead = rowAhead * c.stride
 	}
-	for i := range c.length {
-		site := c.first + i*c.stride
-		links, linkStride, table := &firstClass, 0, &couplings[0]
-		if i == 0 {
-			table = &uncoupled[0]
-		} else if b.links != nil {
-			links, linkStride = &b.links[4*max(site, site-c.stride)], 4*b.pitch
-		}
-		at := site * depth
-		b.advance(&b.in[at], &base[at], &b.out[at], &b.beliefs[0], &b.next[0], links, table,
-			b.chains, 2*depth, 2*depth*b.pitch, linkStride, ahead, -int(b.Carry))
-		b.beliefs, b.next = b.next, b.beliefs
+	turn := func(stride, pitch int) int { return stride - b.chains*pitch }
+	advance := func(first, sites int, beliefs, next []int16, links *uint8, linkBytes int, table *uint32) {
+		b.advance(in.at(first), base.at(first), out.at(first), &beliefs[0], &next[0], links, table, sites, b.chains, 2*depth, ahead, -int(b.Carry),
+			2*in.pitch, 2*base.pitch, 2*out.pitch, linkBytes*b.pitch,
+			2*turn(in.stride, in.pitch), 2*turn(base.stride, base.pitch), 2*turn(out.stride, out.pitch), linkBytes*turn(c.stride, b.pitch),
+			2*turn(0, depth+kernel.DepthStep))
 	}
+	advance(0, 1, b.beliefs, b.next, &firstClass, 0, &uncoupled[0])
+	if c.length == 1 {
+		return
+	}
+	links, linkBytes := &firstClass, 0
+	if b.links != nil {
+		links, linkBytes = &b.links[4*max(c.first, c.first+c.stride)], 4
+	}
+	advance(1, c.length-1, b.next, b.beliefs, links, linkBytes, &couplings[0])
 }

@@ -24,8 +24,8 @@ func randomEnergies(r *rand.Rand, n, high int) []int16 {
 	return energies
 }
 
-// runDiffuse adds the job's messages to base, or to in if base is nil.
-func runDiffuse(tb testing.TB, e engine.Engine, j kernel.Diffuse, in, base []int16, links []uint32, couplings []int32) []int16 {
+// runDiffuse adds the job's messages to base, or to in if base is nil. With overwrite, Out is In.
+func runDiffuse(tb testing.TB, e engine.Engine, j kernel.Diffuse, overwrite bool, in, base []int16, links []uint32, couplings []int32) []int16 {
 	tb.Helper()
 	var layout engine.Layout
 	j.In, j.Out = layout.Alloc(2*len(in)), layout.Alloc(2*len(in))
@@ -33,10 +33,13 @@ func runDiffuse(tb testing.TB, e engine.Engine, j kernel.Diffuse, in, base []int
 	if j.Base = j.In; base != nil {
 		j.Base = j.Out
 	}
+	if overwrite {
+		j.Out, j.Spare = j.In, layout.Alloc(2*len(in))
+	}
 	out := make([]int16, len(in))
 	err := e.Run(tb.Context(), layout.Size(), func(q engine.Queue) error {
 		q.Write(j.In, engine.Bytes(in))
-		q.Write(j.Out, engine.Bytes(base))
+		q.Write(j.Base, engine.Bytes(base))
 		q.Write(j.Links, engine.Bytes(links))
 		q.Write(j.Couplings, engine.Bytes(couplings))
 		q.Launch(&j)
@@ -57,7 +60,7 @@ func TestDiffuseMatchesReference(t *testing.T) {
 			penalty := func() int32 { return r.Int32N(int32(high) + 1) }
 			gain := func() int32 { return min(r.Int32N(2*kernel.FullGain), kernel.FullGain) }
 			j := kernel.Diffuse{
-				Width: 1 + r.Int32N(19), Height: 1 + r.Int32N(11),
+				Width: 1 + r.Int32N(19), Height: 1 + r.Int32N(11) + 20*(trial%5/4),
 				Depth: []int32{32, 64, 96, 160, 416, kernel.MaxDepth}[r.IntN(6)],
 				Axis:  trial % 3, Soft: trial / 3 % 2, Carry: trial / 6 % 2, Guided: trial / 12 % 2,
 				Step: penalty(), Jump: penalty(), Gain: gain(),
@@ -78,7 +81,7 @@ func TestDiffuseMatchesReference(t *testing.T) {
 			if trial%7 == 0 {
 				in = slices.Repeat([]int16{kernel.Impossible}, len(in))
 			}
-			runDiffuse(t, e, j, in, base, links, couplings)
+			runDiffuse(t, e, j, j.Axis != kernel.InPlace && r.IntN(2) == 0, in, base, links, couplings)
 		}
 	})
 }
@@ -125,7 +128,7 @@ func TestDiffuseFollowsItsFormula(t *testing.T) {
 			}
 		}
 		j := kernel.Diffuse{Width: width, Height: 1, Depth: depth, Step: step, Jump: jump, Gain: kernel.FullGain, Soft: 1, Carry: carry}
-		for i, energy := range runDiffuse(t, cpu.New(cpu.Options{Tier: cpu.Plain}), j, in, nil, nil, nil) {
+		for i, energy := range runDiffuse(t, cpu.New(cpu.Options{Tier: cpu.Plain}), j, false, in, nil, nil, nil) {
 			if got := nats(energy - in[i]); math.Abs(got-want[i]) > tolerance {
 				t.Fatalf("carry %d: site %d, shift %d received %.2f nats, not %.2f", carry, i/depth, i%depth, got, want[i])
 			}

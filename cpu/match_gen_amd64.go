@@ -11,10 +11,25 @@ func describePixelsAVX2(textures *uint32, links *uint32, top *uint32, count int,
 func mismatchPixelsAVX2(out *int16, start *int16, ceiling *int16, colours *uint32, textures *uint32, links *uint32, partner *uint16, constants *[8][32]uint16, count int, size int, pitch int, outStride int, startStride int, ceilingStride int, pixelStride int, partnerStride int)
 
 //go:noescape
-func rankSitesAVX2(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+func splitRightwardsAVX2(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+
+//go:noescape
+func splitLeftwardsAVX2(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+
+//go:noescape
+func rankSitesAVX2(ranks *uint32, lower *uint32, upper *uint32, energies *int16, shifts *uint16, count int, size int)
+
+//go:noescape
+func leadSitesAVX2(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+
+//go:noescape
+func refineRanksAVX2(ranks *uint32, lower *uint32, upper *uint32, count int, last int, keep int)
 
 //go:noescape
 func voteSitesAVX2(out *int16, padding *int16, votes *uint32, subshifts *uint16, count int, size int, limit int, confirmed int, unverified int)
+
+//go:noescape
+func settlePixelsAVX2(out *uint32, votes *uint32, above *uint32, level *uint32, below *uint32, count int)
 
 //go:noescape
 func describePixelsAVX512(textures *uint32, links *uint32, top *uint32, count int, pitch int)
@@ -23,7 +38,22 @@ func describePixelsAVX512(textures *uint32, links *uint32, top *uint32, count in
 func mismatchPixelsAVX512(out *int16, start *int16, ceiling *int16, colours *uint32, textures *uint32, links *uint32, partner *uint16, constants *[8][32]uint16, count int, size int, pitch int, outStride int, startStride int, ceilingStride int, pixelStride int, partnerStride int)
 
 //go:noescape
-func rankSitesAVX512(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+func splitRightwardsAVX512(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+
+//go:noescape
+func splitLeftwardsAVX512(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+
+//go:noescape
+func rankSitesAVX512(ranks *uint32, lower *uint32, upper *uint32, energies *int16, shifts *uint16, count int, size int)
+
+//go:noescape
+func leadSitesAVX512(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+
+//go:noescape
+func refineRanksAVX512(ranks *uint32, lower *uint32, upper *uint32, count int, last int, keep int)
 
 //go:noescape
 func voteSitesAVX512(out *int16, padding *int16, votes *uint32, subshifts *uint16, count int, size int, limit int, confirmed int, unverified int)
+
+//go:noescape
+func settlePixelsAVX512(out *uint32, votes *uint32, above *uint32, level *uint32, below *uint32, count int)

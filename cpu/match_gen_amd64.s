@@ -569,7 +569,67 @@ l2:
 	VPBROADCASTW 2(R13)(R11*1), Y6
 	MOVQ         links+40(FP), R13
 	VPBROADCASTW 2(R13)(R11*1), Y7
-	XORQ         R13, R13
+	VPSUBW       (SI), Y2, Y8
+	VPABSW       Y8, Y8
+	VPSUBW       (DI), Y4, Y9
+	VPABSW       Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPSUBW       (R8), Y3, Y9
+	VPABSW       Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPSUBUSW     64(BX), Y8, Y8
+	VPMINSW      128(BX), Y8, Y8
+	VPMULLW      (BX), Y8, Y8
+	VPSUBW       (R9), Y6, Y9
+	VPABSW       Y9, Y9
+	VPMINSW      256(BX), Y9, Y9
+	VPMULLW      192(BX), Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPXOR        (R10), Y5, Y9
+	VPAND        Y7, Y9, Y9
+	VPSRLW       $0x04, Y9, Y10
+	VPAND        Y1, Y9, Y9
+	VPSHUFB      Y9, Y0, Y9
+	VPAND        Y1, Y10, Y10
+	VPSHUFB      Y10, Y0, Y10
+	VPADDB       Y10, Y9, Y9
+	VPMADDUBSW   320(BX), Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPADDSW      (CX), Y8, Y8
+	VPMINSW      (DX), Y8, Y8
+	VMOVDQU      Y8, (AX)
+	VPSUBW       32(SI), Y2, Y8
+	VPABSW       Y8, Y8
+	VPSUBW       32(DI), Y4, Y9
+	VPABSW       Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPSUBW       32(R8), Y3, Y9
+	VPABSW       Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPSUBUSW     64(BX), Y8, Y8
+	VPMINSW      128(BX), Y8, Y8
+	VPMULLW      (BX), Y8, Y8
+	VPSUBW       32(R9), Y6, Y9
+	VPABSW       Y9, Y9
+	VPMINSW      256(BX), Y9, Y9
+	VPMULLW      192(BX), Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPXOR        32(R10), Y5, Y9
+	VPAND        Y7, Y9, Y9
+	VPSRLW       $0x04, Y9, Y10
+	VPAND        Y1, Y9, Y9
+	VPSHUFB      Y9, Y0, Y9
+	VPAND        Y1, Y10, Y10
+	VPSHUFB      Y10, Y0, Y10
+	VPADDB       Y10, Y9, Y9
+	VPMADDUBSW   320(BX), Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPADDSW      32(CX), Y8, Y8
+	VPMINSW      32(DX), Y8, Y8
+	VMOVDQU      Y8, 32(AX)
+	CMPQ         size+72(FP), $0x40
+	JEQ          l4
+	MOVQ         $0x00000040, R13
 
 l3:
 	VPSUBW     (SI)(R13*1), Y2, Y8
@@ -633,108 +693,411 @@ l3:
 	ADDQ       $0x40, R13
 	CMPQ       R13, size+72(FP)
 	JLT        l3
-	ADDQ       outStride+88(FP), AX
-	ADDQ       startStride+96(FP), CX
-	ADDQ       ceilingStride+104(FP), DX
-	ADDQ       pixelStride+112(FP), R11
-	ADDQ       partnerStride+120(FP), SI
-	ADDQ       partnerStride+120(FP), DI
-	ADDQ       partnerStride+120(FP), R8
-	ADDQ       partnerStride+120(FP), R9
-	ADDQ       partnerStride+120(FP), R10
-	DECQ       R12
-	JNZ        l2
+
+l4:
+	ADDQ outStride+88(FP), AX
+	ADDQ startStride+96(FP), CX
+	ADDQ ceilingStride+104(FP), DX
+	ADDQ pixelStride+112(FP), R11
+	ADDQ partnerStride+120(FP), SI
+	ADDQ partnerStride+120(FP), DI
+	ADDQ partnerStride+120(FP), R8
+	ADDQ partnerStride+120(FP), R9
+	ADDQ partnerStride+120(FP), R10
+	DECQ R12
+	JNZ  l2
 	VZEROUPPER
 	RET
 
-// func rankSitesAVX2(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+// func splitRightwardsAVX2(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+// Requires: AVX, AVX2
+TEXT ·splitRightwardsAVX2(SB), NOSPLIT, $0-40
+	MOVQ    arrays+0(FP), AX
+	MOVQ    colours+8(FP), CX
+	MOVQ    textures+16(FP), DX
+	VMOVDQU lanes0<>+0(SB), Y0
+	MOVQ    count+24(FP), BX
+
+l5:
+	VPERMD    (CX), Y0, Y1
+	VPERMD    (DX), Y0, Y2
+	MOVQ      AX, SI
+	VPAND     lanes1<>+0(SB), Y1, Y3
+	VPSRAD    $0x08, Y1, Y4
+	VPAND     lanes1<>+0(SB), Y4, Y4
+	VPSRAD    $0x10, Y1, Y1
+	VPSRAD    $0x10, Y2, Y5
+	VPAND     lanes2<>+0(SB), Y2, Y2
+	VPACKSSDW Y3, Y3, Y3
+	VPERMQ    $0x08, Y3, Y3
+	VMOVDQU   X3, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y4, Y4, Y3
+	VPERMQ    $0x08, Y3, Y3
+	VMOVDQU   X3, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y1, Y1, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y5, Y5, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y2, Y2, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (SI)
+	ADDQ      pitch+32(FP), SI
+	ADDQ      $0x10, AX
+	ADDQ      $+32, CX
+	ADDQ      $+32, DX
+	DECQ      BX
+	JNZ       l5
+	VZEROUPPER
+	RET
+
+DATA lanes0<>+0(SB)/8, $0x0000000100000000
+DATA lanes0<>+8(SB)/8, $0x0000000300000002
+DATA lanes0<>+16(SB)/8, $0x0000000500000004
+DATA lanes0<>+24(SB)/8, $0x0000000700000006
+DATA lanes0<>+32(SB)/8, $0x0000000100000000
+DATA lanes0<>+40(SB)/8, $0x0000000300000002
+DATA lanes0<>+48(SB)/8, $0x0000000500000004
+DATA lanes0<>+56(SB)/8, $0x0000000700000006
+GLOBL lanes0<>(SB), RODATA|NOPTR, $64
+
+DATA lanes1<>+0(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+8(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+16(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+24(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+32(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+40(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+48(SB)/8, $0x000000ff000000ff
+DATA lanes1<>+56(SB)/8, $0x000000ff000000ff
+GLOBL lanes1<>(SB), RODATA|NOPTR, $64
+
+DATA lanes2<>+0(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+8(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+16(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+24(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+32(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+40(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+48(SB)/8, $0x0000ffff0000ffff
+DATA lanes2<>+56(SB)/8, $0x0000ffff0000ffff
+GLOBL lanes2<>(SB), RODATA|NOPTR, $64
+
+// func splitLeftwardsAVX2(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+// Requires: AVX, AVX2
+TEXT ·splitLeftwardsAVX2(SB), NOSPLIT, $0-40
+	MOVQ    arrays+0(FP), AX
+	MOVQ    colours+8(FP), CX
+	MOVQ    textures+16(FP), DX
+	VMOVDQU lanes3<>+0(SB), Y0
+	MOVQ    count+24(FP), BX
+
+l6:
+	VPERMD    (CX), Y0, Y1
+	VPERMD    (DX), Y0, Y2
+	MOVQ      AX, SI
+	VPAND     lanes1<>+0(SB), Y1, Y3
+	VPSRAD    $0x08, Y1, Y4
+	VPAND     lanes1<>+0(SB), Y4, Y4
+	VPSRAD    $0x10, Y1, Y1
+	VPSRAD    $0x10, Y2, Y5
+	VPAND     lanes2<>+0(SB), Y2, Y2
+	VPACKSSDW Y3, Y3, Y3
+	VPERMQ    $0x08, Y3, Y3
+	VMOVDQU   X3, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y4, Y4, Y3
+	VPERMQ    $0x08, Y3, Y3
+	VMOVDQU   X3, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y1, Y1, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y5, Y5, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (SI)
+	ADDQ      pitch+32(FP), SI
+	VPACKSSDW Y2, Y2, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (SI)
+	ADDQ      pitch+32(FP), SI
+	ADDQ      $0x10, AX
+	ADDQ      $-32, CX
+	ADDQ      $-32, DX
+	DECQ      BX
+	JNZ       l6
+	VZEROUPPER
+	RET
+
+DATA lanes3<>+0(SB)/8, $0x0000000600000007
+DATA lanes3<>+8(SB)/8, $0x0000000400000005
+DATA lanes3<>+16(SB)/8, $0x0000000200000003
+DATA lanes3<>+24(SB)/8, $0x0000000000000001
+DATA lanes3<>+32(SB)/8, $0x0000000600000007
+DATA lanes3<>+40(SB)/8, $0x0000000400000005
+DATA lanes3<>+48(SB)/8, $0x0000000200000003
+DATA lanes3<>+56(SB)/8, $0x0000000000000001
+GLOBL lanes3<>(SB), RODATA|NOPTR, $64
+
+// func rankSitesAVX2(ranks *uint32, lower *uint32, upper *uint32, energies *int16, shifts *uint16, count int, size int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·rankSitesAVX2(SB), NOSPLIT, $0-40
+TEXT ·rankSitesAVX2(SB), NOSPLIT, $0-56
+	MOVQ         ranks+0(FP), AX
+	MOVQ         lower+8(FP), CX
+	MOVQ         upper+16(FP), DX
+	MOVQ         energies+24(FP), BX
+	MOVQ         shifts+32(FP), SI
+	MOVQ         size+48(FP), DI
+	MOVL         $0x00010001, R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Y0
+	VMOVQ        DI, X1
+	VPBROADCASTW X1, Y1
+	VPSRLW       $0x01, Y1, Y1
+	VPSUBW       lanes4<>+0(SB), Y1, Y1
+	VMOVDQU      lanes5<>+0(SB), Y2
+	XORQ         R8, R8
+	MOVQ         count+40(FP), R9
+
+l7:
+	VMOVDQU    Y2, Y3
+	PREFETCHT0 4096(BX)
+	VMOVDQU    (SI), Y4
+	VMOVDQU    (BX), Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y4
+	VPMINUD    Y6, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	PREFETCHT0 4128(BX)
+	VMOVDQU    32(SI), Y4
+	VMOVDQU    32(BX), Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y4
+	VPMINUD    Y6, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	CMPQ       DI, $0x40
+	JEQ        l9
+	MOVQ       $0x00000040, R10
+
+l8:
+	PREFETCHT0 4096(BX)(R10*1)
+	VMOVDQU    (SI)(R10*1), Y4
+	VMOVDQU    (BX)(R10*1), Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y4
+	VPMINUD    Y6, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	PREFETCHT0 4128(BX)(R10*1)
+	VMOVDQU    32(SI)(R10*1), Y4
+	VMOVDQU    32(BX)(R10*1), Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y4
+	VPMINUD    Y6, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	ADDQ       $0x40, R10
+	CMPQ       R10, DI
+	JLT        l8
+
+l9:
+	VEXTRACTI128 $0x01, Y3, X4
+	VPMINUD      X3, X4, X4
+	VPSRLDQ      $0x08, X4, X3
+	VPMINUD      X3, X4, X4
+	VPSRLDQ      $0x04, X4, X3
+	VPMINUD      X3, X4, X4
+	VMOVD        X4, (AX)(R8*1)
+	VPMAXUW      X0, X4, X4
+	VPMINUW      X1, X4, X4
+	VPEXTRW      $0x00, X4, R10
+	MOVL         -2(BX)(R10*2), R11
+	MOVL         R11, (CX)(R8*1)
+	MOVL         (BX)(R10*2), R11
+	MOVL         R11, (DX)(R8*1)
+	ADDQ         $0x04, R8
+	ADDQ         DI, BX
+	DECQ         R9
+	JNZ          l7
+	VZEROUPPER
+	RET
+
+DATA lanes4<>+0(SB)/8, $0x0002000200020002
+DATA lanes4<>+8(SB)/8, $0x0002000200020002
+DATA lanes4<>+16(SB)/8, $0x0002000200020002
+DATA lanes4<>+24(SB)/8, $0x0002000200020002
+DATA lanes4<>+32(SB)/8, $0x0002000200020002
+DATA lanes4<>+40(SB)/8, $0x0002000200020002
+DATA lanes4<>+48(SB)/8, $0x0002000200020002
+DATA lanes4<>+56(SB)/8, $0x0002000200020002
+GLOBL lanes4<>(SB), RODATA|NOPTR, $64
+
+DATA lanes5<>+0(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+8(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+16(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+24(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+32(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+40(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+48(SB)/8, $0xffffffffffffffff
+DATA lanes5<>+56(SB)/8, $0xffffffffffffffff
+GLOBL lanes5<>(SB), RODATA|NOPTR, $64
+
+// func leadSitesAVX2(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+// Requires: AVX, AVX2
+TEXT ·leadSitesAVX2(SB), NOSPLIT, $0-40
 	MOVQ         ranks+0(FP), AX
 	MOVQ         energies+8(FP), CX
 	MOVQ         shifts+16(FP), DX
 	MOVQ         size+32(FP), BX
-	MOVL         $0x00010001, SI
+	MOVL         $0x00020002, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVL         $0x00020002, SI
+	MOVL         $0x7fff7fff, SI
 	VMOVD        SI, X1
 	VPBROADCASTD X1, Y1
-	MOVL         $0x7fff7fff, SI
-	VMOVD        SI, X2
-	VPBROADCASTD X2, Y2
 	MOVQ         count+24(FP), SI
 
-l4:
-	VMOVDQU Y2, Y3
-	XORQ    DI, DI
-
-l5:
-	PREFETCHT0   4096(CX)(DI*1)
-	VPMINUW      (CX)(DI*1), Y3, Y3
-	PREFETCHT0   4128(CX)(DI*1)
-	VPMINUW      32(CX)(DI*1), Y3, Y3
-	ADDQ         $0x40, DI
-	CMPQ         DI, BX
-	JLT          l5
-	VEXTRACTI128 $0x01, Y3, X4
-	VPMINUW      X3, X4, X4
-	VPHMINPOSUW  X4, X4
-	VPBROADCASTW X4, Y3
-	VMOVDQU      Y2, Y4
-	XORQ         DI, DI
-
-l6:
-	VPXOR        (CX)(DI*1), Y3, Y5
-	VPMINUW      Y0, Y5, Y5
+l10:
+	VPBROADCASTW (AX), Y2
+	VPBROADCASTW 2(AX), Y3
+	VMOVDQU      Y1, Y4
+	VPSUBW       (DX), Y2, Y5
+	VPABSW       Y5, Y5
+	VPSUBW       Y0, Y5, Y5
+	VPSRLW       $0x0f, Y5, Y5
 	VPSLLW       $0x0f, Y5, Y5
-	VPOR         (DX)(DI*1), Y5, Y5
+	VPOR         (CX), Y5, Y5
 	VPMINUW      Y5, Y4, Y4
-	VPXOR        32(CX)(DI*1), Y3, Y5
-	VPMINUW      Y0, Y5, Y5
+	VPSUBW       32(DX), Y2, Y5
+	VPABSW       Y5, Y5
+	VPSUBW       Y0, Y5, Y5
+	VPSRLW       $0x0f, Y5, Y5
 	VPSLLW       $0x0f, Y5, Y5
-	VPOR         32(DX)(DI*1), Y5, Y5
+	VPOR         32(CX), Y5, Y5
 	VPMINUW      Y5, Y4, Y4
-	ADDQ         $0x40, DI
-	CMPQ         DI, BX
-	JLT          l6
+	CMPQ         BX, $0x40
+	JEQ          l12
+	MOVQ         $0x00000040, DI
+
+l11:
+	VPSUBW  (DX)(DI*1), Y2, Y5
+	VPABSW  Y5, Y5
+	VPSUBW  Y0, Y5, Y5
+	VPSRLW  $0x0f, Y5, Y5
+	VPSLLW  $0x0f, Y5, Y5
+	VPOR    (CX)(DI*1), Y5, Y5
+	VPMINUW Y5, Y4, Y4
+	VPSUBW  32(DX)(DI*1), Y2, Y5
+	VPABSW  Y5, Y5
+	VPSUBW  Y0, Y5, Y5
+	VPSRLW  $0x0f, Y5, Y5
+	VPSLLW  $0x0f, Y5, Y5
+	VPOR    32(CX)(DI*1), Y5, Y5
+	VPMINUW Y5, Y4, Y4
+	ADDQ    $0x40, DI
+	CMPQ    DI, BX
+	JLT     l11
+
+l12:
 	VEXTRACTI128 $0x01, Y4, X5
 	VPMINUW      X4, X5, X5
 	VPHMINPOSUW  X5, X5
-	VPBROADCASTW X5, Y4
-	VMOVDQU      Y2, Y5
-	XORQ         DI, DI
-
-l7:
-	VPSUBW       (DX)(DI*1), Y4, Y6
-	VPABSW       Y6, Y6
-	VPSUBUSW     Y6, Y1, Y6
-	VPMINUW      Y0, Y6, Y6
-	VPSLLW       $0x0f, Y6, Y6
-	VPOR         (CX)(DI*1), Y6, Y6
-	VPMINUW      Y6, Y5, Y5
-	VPSUBW       32(DX)(DI*1), Y4, Y6
-	VPABSW       Y6, Y6
-	VPSUBUSW     Y6, Y1, Y6
-	VPMINUW      Y0, Y6, Y6
-	VPSLLW       $0x0f, Y6, Y6
-	VPOR         32(CX)(DI*1), Y6, Y6
-	VPMINUW      Y6, Y5, Y5
-	ADDQ         $0x40, DI
-	CMPQ         DI, BX
-	JLT          l7
-	VEXTRACTI128 $0x01, Y5, X6
-	VPMINUW      X5, X6, X6
-	VPHMINPOSUW  X6, X6
-	VPSUBW       X3, X6, X6
-	VPUNPCKLWD   X6, X4, X6
-	VMOVD        X6, (AX)
+	VPSUBW       X3, X5, X5
+	VPUNPCKLWD   X5, X2, X5
+	VMOVD        X5, (AX)
 	ADDQ         $0x04, AX
 	ADDQ         BX, CX
 	DECQ         SI
-	JNZ          l4
+	JNZ          l10
 	VZEROUPPER
 	RET
+
+// func refineRanksAVX2(ranks *uint32, lower *uint32, upper *uint32, count int, last int, keep int)
+// Requires: AVX, AVX2
+TEXT ·refineRanksAVX2(SB), NOSPLIT, $0-48
+	MOVQ         ranks+0(FP), AX
+	MOVQ         lower+8(FP), CX
+	MOVQ         upper+16(FP), DX
+	MOVQ         last+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         keep+40(FP), BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         count+24(FP), BX
+
+l13:
+	VMOVDQU (AX), Y2
+	VMOVDQU (CX), Y3
+	VPAND   lanes2<>+0(SB), Y2, Y4
+	VPSRAD  $0x10, Y3, Y5
+	VPAND   lanes2<>+0(SB), Y3, Y3
+	VPSUBD  Y5, Y3, Y3
+	VMOVDQU (DX), Y6
+	VPSRAD  $0x10, Y6, Y6
+	VPSUBD  Y5, Y6, Y5
+	VPMAXSD Y5, Y3, Y6
+	VPADDD  Y3, Y6, Y3
+	VPSUBD  Y5, Y3, Y3
+	VPSLLD  $0x03, Y3, Y3
+	VPSRAD  $0x01, Y6, Y5
+	VPADDD  Y5, Y3, Y3
+	VPXOR   Y5, Y5, Y5
+	VPSLLD  $0x03, Y6, Y7
+	VPSUBD  Y7, Y3, Y7
+	VPMINUD Y7, Y3, Y3
+	VPADDD  Y5, Y5, Y5
+	VPSRAD  $0x1f, Y7, Y7
+	VPADDD  Y7, Y5, Y5
+	VPSLLD  $0x02, Y6, Y7
+	VPSUBD  Y7, Y3, Y7
+	VPMINUD Y7, Y3, Y3
+	VPADDD  Y5, Y5, Y5
+	VPSRAD  $0x1f, Y7, Y7
+	VPADDD  Y7, Y5, Y5
+	VPSLLD  $0x01, Y6, Y7
+	VPSUBD  Y7, Y3, Y7
+	VPMINUD Y7, Y3, Y3
+	VPADDD  Y5, Y5, Y5
+	VPSRAD  $0x1f, Y7, Y7
+	VPADDD  Y7, Y5, Y5
+	VPSLLD  $0x00, Y6, Y6
+	VPSUBD  Y6, Y3, Y6
+	VPMINUD Y6, Y3, Y3
+	VPADDD  Y5, Y5, Y3
+	VPSRAD  $0x1f, Y6, Y5
+	VPADDD  Y5, Y3, Y3
+	VPXOR   Y5, Y5, Y5
+	VPSUBD  Y4, Y5, Y5
+	VPSUBD  Y0, Y4, Y6
+	VPAND   Y5, Y6, Y5
+	VPSRAD  $0x1f, Y5, Y5
+	VPADDD  lanes6<>+0(SB), Y3, Y3
+	VPAND   Y5, Y3, Y3
+	VPAND   Y1, Y2, Y2
+	VPSLLD  $0x04, Y4, Y4
+	VPADDD  Y3, Y4, Y3
+	VPOR    Y2, Y3, Y2
+	VMOVDQU Y2, (AX)
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	ADDQ    $0x20, DX
+	DECQ    BX
+	JNZ     l13
+	VZEROUPPER
+	RET
+
+DATA lanes6<>+0(SB)/8, $0x0000000700000007
+DATA lanes6<>+8(SB)/8, $0x0000000700000007
+DATA lanes6<>+16(SB)/8, $0x0000000700000007
+DATA lanes6<>+24(SB)/8, $0x0000000700000007
+DATA lanes6<>+32(SB)/8, $0x0000000700000007
+DATA lanes6<>+40(SB)/8, $0x0000000700000007
+DATA lanes6<>+48(SB)/8, $0x0000000700000007
+DATA lanes6<>+56(SB)/8, $0x0000000700000007
+GLOBL lanes6<>(SB), RODATA|NOPTR, $64
 
 // func voteSitesAVX2(out *int16, padding *int16, votes *uint32, subshifts *uint16, count int, size int, limit int, confirmed int, unverified int)
 // Requires: AVX, AVX2, CMOV
@@ -749,7 +1112,7 @@ TEXT ·voteSitesAVX2(SB), NOSPLIT, $0-72
 	VPBROADCASTW X0, Y0
 	MOVQ         count+32(FP), DI
 
-l8:
+l14:
 	MOVQ         confirmed+56(FP), R8
 	CMPW         2(DX), $0x00
 	MOVQ         unverified+64(FP), R9
@@ -757,9 +1120,23 @@ l8:
 	VPBROADCASTW (DX), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTW X2, Y2
-	XORQ         R8, R8
+	VPSUBW       (BX), Y1, Y3
+	VPABSW       Y3, Y3
+	VPMINSW      Y0, Y3, Y3
+	VPMULLW      Y2, Y3, Y3
+	VPADDSW      (CX), Y3, Y3
+	VMOVDQU      Y3, (AX)
+	VPSUBW       32(BX), Y1, Y3
+	VPABSW       Y3, Y3
+	VPMINSW      Y0, Y3, Y3
+	VPMULLW      Y2, Y3, Y3
+	VPADDSW      32(CX), Y3, Y3
+	VMOVDQU      Y3, 32(AX)
+	CMPQ         SI, $0x40
+	JEQ          l16
+	MOVQ         $0x00000040, R8
 
-l9:
+l15:
 	VPSUBW  (BX)(R8*1), Y1, Y3
 	VPABSW  Y3, Y3
 	VPMINSW Y0, Y3, Y3
@@ -774,13 +1151,82 @@ l9:
 	VMOVDQU Y3, 32(AX)(R8*1)
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     l9
-	ADDQ    $0x04, DX
-	ADDQ    SI, AX
-	DECQ    DI
-	JNZ     l8
+	JLT     l15
+
+l16:
+	ADDQ $0x04, DX
+	ADDQ SI, AX
+	DECQ DI
+	JNZ  l14
 	VZEROUPPER
 	RET
+
+// func settlePixelsAVX2(out *uint32, votes *uint32, above *uint32, level *uint32, below *uint32, count int)
+// Requires: AVX, AVX2
+TEXT ·settlePixelsAVX2(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), AX
+	MOVQ votes+8(FP), CX
+	MOVQ above+16(FP), DX
+	MOVQ level+24(FP), BX
+	MOVQ below+32(FP), SI
+	MOVQ count+40(FP), DI
+
+l17:
+	VMOVDQU -4(DX), Y0
+	VMOVDQU (DX), Y1
+	VPMINUW Y0, Y1, Y2
+	VPMAXUW Y0, Y1, Y0
+	VMOVDQU 4(DX), Y1
+	VPMINUW Y0, Y1, Y0
+	VPMAXUW Y2, Y0, Y0
+	VMOVDQU -4(BX), Y1
+	VMOVDQU (BX), Y2
+	VPMINUW Y1, Y2, Y3
+	VPMAXUW Y1, Y2, Y1
+	VMOVDQU 4(BX), Y2
+	VPMINUW Y1, Y2, Y1
+	VPMAXUW Y3, Y1, Y1
+	VPMINUW Y0, Y1, Y2
+	VPMAXUW Y0, Y1, Y0
+	VMOVDQU -4(SI), Y1
+	VMOVDQU (SI), Y3
+	VPMINUW Y1, Y3, Y4
+	VPMAXUW Y1, Y3, Y1
+	VMOVDQU 4(SI), Y3
+	VPMINUW Y1, Y3, Y1
+	VPMAXUW Y4, Y1, Y1
+	VPMINUW Y0, Y1, Y0
+	VPMAXUW Y2, Y0, Y0
+	VPAND   lanes2<>+0(SB), Y0, Y0
+	VMOVDQU (CX), Y1
+	VPAND   lanes2<>+0(SB), Y1, Y2
+	VPSUBD  Y2, Y0, Y2
+	VPABSD  Y2, Y2
+	VPSUBD  lanes7<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VPSLLD  $0x10, Y2, Y2
+	VPAND   Y1, Y2, Y1
+	VPOR    Y0, Y1, Y0
+	VMOVDQU Y0, (AX)
+	ADDQ    $0x20, DX
+	ADDQ    $0x20, BX
+	ADDQ    $0x20, SI
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	DECQ    DI
+	JNZ     l17
+	VZEROUPPER
+	RET
+
+DATA lanes7<>+0(SB)/8, $0x0000001100000011
+DATA lanes7<>+8(SB)/8, $0x0000001100000011
+DATA lanes7<>+16(SB)/8, $0x0000001100000011
+DATA lanes7<>+24(SB)/8, $0x0000001100000011
+DATA lanes7<>+32(SB)/8, $0x0000001100000011
+DATA lanes7<>+40(SB)/8, $0x0000001100000011
+DATA lanes7<>+48(SB)/8, $0x0000001100000011
+DATA lanes7<>+56(SB)/8, $0x0000001100000011
+GLOBL lanes7<>(SB), RODATA|NOPTR, $64
 
 // func describePixelsAVX512(textures *uint32, links *uint32, top *uint32, count int, pitch int)
 // Requires: AVX, AVX512BW, AVX512F
@@ -1347,7 +1793,38 @@ l2:
 	VPBROADCASTW 2(R13)(R11*1), Z6
 	MOVQ         links+40(FP), R13
 	VPBROADCASTW 2(R13)(R11*1), Z7
-	XORQ         R13, R13
+	VPSUBW       (SI), Z2, Z8
+	VPABSW       Z8, Z8
+	VPSUBW       (DI), Z4, Z9
+	VPABSW       Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPSUBW       (R8), Z3, Z9
+	VPABSW       Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPSUBUSW     64(BX), Z8, Z8
+	VPMINSW      128(BX), Z8, Z8
+	VPMULLW      (BX), Z8, Z8
+	VPSUBW       (R9), Z6, Z9
+	VPABSW       Z9, Z9
+	VPMINSW      256(BX), Z9, Z9
+	VPMULLW      192(BX), Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPXORD       (R10), Z5, Z9
+	VPANDD       Z7, Z9, Z9
+	VPSRLW       $0x04, Z9, Z10
+	VPANDD       Z1, Z9, Z9
+	VPSHUFB      Z9, Z0, Z9
+	VPANDD       Z1, Z10, Z10
+	VPSHUFB      Z10, Z0, Z10
+	VPADDB       Z10, Z9, Z9
+	VPMADDUBSW   320(BX), Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPADDSW      (CX), Z8, Z8
+	VPMINSW      (DX), Z8, Z8
+	VMOVDQU64    Z8, (AX)
+	CMPQ         size+72(FP), $0x40
+	JEQ          l4
+	MOVQ         $0x00000040, R13
 
 l3:
 	VPSUBW     (SI)(R13*1), Z2, Z8
@@ -1382,98 +1859,315 @@ l3:
 	ADDQ       $0x40, R13
 	CMPQ       R13, size+72(FP)
 	JLT        l3
-	ADDQ       outStride+88(FP), AX
-	ADDQ       startStride+96(FP), CX
-	ADDQ       ceilingStride+104(FP), DX
-	ADDQ       pixelStride+112(FP), R11
-	ADDQ       partnerStride+120(FP), SI
-	ADDQ       partnerStride+120(FP), DI
-	ADDQ       partnerStride+120(FP), R8
-	ADDQ       partnerStride+120(FP), R9
-	ADDQ       partnerStride+120(FP), R10
-	DECQ       R12
-	JNZ        l2
+
+l4:
+	ADDQ outStride+88(FP), AX
+	ADDQ startStride+96(FP), CX
+	ADDQ ceilingStride+104(FP), DX
+	ADDQ pixelStride+112(FP), R11
+	ADDQ partnerStride+120(FP), SI
+	ADDQ partnerStride+120(FP), DI
+	ADDQ partnerStride+120(FP), R8
+	ADDQ partnerStride+120(FP), R9
+	ADDQ partnerStride+120(FP), R10
+	DECQ R12
+	JNZ  l2
 	VZEROUPPER
 	RET
 
-// func rankSitesAVX512(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+// func splitRightwardsAVX512(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+// Requires: AVX, AVX512F
+TEXT ·splitRightwardsAVX512(SB), NOSPLIT, $0-40
+	MOVQ      arrays+0(FP), AX
+	MOVQ      colours+8(FP), CX
+	MOVQ      textures+16(FP), DX
+	VMOVDQU64 lanes8<>+0(SB), Z0
+	MOVQ      count+24(FP), BX
+
+l5:
+	VPERMD  (CX), Z0, Z1
+	VPERMD  (DX), Z0, Z2
+	MOVQ    AX, SI
+	VPANDD  lanes1<>+0(SB), Z1, Z3
+	VPSRAD  $0x08, Z1, Z4
+	VPANDD  lanes1<>+0(SB), Z4, Z4
+	VPSRAD  $0x10, Z1, Z1
+	VPSRAD  $0x10, Z2, Z5
+	VPANDD  lanes2<>+0(SB), Z2, Z2
+	VPMOVDW Z3, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z4, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z1, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z5, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z2, (SI)
+	ADDQ    pitch+32(FP), SI
+	ADDQ    $0x20, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	DECQ    BX
+	JNZ     l5
+	VZEROUPPER
+	RET
+
+DATA lanes8<>+0(SB)/8, $0x0000000100000000
+DATA lanes8<>+8(SB)/8, $0x0000000300000002
+DATA lanes8<>+16(SB)/8, $0x0000000500000004
+DATA lanes8<>+24(SB)/8, $0x0000000700000006
+DATA lanes8<>+32(SB)/8, $0x0000000900000008
+DATA lanes8<>+40(SB)/8, $0x0000000b0000000a
+DATA lanes8<>+48(SB)/8, $0x0000000d0000000c
+DATA lanes8<>+56(SB)/8, $0x0000000f0000000e
+GLOBL lanes8<>(SB), RODATA|NOPTR, $64
+
+// func splitLeftwardsAVX512(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+// Requires: AVX, AVX512F
+TEXT ·splitLeftwardsAVX512(SB), NOSPLIT, $0-40
+	MOVQ      arrays+0(FP), AX
+	MOVQ      colours+8(FP), CX
+	MOVQ      textures+16(FP), DX
+	VMOVDQU64 lanes9<>+0(SB), Z0
+	MOVQ      count+24(FP), BX
+
+l6:
+	VPERMD  (CX), Z0, Z1
+	VPERMD  (DX), Z0, Z2
+	MOVQ    AX, SI
+	VPANDD  lanes1<>+0(SB), Z1, Z3
+	VPSRAD  $0x08, Z1, Z4
+	VPANDD  lanes1<>+0(SB), Z4, Z4
+	VPSRAD  $0x10, Z1, Z1
+	VPSRAD  $0x10, Z2, Z5
+	VPANDD  lanes2<>+0(SB), Z2, Z2
+	VPMOVDW Z3, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z4, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z1, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z5, (SI)
+	ADDQ    pitch+32(FP), SI
+	VPMOVDW Z2, (SI)
+	ADDQ    pitch+32(FP), SI
+	ADDQ    $0x20, AX
+	ADDQ    $-64, CX
+	ADDQ    $-64, DX
+	DECQ    BX
+	JNZ     l6
+	VZEROUPPER
+	RET
+
+DATA lanes9<>+0(SB)/8, $0x0000000e0000000f
+DATA lanes9<>+8(SB)/8, $0x0000000c0000000d
+DATA lanes9<>+16(SB)/8, $0x0000000a0000000b
+DATA lanes9<>+24(SB)/8, $0x0000000800000009
+DATA lanes9<>+32(SB)/8, $0x0000000600000007
+DATA lanes9<>+40(SB)/8, $0x0000000400000005
+DATA lanes9<>+48(SB)/8, $0x0000000200000003
+DATA lanes9<>+56(SB)/8, $0x0000000000000001
+GLOBL lanes9<>(SB), RODATA|NOPTR, $64
+
+// func rankSitesAVX512(ranks *uint32, lower *uint32, upper *uint32, energies *int16, shifts *uint16, count int, size int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, MMX+
-TEXT ·rankSitesAVX512(SB), NOSPLIT, $0-40
+TEXT ·rankSitesAVX512(SB), NOSPLIT, $0-56
+	MOVQ         ranks+0(FP), AX
+	MOVQ         lower+8(FP), CX
+	MOVQ         upper+16(FP), DX
+	MOVQ         energies+24(FP), BX
+	MOVQ         shifts+32(FP), SI
+	MOVQ         size+48(FP), DI
+	MOVL         $0x00010001, R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Z0
+	VMOVQ        DI, X1
+	VPBROADCASTW X1, Z1
+	VPSRLW       $0x01, Z1, Z1
+	VPSUBW       lanes4<>+0(SB), Z1, Z1
+	VMOVDQU64    lanes5<>+0(SB), Z2
+	XORQ         R8, R8
+	MOVQ         count+40(FP), R9
+
+l7:
+	VMOVDQU64  Z2, Z3
+	PREFETCHT0 4096(BX)
+	VMOVDQU64  (SI), Z4
+	VMOVDQU64  (BX), Z5
+	VPUNPCKLWD Z5, Z4, Z6
+	VPUNPCKHWD Z5, Z4, Z4
+	VPMINUD    Z6, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	CMPQ       DI, $0x40
+	JEQ        l9
+	MOVQ       $0x00000040, R10
+
+l8:
+	PREFETCHT0 4096(BX)(R10*1)
+	VMOVDQU64  (SI)(R10*1), Z4
+	VMOVDQU64  (BX)(R10*1), Z5
+	VPUNPCKLWD Z5, Z4, Z6
+	VPUNPCKHWD Z5, Z4, Z4
+	VPMINUD    Z6, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	ADDQ       $0x40, R10
+	CMPQ       R10, DI
+	JLT        l8
+
+l9:
+	VEXTRACTI64X4 $0x01, Z3, Y4
+	VPMINUD       Y3, Y4, Y4
+	VEXTRACTI128  $0x01, Y4, X3
+	VPMINUD       X4, X3, X3
+	VPSRLDQ       $0x08, X3, X4
+	VPMINUD       X4, X3, X3
+	VPSRLDQ       $0x04, X3, X4
+	VPMINUD       X4, X3, X3
+	VMOVD         X3, (AX)(R8*1)
+	VPMAXUW       X0, X3, X3
+	VPMINUW       X1, X3, X3
+	VPEXTRW       $0x00, X3, R10
+	MOVL          -2(BX)(R10*2), R11
+	MOVL          R11, (CX)(R8*1)
+	MOVL          (BX)(R10*2), R11
+	MOVL          R11, (DX)(R8*1)
+	ADDQ          $0x04, R8
+	ADDQ          DI, BX
+	DECQ          R9
+	JNZ           l7
+	VZEROUPPER
+	RET
+
+// func leadSitesAVX512(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F
+TEXT ·leadSitesAVX512(SB), NOSPLIT, $0-40
 	MOVQ         ranks+0(FP), AX
 	MOVQ         energies+8(FP), CX
 	MOVQ         shifts+16(FP), DX
 	MOVQ         size+32(FP), BX
-	MOVL         $0x00010001, SI
+	MOVL         $0x00020002, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Z0
-	MOVL         $0x00020002, SI
+	MOVL         $0x7fff7fff, SI
 	VMOVD        SI, X1
 	VPBROADCASTD X1, Z1
-	MOVL         $0x7fff7fff, SI
-	VMOVD        SI, X2
-	VPBROADCASTD X2, Z2
 	MOVQ         count+24(FP), SI
 
-l4:
-	VMOVDQU64 Z2, Z3
-	XORQ      DI, DI
+l10:
+	VPBROADCASTW (AX), Z2
+	VPBROADCASTW 2(AX), Z3
+	VMOVDQU64    Z1, Z4
+	VPSUBW       (DX), Z2, Z5
+	VPABSW       Z5, Z5
+	VPSUBW       Z0, Z5, Z5
+	VPSRLW       $0x0f, Z5, Z5
+	VPSLLW       $0x0f, Z5, Z5
+	VPORD        (CX), Z5, Z5
+	VPMINUW      Z5, Z4, Z4
+	CMPQ         BX, $0x40
+	JEQ          l12
+	MOVQ         $0x00000040, DI
 
-l5:
-	PREFETCHT0    4096(CX)(DI*1)
-	VPMINUW       (CX)(DI*1), Z3, Z3
-	ADDQ          $0x40, DI
-	CMPQ          DI, BX
-	JLT           l5
-	VEXTRACTI64X4 $0x01, Z3, Y4
-	VPMINUW       Y3, Y4, Y4
-	VEXTRACTI128  $0x01, Y4, X3
-	VPMINUW       X4, X3, X3
-	VPHMINPOSUW   X3, X3
-	VPBROADCASTW  X3, Z3
-	VMOVDQU64     Z2, Z4
-	XORQ          DI, DI
+l11:
+	VPSUBW  (DX)(DI*1), Z2, Z5
+	VPABSW  Z5, Z5
+	VPSUBW  Z0, Z5, Z5
+	VPSRLW  $0x0f, Z5, Z5
+	VPSLLW  $0x0f, Z5, Z5
+	VPORD   (CX)(DI*1), Z5, Z5
+	VPMINUW Z5, Z4, Z4
+	ADDQ    $0x40, DI
+	CMPQ    DI, BX
+	JLT     l11
 
-l6:
-	VPXORD        (CX)(DI*1), Z3, Z5
-	VPMINUW       Z0, Z5, Z5
-	VPSLLW        $0x0f, Z5, Z5
-	VPORD         (DX)(DI*1), Z5, Z5
-	VPMINUW       Z5, Z4, Z4
-	ADDQ          $0x40, DI
-	CMPQ          DI, BX
-	JLT           l6
+l12:
 	VEXTRACTI64X4 $0x01, Z4, Y5
 	VPMINUW       Y4, Y5, Y5
 	VEXTRACTI128  $0x01, Y5, X4
 	VPMINUW       X5, X4, X4
 	VPHMINPOSUW   X4, X4
-	VPBROADCASTW  X4, Z4
-	VMOVDQU64     Z2, Z5
-	XORQ          DI, DI
-
-l7:
-	VPSUBW        (DX)(DI*1), Z4, Z6
-	VPABSW        Z6, Z6
-	VPSUBUSW      Z6, Z1, Z6
-	VPMINUW       Z0, Z6, Z6
-	VPSLLW        $0x0f, Z6, Z6
-	VPORD         (CX)(DI*1), Z6, Z6
-	VPMINUW       Z6, Z5, Z5
-	ADDQ          $0x40, DI
-	CMPQ          DI, BX
-	JLT           l7
-	VEXTRACTI64X4 $0x01, Z5, Y6
-	VPMINUW       Y5, Y6, Y6
-	VEXTRACTI128  $0x01, Y6, X5
-	VPMINUW       X6, X5, X5
-	VPHMINPOSUW   X5, X5
-	VPSUBW        X3, X5, X5
-	VPUNPCKLWD    X5, X4, X5
-	VMOVD         X5, (AX)
+	VPSUBW        X3, X4, X4
+	VPUNPCKLWD    X4, X2, X4
+	VMOVD         X4, (AX)
 	ADDQ          $0x04, AX
 	ADDQ          BX, CX
 	DECQ          SI
-	JNZ           l4
+	JNZ           l10
+	VZEROUPPER
+	RET
+
+// func refineRanksAVX512(ranks *uint32, lower *uint32, upper *uint32, count int, last int, keep int)
+// Requires: AVX, AVX512F
+TEXT ·refineRanksAVX512(SB), NOSPLIT, $0-48
+	MOVQ         ranks+0(FP), AX
+	MOVQ         lower+8(FP), CX
+	MOVQ         upper+16(FP), DX
+	MOVQ         last+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         keep+40(FP), BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Z3
+	MOVQ         count+24(FP), BX
+
+l13:
+	VMOVDQU64 (AX), Z4
+	VMOVDQU64 (CX), Z5
+	VPANDD    lanes2<>+0(SB), Z4, Z6
+	VPSRAD    $0x10, Z5, Z7
+	VPANDD    lanes2<>+0(SB), Z5, Z5
+	VPSUBD    Z7, Z5, Z5
+	VMOVDQU64 (DX), Z8
+	VPSRAD    $0x10, Z8, Z8
+	VPSUBD    Z7, Z8, Z7
+	VPMAXSD   Z7, Z5, Z8
+	VPADDD    Z5, Z8, Z5
+	VPSUBD    Z7, Z5, Z5
+	VPSLLD    $0x03, Z5, Z5
+	VPSRAD    $0x01, Z8, Z7
+	VPADDD    Z7, Z5, Z5
+	VPXORD    Z1, Z1, Z1
+	VPSLLD    $0x03, Z8, Z7
+	VPSUBD    Z7, Z5, Z7
+	VPMINUD   Z7, Z5, Z5
+	VPADDD    Z1, Z1, Z9
+	VPSRAD    $0x1f, Z7, Z7
+	VPADDD    Z7, Z9, Z7
+	VPSLLD    $0x02, Z8, Z9
+	VPSUBD    Z9, Z5, Z9
+	VPMINUD   Z9, Z5, Z5
+	VPADDD    Z7, Z7, Z7
+	VPSRAD    $0x1f, Z9, Z9
+	VPADDD    Z9, Z7, Z7
+	VPSLLD    $0x01, Z8, Z9
+	VPSUBD    Z9, Z5, Z9
+	VPMINUD   Z9, Z5, Z5
+	VPADDD    Z7, Z7, Z7
+	VPSRAD    $0x1f, Z9, Z9
+	VPADDD    Z9, Z7, Z7
+	VPSLLD    $0x00, Z8, Z8
+	VPSUBD    Z8, Z5, Z8
+	VPMINUD   Z8, Z5, Z5
+	VPADDD    Z7, Z7, Z5
+	VPSRAD    $0x1f, Z8, Z7
+	VPADDD    Z7, Z5, Z5
+	VPXORD    Z2, Z2, Z2
+	VPSUBD    Z6, Z2, Z7
+	VPSUBD    Z0, Z6, Z8
+	VPANDD    Z7, Z8, Z7
+	VPSRAD    $0x1f, Z7, Z7
+	VPADDD    lanes6<>+0(SB), Z5, Z5
+	VPANDD    Z7, Z5, Z5
+	VPANDD    Z3, Z4, Z4
+	VPSLLD    $0x04, Z6, Z6
+	VPADDD    Z5, Z6, Z5
+	VPORD     Z4, Z5, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x40, CX
+	ADDQ      $0x40, DX
+	DECQ      BX
+	JNZ       l13
 	VZEROUPPER
 	RET
 
@@ -1490,7 +2184,7 @@ TEXT ·voteSitesAVX512(SB), NOSPLIT, $0-72
 	VPBROADCASTW X0, Z0
 	MOVQ         count+32(FP), DI
 
-l8:
+l14:
 	MOVQ         confirmed+56(FP), R8
 	CMPW         2(DX), $0x00
 	MOVQ         unverified+64(FP), R9
@@ -1498,9 +2192,17 @@ l8:
 	VPBROADCASTW (DX), Z1
 	VMOVQ        R8, X2
 	VPBROADCASTW X2, Z2
-	XORQ         R8, R8
+	VPSUBW       (BX), Z1, Z3
+	VPABSW       Z3, Z3
+	VPMINSW      Z0, Z3, Z3
+	VPMULLW      Z2, Z3, Z3
+	VPADDSW      (CX), Z3, Z3
+	VMOVDQU64    Z3, (AX)
+	CMPQ         SI, $0x40
+	JEQ          l16
+	MOVQ         $0x00000040, R8
 
-l9:
+l15:
 	VPSUBW    (BX)(R8*1), Z1, Z3
 	VPABSW    Z3, Z3
 	VPMINSW   Z0, Z3, Z3
@@ -1509,10 +2211,69 @@ l9:
 	VMOVDQU64 Z3, (AX)(R8*1)
 	ADDQ      $0x40, R8
 	CMPQ      R8, SI
-	JLT       l9
-	ADDQ      $0x04, DX
-	ADDQ      SI, AX
+	JLT       l15
+
+l16:
+	ADDQ $0x04, DX
+	ADDQ SI, AX
+	DECQ DI
+	JNZ  l14
+	VZEROUPPER
+	RET
+
+// func settlePixelsAVX512(out *uint32, votes *uint32, above *uint32, level *uint32, below *uint32, count int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·settlePixelsAVX512(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), AX
+	MOVQ votes+8(FP), CX
+	MOVQ above+16(FP), DX
+	MOVQ level+24(FP), BX
+	MOVQ below+32(FP), SI
+	MOVQ count+40(FP), DI
+
+l17:
+	VMOVDQU64 -4(DX), Z0
+	VMOVDQU64 (DX), Z1
+	VPMINUW   Z0, Z1, Z2
+	VPMAXUW   Z0, Z1, Z0
+	VMOVDQU64 4(DX), Z1
+	VPMINUW   Z0, Z1, Z0
+	VPMAXUW   Z2, Z0, Z0
+	VMOVDQU64 -4(BX), Z1
+	VMOVDQU64 (BX), Z2
+	VPMINUW   Z1, Z2, Z3
+	VPMAXUW   Z1, Z2, Z1
+	VMOVDQU64 4(BX), Z2
+	VPMINUW   Z1, Z2, Z1
+	VPMAXUW   Z3, Z1, Z1
+	VPMINUW   Z0, Z1, Z2
+	VPMAXUW   Z0, Z1, Z0
+	VMOVDQU64 -4(SI), Z1
+	VMOVDQU64 (SI), Z3
+	VPMINUW   Z1, Z3, Z4
+	VPMAXUW   Z1, Z3, Z1
+	VMOVDQU64 4(SI), Z3
+	VPMINUW   Z1, Z3, Z1
+	VPMAXUW   Z4, Z1, Z1
+	VPMINUW   Z0, Z1, Z0
+	VPMAXUW   Z2, Z0, Z0
+	VPANDD    lanes2<>+0(SB), Z0, Z0
+	VMOVDQU64 (CX), Z1
+	VPANDD    lanes2<>+0(SB), Z1, Z2
+	VPSUBD    Z2, Z0, Z2
+	VPABSD    Z2, Z2
+	VPSUBD    lanes7<>+0(SB), Z2, Z2
+	VPSRAD    $0x1f, Z2, Z2
+	VPSLLD    $0x10, Z2, Z2
+	VPANDD    Z1, Z2, Z1
+	VPORD     Z0, Z1, Z0
+	VMOVDQU64 Z0, (AX)
+	ADDQ      $0x40, DX
+	ADDQ      $0x40, BX
+	ADDQ      $0x40, SI
+	ADDQ      $0x40, AX
+	ADDQ      $0x40, CX
 	DECQ      DI
-	JNZ       l8
+	JNZ       l17
 	VZEROUPPER
 	RET

@@ -11,7 +11,22 @@ func describePixelsNEON(textures *uint32, links *uint32, top *uint32, count int,
 func mismatchPixelsNEON(out *int16, start *int16, ceiling *int16, colours *uint32, textures *uint32, links *uint32, partner *uint16, constants *[8][32]uint16, count int, size int, pitch int, outStride int, startStride int, ceilingStride int, pixelStride int, partnerStride int)
 
 //go:noescape
-func rankSitesNEON(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+func splitRightwardsNEON(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+
+//go:noescape
+func splitLeftwardsNEON(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+
+//go:noescape
+func rankSitesNEON(ranks *uint32, lower *uint32, upper *uint32, energies *int16, shifts *uint16, count int, size int)
+
+//go:noescape
+func leadSitesNEON(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+
+//go:noescape
+func refineRanksNEON(ranks *uint32, lower *uint32, upper *uint32, count int, last int, keep int)
 
 //go:noescape
 func voteSitesNEON(out *int16, padding *int16, votes *uint32, subshifts *uint16, count int, size int, limit int, confirmed int, unverified int)
+
+//go:noescape
+func settlePixelsNEON(out *uint32, votes *uint32, above *uint32, level *uint32, below *uint32, count int)

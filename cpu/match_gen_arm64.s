@@ -601,7 +601,170 @@ l2:
 	ADD R9<<0, R11, R11
 	ADD $2, R11, R11
 	WORD $0x4d40c578 // ld1r {v24.8h}, [x11]
-	MOVD ZR, R11
+	FMOVQ 0(R4), F23
+	WORD $0x4e7777b7 // sabd v23.8h, v29.8h, v23.8h
+	FMOVQ 0(R5), F22
+	WORD $0x4e767776 // sabd v22.8h, v27.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R6), F22
+	WORD $0x4e767796 // sabd v22.8h, v28.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 64(R3), F22
+	WORD $0x6e762ef7 // uqsub v23.8h, v23.8h, v22.8h
+	FMOVQ 128(R3), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R3), F22
+	WORD $0x4e769ef7 // mul v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R7), F22
+	WORD $0x4e767736 // sabd v22.8h, v25.8h, v22.8h
+	FMOVQ 256(R3), F21
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	FMOVQ 192(R3), F21
+	WORD $0x4e759ed6 // mul v22.8h, v22.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R8), F22
+	WORD $0x6e361f56 // eor v22.16b, v26.16b, v22.16b
+	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD $0x6f1c06d5 // ushr v21.8h, v22.8h, #4
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x4e1603f6 // tbl v22.16b, {v31.16b}, v22.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x4e1503f5 // tbl v21.16b, {v31.16b}, v21.16b
+	WORD $0x4e3586d6 // add v22.16b, v22.16b, v21.16b
+	FMOVQ 320(R3), F21
+	WORD $0x2e35c2d4 // umull v20.8h, v22.8b, v21.8b
+	WORD $0x6e35c2d5 // umull2 v21.8h, v22.16b, v21.16b
+	WORD $0x4e75be96 // addp v22.8h, v20.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R1), F22
+	WORD $0x4e760ef7 // sqadd v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R2), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ F23, 0(R0)
+	FMOVQ 16(R4), F23
+	WORD $0x4e7777b7 // sabd v23.8h, v29.8h, v23.8h
+	FMOVQ 16(R5), F22
+	WORD $0x4e767776 // sabd v22.8h, v27.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 16(R6), F22
+	WORD $0x4e767796 // sabd v22.8h, v28.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 64(R3), F22
+	WORD $0x6e762ef7 // uqsub v23.8h, v23.8h, v22.8h
+	FMOVQ 128(R3), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R3), F22
+	WORD $0x4e769ef7 // mul v23.8h, v23.8h, v22.8h
+	FMOVQ 16(R7), F22
+	WORD $0x4e767736 // sabd v22.8h, v25.8h, v22.8h
+	FMOVQ 256(R3), F21
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	FMOVQ 192(R3), F21
+	WORD $0x4e759ed6 // mul v22.8h, v22.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 16(R8), F22
+	WORD $0x6e361f56 // eor v22.16b, v26.16b, v22.16b
+	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD $0x6f1c06d5 // ushr v21.8h, v22.8h, #4
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x4e1603f6 // tbl v22.16b, {v31.16b}, v22.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x4e1503f5 // tbl v21.16b, {v31.16b}, v21.16b
+	WORD $0x4e3586d6 // add v22.16b, v22.16b, v21.16b
+	FMOVQ 320(R3), F21
+	WORD $0x2e35c2d4 // umull v20.8h, v22.8b, v21.8b
+	WORD $0x6e35c2d5 // umull2 v21.8h, v22.16b, v21.16b
+	WORD $0x4e75be96 // addp v22.8h, v20.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 16(R1), F22
+	WORD $0x4e760ef7 // sqadd v23.8h, v23.8h, v22.8h
+	FMOVQ 16(R2), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ F23, 16(R0)
+	FMOVQ 32(R4), F23
+	WORD $0x4e7777b7 // sabd v23.8h, v29.8h, v23.8h
+	FMOVQ 32(R5), F22
+	WORD $0x4e767776 // sabd v22.8h, v27.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 32(R6), F22
+	WORD $0x4e767796 // sabd v22.8h, v28.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 64(R3), F22
+	WORD $0x6e762ef7 // uqsub v23.8h, v23.8h, v22.8h
+	FMOVQ 128(R3), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R3), F22
+	WORD $0x4e769ef7 // mul v23.8h, v23.8h, v22.8h
+	FMOVQ 32(R7), F22
+	WORD $0x4e767736 // sabd v22.8h, v25.8h, v22.8h
+	FMOVQ 256(R3), F21
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	FMOVQ 192(R3), F21
+	WORD $0x4e759ed6 // mul v22.8h, v22.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 32(R8), F22
+	WORD $0x6e361f56 // eor v22.16b, v26.16b, v22.16b
+	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD $0x6f1c06d5 // ushr v21.8h, v22.8h, #4
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x4e1603f6 // tbl v22.16b, {v31.16b}, v22.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x4e1503f5 // tbl v21.16b, {v31.16b}, v21.16b
+	WORD $0x4e3586d6 // add v22.16b, v22.16b, v21.16b
+	FMOVQ 320(R3), F21
+	WORD $0x2e35c2d4 // umull v20.8h, v22.8b, v21.8b
+	WORD $0x6e35c2d5 // umull2 v21.8h, v22.16b, v21.16b
+	WORD $0x4e75be96 // addp v22.8h, v20.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 32(R1), F22
+	WORD $0x4e760ef7 // sqadd v23.8h, v23.8h, v22.8h
+	FMOVQ 32(R2), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ F23, 32(R0)
+	FMOVQ 48(R4), F23
+	WORD $0x4e7777b7 // sabd v23.8h, v29.8h, v23.8h
+	FMOVQ 48(R5), F22
+	WORD $0x4e767776 // sabd v22.8h, v27.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 48(R6), F22
+	WORD $0x4e767796 // sabd v22.8h, v28.8h, v22.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 64(R3), F22
+	WORD $0x6e762ef7 // uqsub v23.8h, v23.8h, v22.8h
+	FMOVQ 128(R3), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ 0(R3), F22
+	WORD $0x4e769ef7 // mul v23.8h, v23.8h, v22.8h
+	FMOVQ 48(R7), F22
+	WORD $0x4e767736 // sabd v22.8h, v25.8h, v22.8h
+	FMOVQ 256(R3), F21
+	WORD $0x4e756ed6 // smin v22.8h, v22.8h, v21.8h
+	FMOVQ 192(R3), F21
+	WORD $0x4e759ed6 // mul v22.8h, v22.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 48(R8), F22
+	WORD $0x6e361f56 // eor v22.16b, v26.16b, v22.16b
+	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD $0x6f1c06d5 // ushr v21.8h, v22.8h, #4
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x4e1603f6 // tbl v22.16b, {v31.16b}, v22.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x4e1503f5 // tbl v21.16b, {v31.16b}, v21.16b
+	WORD $0x4e3586d6 // add v22.16b, v22.16b, v21.16b
+	FMOVQ 320(R3), F21
+	WORD $0x2e35c2d4 // umull v20.8h, v22.8b, v21.8b
+	WORD $0x6e35c2d5 // umull2 v21.8h, v22.16b, v21.16b
+	WORD $0x4e75be96 // addp v22.8h, v20.8h, v21.8h
+	WORD $0x4e7686f7 // add v23.8h, v23.8h, v22.8h
+	FMOVQ 48(R1), F22
+	WORD $0x4e760ef7 // sqadd v23.8h, v23.8h, v22.8h
+	FMOVQ 48(R2), F22
+	WORD $0x4e766ef7 // smin v23.8h, v23.8h, v22.8h
+	FMOVQ F23, 48(R0)
+	MOVD size+72(FP), R11
+	CMP $64, R11
+	BEQ l4
+	MOVD $64, R11
 
 l3:
 	ADD R11<<0, R4, R12
@@ -776,6 +939,8 @@ l3:
 	MOVD size+72(FP), R12
 	CMP R12, R11
 	BLT l3
+
+l4:
 	MOVD outStride+88(FP), R11
 	ADD R11, R0
 	MOVD startStride+96(FP), R11
@@ -798,122 +963,384 @@ l3:
 	BNE l2
 	RET
 
-// func rankSitesNEON(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
-TEXT ·rankSitesNEON(SB), NOSPLIT, $0-40
+// func splitRightwardsNEON(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+TEXT ·splitRightwardsNEON(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R0
+	FLDPQ 160(R0), (F31, F30)
+	MOVD arrays+0(FP), R1
+	MOVD colours+8(FP), R2
+	MOVD textures+16(FP), R3
+	FMOVQ 144(R0), F29
+	MOVD count+24(FP), R0
+
+l5:
+	FMOVQ 0(R2), F28
+	WORD $0x4e1d039c // tbl v28.16b, {v28.16b}, v29.16b
+	FMOVQ 0(R3), F27
+	WORD $0x4e1d037b // tbl v27.16b, {v27.16b}, v29.16b
+	MOVD R1, R4
+	WORD $0x4e3f1f9a // and v26.16b, v28.16b, v31.16b
+	WORD $0x4f380799 // sshr v25.4s, v28.4s, #8
+	WORD $0x4e3f1f39 // and v25.16b, v25.16b, v31.16b
+	WORD $0x4f30079c // sshr v28.4s, v28.4s, #16
+	WORD $0x4f300778 // sshr v24.4s, v27.4s, #16
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x0e614b5a // sqxtn v26.4h, v26.4s
+	FMOVD F26, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b3a // sqxtn v26.4h, v25.4s
+	FMOVD F26, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b9c // sqxtn v28.4h, v28.4s
+	FMOVD F28, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b1c // sqxtn v28.4h, v24.4s
+	FMOVD F28, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b7c // sqxtn v28.4h, v27.4s
+	FMOVD F28, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	ADD $8, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $1, R0
+	BNE l5
+	RET
+
+// func splitLeftwardsNEON(arrays *uint16, colours *uint32, textures *uint32, count int, pitch int)
+TEXT ·splitLeftwardsNEON(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R0
+	FLDPQ 160(R0), (F31, F30)
+	MOVD arrays+0(FP), R1
+	MOVD colours+8(FP), R2
+	MOVD textures+16(FP), R3
+	FMOVQ 192(R0), F29
+	MOVD count+24(FP), R0
+
+l6:
+	FMOVQ 0(R2), F28
+	WORD $0x4e1d039c // tbl v28.16b, {v28.16b}, v29.16b
+	FMOVQ 0(R3), F27
+	WORD $0x4e1d037b // tbl v27.16b, {v27.16b}, v29.16b
+	MOVD R1, R4
+	WORD $0x4e3f1f9a // and v26.16b, v28.16b, v31.16b
+	WORD $0x4f380799 // sshr v25.4s, v28.4s, #8
+	WORD $0x4e3f1f39 // and v25.16b, v25.16b, v31.16b
+	WORD $0x4f30079c // sshr v28.4s, v28.4s, #16
+	WORD $0x4f300778 // sshr v24.4s, v27.4s, #16
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x0e614b5a // sqxtn v26.4h, v26.4s
+	FMOVD F26, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b3a // sqxtn v26.4h, v25.4s
+	FMOVD F26, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b9c // sqxtn v28.4h, v28.4s
+	FMOVD F28, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b1c // sqxtn v28.4h, v24.4s
+	FMOVD F28, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	WORD $0x0e614b7c // sqxtn v28.4h, v27.4s
+	FMOVD F28, 0(R4)
+	MOVD pitch+32(FP), R5
+	ADD R5, R4
+	ADD $8, R1
+	ADD $-16, R2
+	ADD $-16, R3
+	SUBS $1, R0
+	BNE l6
+	RET
+
+// func rankSitesNEON(ranks *uint32, lower *uint32, upper *uint32, energies *int16, shifts *uint16, count int, size int)
+TEXT ·rankSitesNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	MOVD ranks+0(FP), R1
+	MOVD lower+8(FP), R2
+	MOVD upper+16(FP), R3
+	MOVD energies+24(FP), R4
+	MOVD shifts+32(FP), R5
+	MOVD size+48(FP), R6
+	FMOVQ 16(R0), F31
+	FMOVD R6, F30
+	WORD $0x4e0207de // dup v30.8h, v30.h[0]
+	WORD $0x6f1f07de // ushr v30.8h, v30.8h, #1
+	FLDPQ 208(R0), (F29, F28)
+	WORD $0x6e7d87de // sub v30.8h, v30.8h, v29.8h
+	MOVD ZR, R0
+	MOVD count+40(FP), R7
+
+l7:
+	VMOV V28.B16, V29.B16
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FLDPQ 0(R5), (F27, F26)
+	FLDPQ 0(R4), (F25, F24)
+	WORD $0x4e593b77 // zip1 v23.8h, v27.8h, v25.8h
+	WORD $0x4e597b7b // zip2 v27.8h, v27.8h, v25.8h
+	WORD $0x6eb76f7b // umin v27.4s, v27.4s, v23.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $4112, R4, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x4e583b5b // zip1 v27.8h, v26.8h, v24.8h
+	WORD $0x4e587b5a // zip2 v26.8h, v26.8h, v24.8h
+	WORD $0x6ebb6f5b // umin v27.4s, v26.4s, v27.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $4128, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FLDPQ 32(R5), (F27, F26)
+	FLDPQ 32(R4), (F25, F24)
+	WORD $0x4e593b77 // zip1 v23.8h, v27.8h, v25.8h
+	WORD $0x4e597b7b // zip2 v27.8h, v27.8h, v25.8h
+	WORD $0x6eb76f7b // umin v27.4s, v27.4s, v23.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $4144, R4, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x4e583b5b // zip1 v27.8h, v26.8h, v24.8h
+	WORD $0x4e587b5a // zip2 v26.8h, v26.8h, v24.8h
+	WORD $0x6ebb6f5b // umin v27.4s, v26.4s, v27.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	CMP $64, R6
+	BEQ l9
+	MOVD $64, R8
+
+l8:
+	ADD R8<<0, R4, R9
+	ADD $4096, R9, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R8<<0, R5, R10
+	FLDPQ 0(R10), (F27, F26)
+	FLDPQ 0(R9), (F25, F24)
+	WORD $0x4e593b77 // zip1 v23.8h, v27.8h, v25.8h
+	WORD $0x4e597b7b // zip2 v27.8h, v27.8h, v25.8h
+	WORD $0x6eb76f7b // umin v27.4s, v27.4s, v23.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $4112, R9, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0x4e583b5b // zip1 v27.8h, v26.8h, v24.8h
+	WORD $0x4e587b5a // zip2 v26.8h, v26.8h, v24.8h
+	WORD $0x6ebb6f5b // umin v27.4s, v26.4s, v27.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $4128, R9, R11
+	PRFM (R11), PLDL1KEEP
+	FLDPQ 32(R10), (F27, F26)
+	FLDPQ 32(R9), (F25, F24)
+	WORD $0x4e593b77 // zip1 v23.8h, v27.8h, v25.8h
+	WORD $0x4e597b7b // zip2 v27.8h, v27.8h, v25.8h
+	WORD $0x6eb76f7b // umin v27.4s, v27.4s, v23.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $4144, R9, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x4e583b5b // zip1 v27.8h, v26.8h, v24.8h
+	WORD $0x4e587b5a // zip2 v26.8h, v26.8h, v24.8h
+	WORD $0x6ebb6f5b // umin v27.4s, v26.4s, v27.4s
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD $64, R8
+	CMP R6, R8
+	BLT l8
+
+l9:
+	WORD $0x6f00e41b // movi v27.2d, #0
+	WORD $0x6e1b43bb // ext v27.16b, v29.16b, v27.16b, #8
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	WORD $0x6f00e41b // movi v27.2d, #0
+	WORD $0x6e1b23bb // ext v27.16b, v29.16b, v27.16b, #4
+	WORD $0x6ebb6fbd // umin v29.4s, v29.4s, v27.4s
+	ADD R0<<0, R1, R8
+	FMOVS F29, 0(R8)
+	WORD $0x6e7f67bd // umax v29.8h, v29.8h, v31.8h
+	WORD $0x6e7e6fbd // umin v29.8h, v29.8h, v30.8h
+	WORD $0x0e023fa8 // umov w8, v29.h[0]
+	ADD R8<<1, R4, R8
+	MOVWU -2(R8), R9
+	ADD R0<<0, R2, R10
+	MOVWU R9, 0(R10)
+	MOVWU 0(R8), R9
+	ADD R0<<0, R3, R8
+	MOVWU R9, 0(R8)
+	ADD $4, R0
+	ADD R6, R4
+	SUBS $1, R7
+	BNE l7
+	RET
+
+// func leadSitesNEON(ranks *uint32, energies *int16, shifts *uint16, count int, size int)
+TEXT ·leadSitesNEON(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R0
 	MOVD ranks+0(FP), R1
 	MOVD energies+8(FP), R2
 	MOVD shifts+16(FP), R3
 	MOVD size+32(FP), R4
-	FMOVQ 16(R0), F31
-	FLDPQ 144(R0), (F30, F29)
+	FMOVQ 208(R0), F31
+	FMOVQ 240(R0), F30
 	MOVD count+24(FP), R0
 
-l4:
-	VMOV V29.B16, V28.B16
-	MOVD ZR, R5
-
-l5:
-	ADD R5<<0, R2, R6
-	ADD $4096, R6, R7
-	PRFM (R7), PLDL1KEEP
-	FLDPQ 0(R6), (F27, F26)
-	WORD $0x6e7b6f9c // umin v28.8h, v28.8h, v27.8h
-	ADD $4112, R6, R7
-	PRFM (R7), PLDL1KEEP
-	WORD $0x6e7a6f9c // umin v28.8h, v28.8h, v26.8h
-	ADD $4128, R6, R7
-	PRFM (R7), PLDL1KEEP
-	FLDPQ 32(R6), (F27, F26)
-	WORD $0x6e7b6f9c // umin v28.8h, v28.8h, v27.8h
-	ADD $4144, R6, R6
-	PRFM (R6), PLDL1KEEP
-	WORD $0x6e7a6f9c // umin v28.8h, v28.8h, v26.8h
-	ADD $64, R5
-	CMP R4, R5
-	BLT l5
-	WORD $0x6e71ab9b // uminv h27, v28.8h
-	WORD $0x4e02077c // dup v28.8h, v27.h[0]
-	VMOV V29.B16, V27.B16
-	MOVD ZR, R5
-
-l6:
-	ADD R5<<0, R2, R6
-	FLDPQ 0(R6), (F26, F25)
-	WORD $0x6e3a1f9a // eor v26.16b, v28.16b, v26.16b
-	WORD $0x6e7f6f5a // umin v26.8h, v26.8h, v31.8h
+l10:
+	WORD $0x4d40c43d // ld1r {v29.8h}, [x1]
+	ADD $2, R1, R5
+	WORD $0x4d40c4bc // ld1r {v28.8h}, [x5]
+	VMOV V30.B16, V27.B16
+	FLDPQ 0(R3), (F26, F25)
+	WORD $0x4e7a77ba // sabd v26.8h, v29.8h, v26.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
 	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
-	ADD R5<<0, R3, R7
+	FLDPQ 0(R2), (F24, F23)
+	WORD $0x4eb81f5a // orr v26.16b, v26.16b, v24.16b
+	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
+	WORD $0x4e7977ba // sabd v26.8h, v29.8h, v25.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
+	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
+	WORD $0x4eb71f5a // orr v26.16b, v26.16b, v23.16b
+	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
+	FLDPQ 32(R3), (F26, F25)
+	WORD $0x4e7a77ba // sabd v26.8h, v29.8h, v26.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
+	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
+	FLDPQ 32(R2), (F24, F23)
+	WORD $0x4eb81f5a // orr v26.16b, v26.16b, v24.16b
+	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
+	WORD $0x4e7977ba // sabd v26.8h, v29.8h, v25.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
+	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
+	WORD $0x4eb71f5a // orr v26.16b, v26.16b, v23.16b
+	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
+	CMP $64, R4
+	BEQ l12
+	MOVD $64, R5
+
+l11:
+	ADD R5<<0, R3, R6
+	FLDPQ 0(R6), (F26, F25)
+	WORD $0x4e7a77ba // sabd v26.8h, v29.8h, v26.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
+	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
+	ADD R5<<0, R2, R7
 	FLDPQ 0(R7), (F24, F23)
 	WORD $0x4eb81f5a // orr v26.16b, v26.16b, v24.16b
 	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
-	WORD $0x6e391f9a // eor v26.16b, v28.16b, v25.16b
-	WORD $0x6e7f6f5a // umin v26.8h, v26.8h, v31.8h
+	WORD $0x4e7977ba // sabd v26.8h, v29.8h, v25.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
 	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
 	WORD $0x4eb71f5a // orr v26.16b, v26.16b, v23.16b
 	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
 	FLDPQ 32(R6), (F26, F25)
-	WORD $0x6e3a1f9a // eor v26.16b, v28.16b, v26.16b
-	WORD $0x6e7f6f5a // umin v26.8h, v26.8h, v31.8h
+	WORD $0x4e7a77ba // sabd v26.8h, v29.8h, v26.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
 	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
 	FLDPQ 32(R7), (F24, F23)
 	WORD $0x4eb81f5a // orr v26.16b, v26.16b, v24.16b
 	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
-	WORD $0x6e391f9a // eor v26.16b, v28.16b, v25.16b
-	WORD $0x6e7f6f5a // umin v26.8h, v26.8h, v31.8h
+	WORD $0x4e7977ba // sabd v26.8h, v29.8h, v25.8h
+	WORD $0x6e7f875a // sub v26.8h, v26.8h, v31.8h
+	WORD $0x6f11075a // ushr v26.8h, v26.8h, #15
 	WORD $0x4f1f575a // shl v26.8h, v26.8h, #15
 	WORD $0x4eb71f5a // orr v26.16b, v26.16b, v23.16b
 	WORD $0x6e7a6f7b // umin v27.8h, v27.8h, v26.8h
 	ADD $64, R5
 	CMP R4, R5
-	BLT l6
-	WORD $0x6e71ab7b // uminv h27, v27.8h
-	WORD $0x4e02077b // dup v27.8h, v27.h[0]
-	VMOV V29.B16, V26.B16
-	MOVD ZR, R5
+	BLT l11
 
-l7:
-	ADD R5<<0, R3, R6
-	FLDPQ 0(R6), (F25, F24)
-	WORD $0x4e797779 // sabd v25.8h, v27.8h, v25.8h
-	WORD $0x6e792fd9 // uqsub v25.8h, v30.8h, v25.8h
-	WORD $0x6e7f6f39 // umin v25.8h, v25.8h, v31.8h
-	WORD $0x4f1f5739 // shl v25.8h, v25.8h, #15
-	ADD R5<<0, R2, R7
-	FLDPQ 0(R7), (F23, F22)
-	WORD $0x4eb71f39 // orr v25.16b, v25.16b, v23.16b
-	WORD $0x6e796f5a // umin v26.8h, v26.8h, v25.8h
-	WORD $0x4e787779 // sabd v25.8h, v27.8h, v24.8h
-	WORD $0x6e792fd9 // uqsub v25.8h, v30.8h, v25.8h
-	WORD $0x6e7f6f39 // umin v25.8h, v25.8h, v31.8h
-	WORD $0x4f1f5739 // shl v25.8h, v25.8h, #15
-	WORD $0x4eb61f39 // orr v25.16b, v25.16b, v22.16b
-	WORD $0x6e796f5a // umin v26.8h, v26.8h, v25.8h
-	FLDPQ 32(R6), (F25, F24)
-	WORD $0x4e797779 // sabd v25.8h, v27.8h, v25.8h
-	WORD $0x6e792fd9 // uqsub v25.8h, v30.8h, v25.8h
-	WORD $0x6e7f6f39 // umin v25.8h, v25.8h, v31.8h
-	WORD $0x4f1f5739 // shl v25.8h, v25.8h, #15
-	FLDPQ 32(R7), (F23, F22)
-	WORD $0x4eb71f39 // orr v25.16b, v25.16b, v23.16b
-	WORD $0x6e796f5a // umin v26.8h, v26.8h, v25.8h
-	WORD $0x4e787779 // sabd v25.8h, v27.8h, v24.8h
-	WORD $0x6e792fd9 // uqsub v25.8h, v30.8h, v25.8h
-	WORD $0x6e7f6f39 // umin v25.8h, v25.8h, v31.8h
-	WORD $0x4f1f5739 // shl v25.8h, v25.8h, #15
-	WORD $0x4eb61f39 // orr v25.16b, v25.16b, v22.16b
-	WORD $0x6e796f5a // umin v26.8h, v26.8h, v25.8h
-	ADD $64, R5
-	CMP R4, R5
-	BLT l7
-	WORD $0x6e71ab5a // uminv h26, v26.8h
-	WORD $0x6e7c875a // sub v26.8h, v26.8h, v28.8h
-	WORD $0x4e5a3b7a // zip1 v26.8h, v27.8h, v26.8h
-	FMOVS F26, 0(R1)
+l12:
+	WORD $0x6e71ab7b // uminv h27, v27.8h
+	WORD $0x6e7c877b // sub v27.8h, v27.8h, v28.8h
+	WORD $0x4e5b3bbb // zip1 v27.8h, v29.8h, v27.8h
+	FMOVS F27, 0(R1)
 	ADD $4, R1
 	ADD R4, R2
 	SUBS $1, R0
-	BNE l4
+	BNE l10
+	RET
+
+// func refineRanksNEON(ranks *uint32, lower *uint32, upper *uint32, count int, last int, keep int)
+TEXT ·refineRanksNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	FMOVQ 176(R0), F31
+	FMOVQ 256(R0), F30
+	MOVD ranks+0(FP), R0
+	MOVD lower+8(FP), R1
+	MOVD upper+16(FP), R2
+	MOVD last+32(FP), R3
+	FMOVD R3, F29
+	WORD $0x4e0407bd // dup v29.4s, v29.s[0]
+	MOVD keep+40(FP), R3
+	FMOVD R3, F28
+	WORD $0x4e04079c // dup v28.4s, v28.s[0]
+	MOVD count+24(FP), R3
+
+l13:
+	FMOVQ 0(R0), F27
+	FMOVQ 0(R1), F26
+	WORD $0x4e3f1f79 // and v25.16b, v27.16b, v31.16b
+	WORD $0x4f300758 // sshr v24.4s, v26.4s, #16
+	WORD $0x4e3f1f5a // and v26.16b, v26.16b, v31.16b
+	WORD $0x6eb8875a // sub v26.4s, v26.4s, v24.4s
+	FMOVQ 0(R2), F23
+	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
+	WORD $0x6eb886f8 // sub v24.4s, v23.4s, v24.4s
+	WORD $0x4eb86757 // smax v23.4s, v26.4s, v24.4s
+	WORD $0x4eba86fa // add v26.4s, v23.4s, v26.4s
+	WORD $0x6eb8875a // sub v26.4s, v26.4s, v24.4s
+	WORD $0x4f23575a // shl v26.4s, v26.4s, #3
+	WORD $0x4f3f06f8 // sshr v24.4s, v23.4s, #1
+	WORD $0x4eb8875a // add v26.4s, v26.4s, v24.4s
+	WORD $0x6f00e418 // movi v24.2d, #0
+	WORD $0x4f2356f6 // shl v22.4s, v23.4s, #3
+	WORD $0x6eb68756 // sub v22.4s, v26.4s, v22.4s
+	WORD $0x6eb66f5a // umin v26.4s, v26.4s, v22.4s
+	WORD $0x4eb88718 // add v24.4s, v24.4s, v24.4s
+	WORD $0x4f2106d6 // sshr v22.4s, v22.4s, #31
+	WORD $0x4eb68718 // add v24.4s, v24.4s, v22.4s
+	WORD $0x4f2256f6 // shl v22.4s, v23.4s, #2
+	WORD $0x6eb68756 // sub v22.4s, v26.4s, v22.4s
+	WORD $0x6eb66f5a // umin v26.4s, v26.4s, v22.4s
+	WORD $0x4eb88718 // add v24.4s, v24.4s, v24.4s
+	WORD $0x4f2106d6 // sshr v22.4s, v22.4s, #31
+	WORD $0x4eb68718 // add v24.4s, v24.4s, v22.4s
+	WORD $0x4f2156f6 // shl v22.4s, v23.4s, #1
+	WORD $0x6eb68756 // sub v22.4s, v26.4s, v22.4s
+	WORD $0x6eb66f5a // umin v26.4s, v26.4s, v22.4s
+	WORD $0x4eb88718 // add v24.4s, v24.4s, v24.4s
+	WORD $0x4f2106d6 // sshr v22.4s, v22.4s, #31
+	WORD $0x4eb68718 // add v24.4s, v24.4s, v22.4s
+	WORD $0x4f2056f7 // shl v23.4s, v23.4s, #0
+	WORD $0x6eb78757 // sub v23.4s, v26.4s, v23.4s
+	WORD $0x6eb76f5a // umin v26.4s, v26.4s, v23.4s
+	WORD $0x4eb8871a // add v26.4s, v24.4s, v24.4s
+	WORD $0x4f2106f8 // sshr v24.4s, v23.4s, #31
+	WORD $0x4eb8875a // add v26.4s, v26.4s, v24.4s
+	WORD $0x6f00e418 // movi v24.2d, #0
+	WORD $0x6eb98718 // sub v24.4s, v24.4s, v25.4s
+	WORD $0x6ebd8737 // sub v23.4s, v25.4s, v29.4s
+	WORD $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
+	WORD $0x4f210718 // sshr v24.4s, v24.4s, #31
+	WORD $0x4ebe875a // add v26.4s, v26.4s, v30.4s
+	WORD $0x4e381f5a // and v26.16b, v26.16b, v24.16b
+	WORD $0x4e3c1f7b // and v27.16b, v27.16b, v28.16b
+	WORD $0x4f245739 // shl v25.4s, v25.4s, #4
+	WORD $0x4eba873a // add v26.4s, v25.4s, v26.4s
+	WORD $0x4ebb1f5b // orr v27.16b, v26.16b, v27.16b
+	FMOVQ F27, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUBS $1, R3
+	BNE l13
 	RET
 
 // func voteSitesNEON(out *int16, padding *int16, votes *uint32, subshifts *uint16, count int, size int, limit int, confirmed int, unverified int)
@@ -928,7 +1355,7 @@ TEXT ·voteSitesNEON(SB), NOSPLIT, $0-72
 	WORD $0x4e0207ff // dup v31.8h, v31.h[0]
 	MOVD count+32(FP), R5
 
-l8:
+l14:
 	MOVD confirmed+56(FP), R6
 	MOVH 2(R2), R7
 	CMPW $0, R7
@@ -937,9 +1364,39 @@ l8:
 	WORD $0x4d40c45e // ld1r {v30.8h}, [x2]
 	FMOVD R6, F29
 	WORD $0x4e0207bd // dup v29.8h, v29.h[0]
-	MOVD ZR, R6
+	FMOVQ 0(R3), F28
+	WORD $0x4e7c77dc // sabd v28.8h, v30.8h, v28.8h
+	WORD $0x4e7f6f9c // smin v28.8h, v28.8h, v31.8h
+	WORD $0x4e7d9f9c // mul v28.8h, v28.8h, v29.8h
+	FMOVQ 0(R1), F27
+	WORD $0x4e7b0f9c // sqadd v28.8h, v28.8h, v27.8h
+	FMOVQ F28, 0(R0)
+	FMOVQ 16(R3), F28
+	WORD $0x4e7c77dc // sabd v28.8h, v30.8h, v28.8h
+	WORD $0x4e7f6f9c // smin v28.8h, v28.8h, v31.8h
+	WORD $0x4e7d9f9c // mul v28.8h, v28.8h, v29.8h
+	FMOVQ 16(R1), F27
+	WORD $0x4e7b0f9c // sqadd v28.8h, v28.8h, v27.8h
+	FMOVQ F28, 16(R0)
+	FMOVQ 32(R3), F28
+	WORD $0x4e7c77dc // sabd v28.8h, v30.8h, v28.8h
+	WORD $0x4e7f6f9c // smin v28.8h, v28.8h, v31.8h
+	WORD $0x4e7d9f9c // mul v28.8h, v28.8h, v29.8h
+	FMOVQ 32(R1), F27
+	WORD $0x4e7b0f9c // sqadd v28.8h, v28.8h, v27.8h
+	FMOVQ F28, 32(R0)
+	FMOVQ 48(R3), F28
+	WORD $0x4e7c77dc // sabd v28.8h, v30.8h, v28.8h
+	WORD $0x4e7f6f9c // smin v28.8h, v28.8h, v31.8h
+	WORD $0x4e7d9f9c // mul v28.8h, v28.8h, v29.8h
+	FMOVQ 48(R1), F27
+	WORD $0x4e7b0f9c // sqadd v28.8h, v28.8h, v27.8h
+	FMOVQ F28, 48(R0)
+	CMP $64, R4
+	BEQ l16
+	MOVD $64, R6
 
-l9:
+l15:
 	ADD R6<<0, R3, R7
 	FMOVQ 0(R7), F28
 	WORD $0x4e7c77dc // sabd v28.8h, v30.8h, v28.8h
@@ -973,11 +1430,71 @@ l9:
 	FMOVQ F28, 48(R9)
 	ADD $64, R6
 	CMP R4, R6
-	BLT l9
+	BLT l15
+
+l16:
 	ADD $4, R2
 	ADD R4, R0
 	SUBS $1, R5
-	BNE l8
+	BNE l14
+	RET
+
+// func settlePixelsNEON(out *uint32, votes *uint32, above *uint32, level *uint32, below *uint32, count int)
+TEXT ·settlePixelsNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	FMOVQ 176(R0), F31
+	FMOVQ 272(R0), F30
+	MOVD out+0(FP), R0
+	MOVD votes+8(FP), R1
+	MOVD above+16(FP), R2
+	MOVD level+24(FP), R3
+	MOVD below+32(FP), R4
+	MOVD count+40(FP), R5
+
+l17:
+	FMOVQ -4(R2), F29
+	FMOVQ 0(R2), F28
+	WORD $0x6e7d6f9b // umin v27.8h, v28.8h, v29.8h
+	WORD $0x6e7d679d // umax v29.8h, v28.8h, v29.8h
+	FMOVQ 4(R2), F28
+	WORD $0x6e7d6f9d // umin v29.8h, v28.8h, v29.8h
+	WORD $0x6e7b67bd // umax v29.8h, v29.8h, v27.8h
+	FMOVQ -4(R3), F28
+	FMOVQ 0(R3), F27
+	WORD $0x6e7c6f7a // umin v26.8h, v27.8h, v28.8h
+	WORD $0x6e7c677c // umax v28.8h, v27.8h, v28.8h
+	FMOVQ 4(R3), F27
+	WORD $0x6e7c6f7c // umin v28.8h, v27.8h, v28.8h
+	WORD $0x6e7a679c // umax v28.8h, v28.8h, v26.8h
+	WORD $0x6e7d6f9b // umin v27.8h, v28.8h, v29.8h
+	WORD $0x6e7d679d // umax v29.8h, v28.8h, v29.8h
+	FMOVQ -4(R4), F28
+	FMOVQ 0(R4), F26
+	WORD $0x6e7c6f59 // umin v25.8h, v26.8h, v28.8h
+	WORD $0x6e7c675c // umax v28.8h, v26.8h, v28.8h
+	FMOVQ 4(R4), F26
+	WORD $0x6e7c6f5c // umin v28.8h, v26.8h, v28.8h
+	WORD $0x6e79679c // umax v28.8h, v28.8h, v25.8h
+	WORD $0x6e7d6f9d // umin v29.8h, v28.8h, v29.8h
+	WORD $0x6e7b67bd // umax v29.8h, v29.8h, v27.8h
+	WORD $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	FMOVQ 0(R1), F28
+	WORD $0x4e3f1f9b // and v27.16b, v28.16b, v31.16b
+	WORD $0x6ebb87bb // sub v27.4s, v29.4s, v27.4s
+	WORD $0x4ea0bb7b // abs v27.4s, v27.4s
+	WORD $0x6ebe877b // sub v27.4s, v27.4s, v30.4s
+	WORD $0x4f21077b // sshr v27.4s, v27.4s, #31
+	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
+	WORD $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
+	WORD $0x4ebd1f9d // orr v29.16b, v28.16b, v29.16b
+	FMOVQ F29, 0(R0)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $1, R5
+	BNE l17
 	RET
 
 DATA constants<>+0(SB)/8, $0x0001020100010201
@@ -998,8 +1515,22 @@ DATA constants<>+112(SB)/8, $0x1f1f1f1f1f1f1f1f
 DATA constants<>+120(SB)/8, $0x1f1f1f1f1f1f1f1f
 DATA constants<>+128(SB)/8, $0x1010101010101010
 DATA constants<>+136(SB)/8, $0x1010101010101010
-DATA constants<>+144(SB)/8, $0x0002000200020002
-DATA constants<>+152(SB)/8, $0x0002000200020002
-DATA constants<>+160(SB)/8, $0x7fff7fff7fff7fff
-DATA constants<>+168(SB)/8, $0x7fff7fff7fff7fff
-GLOBL constants<>(SB), RODATA|NOPTR, $176
+DATA constants<>+144(SB)/8, $0x0706050403020100
+DATA constants<>+152(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+160(SB)/8, $0x000000ff000000ff
+DATA constants<>+168(SB)/8, $0x000000ff000000ff
+DATA constants<>+176(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+184(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+192(SB)/8, $0x0b0a09080f0e0d0c
+DATA constants<>+200(SB)/8, $0x0302010007060504
+DATA constants<>+208(SB)/8, $0x0002000200020002
+DATA constants<>+216(SB)/8, $0x0002000200020002
+DATA constants<>+224(SB)/8, $0xffffffffffffffff
+DATA constants<>+232(SB)/8, $0xffffffffffffffff
+DATA constants<>+240(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+248(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+256(SB)/8, $0x0000000700000007
+DATA constants<>+264(SB)/8, $0x0000000700000007
+DATA constants<>+272(SB)/8, $0x0000001100000011
+DATA constants<>+280(SB)/8, $0x0000001100000011
+GLOBL constants<>(SB), RODATA|NOPTR, $288

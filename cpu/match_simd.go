@@ -15,15 +15,21 @@ type matcher struct {
 	describePixels func(textures, links, top *uint32, count, pitch int)
 	mismatchPixels func(out, start, ceiling *int16, colours, textures, links *uint32, partner *uint16, constants *[8][32]uint16,
 		count, size, pitch, outStride, startStride, ceilingStride, pixelStride, partnerStride int)
-	rankSites func(ranks *uint32, energies *int16, shifts *uint16, count, size int)
-	voteSites func(out, padding *int16, votes *uint32, subshifts *uint16, count, size, limit, confirmed, unverified int)
+	splitRightwards, splitLeftwards func(arrays *uint16, colours, textures *uint32, count, pitch int)
+
+	rankSites    func(ranks, lower, upper *uint32, energies *int16, shifts *uint16, count, size int)
+	leadSites    func(ranks *uint32, energies *int16, shifts *uint16, count, size int)
+	refineRanks  func(ranks, lower, upper *uint32, count, last, keep int)
+	voteSites    func(out, padding *int16, votes *uint32, subshifts *uint16, count, size, limit, confirmed, unverified int)
+	settlePixels func(out, votes, above, level, below *uint32, count int)
 }
 
 func (t matcher) register(tier Tier) {
 	register(tier, func(m *machine, j *kernel.Describe) { describeWith(m, j, t.describe) })
 	register(tier, t.mismatch)
-	register(tier, func(m *machine, j *kernel.Choose) { chooseWith(m, j, t.rank) })
+	register(tier, t.choose)
 	register(tier, t.vote)
+	register(tier, func(m *machine, j *kernel.Settle) { settleWith(m, j, t.settle) })
 }
 
 var everyShift, everySubshift = func() (shifts, subshifts [kernel.MaxDepth]uint16) {
@@ -82,7 +88,7 @@ func (t matcher) mismatch(m *machine, j *kernel.Mismatch) {
 			count := (width - x + period - 1) / period
 			pitch, window := (count-1)*baseline+depth, max(-slide*(count-1), 0)
 			*scratch = slices.Grow((*scratch)[:0], 5*pitch)[:5*pitch]
-			partner.layOut(&j.Sweep, *scratch, x*baseline-(int(j.First)-window)*spacing)
+			t.layOut(partner, &j.Sweep, *scratch, x*baseline-(int(j.First)-window)*spacing)
 			start, startStride := &empty[0], 0
 			if j.Add != 0 {
 				start, startStride = &out[x*depth], 2*depth*period
@@ -98,23 +104,52 @@ func (t matcher) mismatch(m *machine, j *kernel.Mismatch) {
 }
 
 // layOut fills five equal arrays with the features that successive shifts meet from a position.
-func (r featureRow) layOut(s *kernel.Sweep, arrays []uint16, position int) {
+func (t matcher) layOut(r featureRow, s *kernel.Sweep, arrays []uint16, position int) {
 	n, spacing, baseline := len(arrays)/5, int(s.Spacing), int(s.Baseline)
-	red, green, blue, gradient, census := arrays[:n], arrays[n:][:n], arrays[2*n:][:n], arrays[3*n:][:n], arrays[4*n:][:n]
-	for i := range red {
-		var colour, texture uint32
-		if x := position - i*spacing; baseline == 1 && uint(x) < uint(len(r.colours)) {
-			colour, texture = r.colours[x], r.textures[x] // spares most pixels a call
-		} else {
-			colour, texture = r.at(x, baseline)
+	singly := func(start, end int) {
+		for i := start; i < end; i++ {
+			colour, texture := r.at(position-i*spacing, baseline)
+			arrays[i], arrays[n+i], arrays[2*n+i] = uint16(colour&0xff), uint16(colour>>8&0xff), uint16(colour>>16)
+			arrays[3*n+i], arrays[4*n+i] = uint16(texture>>16), uint16(texture)
 		}
-		red[i], green[i], blue[i] = uint16(colour&0xff), uint16(colour>>8&0xff), uint16(colour>>16)
-		gradient[i], census[i] = uint16(texture>>16), uint16(texture)
 	}
+	// Between adjacent views, the entries from start to end are successive columns.
+	ends := [2]int{position * spacing, (position - len(r.colours) + 1) * spacing}
+	start, end := max(min(ends[0], ends[1]), 0), min(max(ends[0], ends[1])+1, n)
+	vectors := (end - start) / t.vectorPixels
+	if baseline != 1 || abs(spacing) != 1 || vectors <= 0 {
+		singly(0, n)
+		return
+	}
+	split, x := t.splitRightwards, position-start*spacing
+	if spacing > 0 {
+		split, x = t.splitLeftwards, x-t.vectorPixels+1
+	}
+	split(&arrays[start], &r.colours[x], &r.textures[x], vectors, 2*n)
+	singly(0, start)
+	singly(start+vectors*t.vectorPixels, n)
 }
 
-func (t matcher) rank(row []int16, depth int, ranks []uint32) {
-	t.rankSites(&ranks[0], &row[0], &everyShift[0], len(ranks), 2*depth)
+var rankPool = sync.Pool{New: func() any { return new([]uint32) }}
+
+func (t matcher) choose(m *machine, j *kernel.Choose) {
+	width, size := int(j.Width), 2*int(j.Depth)
+	vectors := (width + t.vectorPixels - 1) / t.vectorPixels
+	pitch := vectors * t.vectorPixels
+	m.parallel(int(j.Height), func(y int) {
+		scratch := rankPool.Get().(*[]uint32)
+		defer rankPool.Put(scratch)
+		*scratch = slices.Grow((*scratch)[:0], 3*pitch)[:3*pitch]
+		ranks, lower, upper, energies := &(*scratch)[0], &(*scratch)[pitch], &(*scratch)[2*pitch], &volumeRow(m, &j.Sweep, j.Volume, y)[0]
+		t.rankSites(ranks, lower, upper, energies, &everyShift[0], width, size)
+		keep := 0
+		if j.Leads != 0 {
+			t.leadSites(ranks, energies, &everyShift[0], width, size)
+			keep = -1 << 16
+		}
+		t.refineRanks(ranks, lower, upper, vectors, int(j.Shifts)-1, keep)
+		copy(planeRow(m, &j.Sweep, j.Choices, y), *scratch)
+	})
 }
 
 func (t matcher) vote(m *machine, j *kernel.Vote) {
@@ -123,4 +158,19 @@ func (t matcher) vote(m *machine, j *kernel.Vote) {
 		t.voteSites(&volumeRow(m, &j.Sweep, j.Out, y)[0], &empty[0], &planeRow(m, &j.Sweep, j.Votes, y)[0], &everySubshift[0],
 			int(j.Width), 2*int(j.Depth), int(j.Limit), int(j.Confirmed), int(j.Unverified))
 	})
+}
+
+func (t matcher) settle(r settlingRow) {
+	inner := len(r.out) - 2
+	if inner < t.vectorPixels {
+		r.settleAll()
+		return
+	}
+	from := func(x, vectors int) {
+		t.settlePixels(&r.out[x], &r.votes[x], &r.above[x], &r.level[x], &r.below[x], vectors)
+	}
+	from(1, inner/t.vectorPixels)
+	from(1+inner-t.vectorPixels, 1)
+	r.settle(0)
+	r.settle(1 + inner)
 }

@@ -14,7 +14,10 @@ func init() {
 	register(AVX2, propagator{sweepAVX2, signsAVX2, clampAVX2}.run)
 	trellisRoutines{16, updateSymbolsAVX2, addKnownAVX2, addSoftAVX2, firstLeastAVX2}.register(AVX2)
 	register(AVX2, diffuser{advanceHardAVX2, advanceSoftAVX2}.run)
-	matcher{8, describePixelsAVX2, mismatchPixelsAVX2, rankSitesAVX2, voteSitesAVX2}.register(AVX2)
+	matcher{
+		8, describePixelsAVX2, mismatchPixelsAVX2, splitRightwardsAVX2, splitLeftwardsAVX2,
+		rankSitesAVX2, leadSitesAVX2, refineRanksAVX2, voteSitesAVX2, settlePixelsAVX2,
+	}.register(AVX2)
 }
 
 func init() {
@@ -29,5 +32,8 @@ func init() {
 	register(AVX512, propagator{sweepAVX512, signsAVX512, clampAVX512}.run)
 	trellisRoutines{32, updateSymbolsAVX512, addKnownAVX512, addSoftAVX512, firstLeastAVX512}.register(AVX512)
 	register(AVX512, diffuser{advanceHardAVX512, advanceSoftAVX512}.run)
-	matcher{16, describePixelsAVX512, mismatchPixelsAVX512, rankSitesAVX512, voteSitesAVX512}.register(AVX512)
+	matcher{
+		16, describePixelsAVX512, mismatchPixelsAVX512, splitRightwardsAVX512, splitLeftwardsAVX512,
+		rankSitesAVX512, leadSitesAVX512, refineRanksAVX512, voteSitesAVX512, settlePixelsAVX512,
+	}.register(AVX512)
 }

@@ -14,5 +14,8 @@ func init() {
 	register(NEON, propagator{sweepNEON, signsNEON, clampNEON}.run)
 	trellisRoutines{8, updateSymbolsNEON, addKnownNEON, addSoftNEON, firstLeastNEON}.register(NEON)
 	register(NEON, diffuser{advanceHardNEON, advanceSoftNEON}.run)
-	matcher{4, describePixelsNEON, mismatchPixelsNEON, rankSitesNEON, voteSitesNEON}.register(NEON)
+	matcher{
+		4, describePixelsNEON, mismatchPixelsNEON, splitRightwardsNEON, splitLeftwardsNEON,
+		rankSitesNEON, leadSitesNEON, refineRanksNEON, voteSitesNEON, settlePixelsNEON,
+	}.register(NEON)
 }

@@ -27,8 +27,8 @@ void run() {
 	key = leastOfSite(key, 0);
 	int best = key & 0xffff, lowest = key >> 16;
 
-	int rival = Impossible;
-	for (int i = firstOctet(); i < octets; i += VolumeThreads) {
+	int rival = job.Leads != 0 ? Impossible : lowest;
+	for (int i = firstOctet(); job.Leads != 0 && i < octets; i += VolumeThreads) {
 		Octet o = unpackOctet(load4(job.Volume, site * octets + i));
 		rival = min(rival, leastOf(min(rivals(o.even, EvenShifts, best - 8 * i), rivals(o.odd, OddShifts, best - 8 * i))));
 	}

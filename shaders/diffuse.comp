@@ -1,6 +1,7 @@
 // A line has two chains, one for each direction, and an invocation keeps eight
 // shifts of a chain in registers. The chains start from opposite ends: each adds
-// its messages to Base until they meet, and from there to what the other wrote.
+// its messages to Base until they meet, and from there to what the other wrote,
+// which waits in Spare if Out is still needed as In.
 layout(local_size_x = THREADS) in;
 
 layout(std430, binding = MEMORY_BINDING) coherent buffer CoherentVectors { uvec4 coherentVectors[]; };
@@ -106,7 +107,7 @@ Site fetch(int i, int end, uint base) {
 	return s;
 }
 
-void visit(int i, int end, Site s, bool soft) {
+void visit(int i, int end, Site s, uint target, bool soft) {
 	ivec4 coupling = ivec4(job.Step, job.Step, job.Jump, job.Gain);
 	if (job.Guided != 0) {
 		coupling = ivec4(load4(job.Couplings, int(bitfieldExtract(s.link, 8 * job.Axis, 8))));
@@ -120,19 +121,19 @@ void visit(int i, int end, Site s, bool soft) {
 	}
 	Octet message = sendMessage(coupling, soft);
 	if (working && i < end) {
-		octetOf(job.Out, siteAt(i)) = packOctet(Octet(saturate(base.even + message.even), saturate(base.odd + message.odd)));
+		octetOf(target, siteAt(i)) = packOctet(Octet(saturate(base.even + message.even), saturate(base.odd + message.odd)));
 		belief = Octet(saturate(own.even + job.Carry * message.even), saturate(own.odd + job.Carry * message.odd));
 	}
 }
 
 // Visits a chain's sites from start to end, which are at most half of the line.
-void walk(int start, int end, uint base, bool soft) {
+void walk(int start, int end, uint base, uint target, bool soft) {
 	Site a = fetch(start, end, base), b = fetch(start + 1, end, base);
 	for (int done = 0; 2 * done < lineLength; done += 2) {
 		int i = start + done;
 		Site c = fetch(i + 2, end, base), d = fetch(i + 3, end, base);
-		visit(i, end, a, soft);
-		visit(i + 1, end, b, soft);
+		visit(i, end, a, target, soft);
+		visit(i + 1, end, b, target, soft);
 		a = c;
 		b = d;
 	}
@@ -140,9 +141,10 @@ void walk(int start, int end, uint base, bool soft) {
 
 void diffuse(bool soft) {
 	int middle = (lineLength + int(backward)) / 2;
+	uint halfway = job.Out == job.In ? job.Spare : job.Out;
 	// In place, each chain has served its half when they meet.
 	for (int crossed = 0; crossed < (job.Axis == InPlace ? 1 : 2); crossed++) {
-		walk(crossed * middle, crossed == 0 ? middle : lineLength, crossed == 0 ? job.Base : job.Out, soft);
+		walk(crossed * middle, crossed == 0 ? middle : lineLength, crossed == 0 ? job.Base : halfway, crossed == 0 ? halfway : job.Out, soft);
 		syncMemory();
 	}
 }

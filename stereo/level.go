@@ -15,6 +15,8 @@ type level struct {
 	// volumes are scratch, which levels may share.
 	volumes   [2]engine.Addr
 	described []describedView
+	// leads says whether the reference's match measures them. If not, those of confirmed votes are 1.
+	leads bool
 }
 
 type describedView struct{ colours, texture, links engine.Addr }
@@ -91,29 +93,33 @@ func (v *level) match(q engine.Queue, own int, evidence kernel.Mismatch, d diffu
 			q.Launch(new(job))
 		}
 	}
-	v.diffuseAndChoose(q, own, d, choices)
+	v.diffuse(q, own, d)
+	choose := &kernel.Choose{Sweep: v.crossSweep(), Volume: v.volumes[0], Choices: choices}
+	if v.leads && own == v.reference() {
+		choose.Leads = 1
+	}
+	q.Launch(choose)
 }
 
 // settle diffuses the reference's votes, and leaves the final choices in out. It overwrites scratch.
 func (v *level) settle(q engine.Queue, d diffusion, votes, scratch, out engine.Addr) {
 	sweep := v.crossSweep()
 	q.Launch(&kernel.Vote{Sweep: sweep, Votes: votes, Out: v.volumes[0], Limit: voteLimit, Confirmed: confirmedWeight, Unverified: unverifiedWeight})
-	v.diffuseAndChoose(q, v.reference(), d, scratch)
+	v.diffuse(q, v.reference(), d)
+	q.Launch(&kernel.Choose{Sweep: sweep, Volume: v.volumes[0], Choices: scratch})
 	q.Launch(&kernel.Settle{Votes: votes, Choices: scratch, Out: out, Width: sweep.Width, Height: sweep.Height})
 }
 
-// diffuseAndChoose starts from the first volume.
-func (v *level) diffuseAndChoose(q engine.Queue, own int, d diffusion, choices engine.Addr) {
+// diffuse works on the first volume, in place.
+func (v *level) diffuse(q engine.Queue, own int, d diffusion) {
 	const tableBytes = 4 * kernel.LinkClasses * len(kernel.Coupling{})
 	q.Write(d.at, engine.Bytes(d.couplings))
-	sweep, in, out := v.crossSweep(), v.volumes[0], v.volumes[1]
+	sweep, volume := v.crossSweep(), v.volumes[0]
 	for i, pass := range d.passes {
 		q.Launch(&kernel.Diffuse{
-			In: in, Base: in, Out: out, Width: sweep.Width, Height: sweep.Height, Depth: sweep.Depth,
+			In: volume, Base: volume, Out: volume, Spare: v.volumes[1], Width: sweep.Width, Height: sweep.Height, Depth: sweep.Depth,
 			Axis: pass.axis, Carry: 1,
 			Guided: 1, Links: v.described[own].links, Couplings: d.at.Plus(i * tableBytes),
 		})
-		in, out = out, in
 	}
-	q.Launch(&kernel.Choose{Sweep: sweep, Volume: in, Choices: choices})
 }

@@ -27,6 +27,7 @@ func (r *rig) refine(ctx context.Context, e engine.Engine, g guide, result *Resu
 	return runStrips(ctx, e, g.zones(r.height, result.Range), defaultOverlap, func(l *engine.Layout, s strip) engine.Program {
 		volumes := [2]engine.Addr{r.allocVolume(l, s), r.allocVolume(l, s)}
 		full := r.allocLevel(l, s.top, s.bottom, s.shifts, volumes)
+		full.leads = result.Confidence != nil
 		squat := g.squat.allocLevel(l, s.top/2, (s.bottom+1)/2, s.shifts, volumes)
 		guidance := g.choices[squat.top*g.width:][:squat.rows*g.width]
 		job := &kernel.Reconcile{

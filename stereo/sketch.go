@@ -37,6 +37,7 @@ func (r *rig) sketched(ctx context.Context, e engine.Engine, evidence kernel.Mis
 	matching, voting := newDiffusion(reducedPasses, r.sideViews()), newDiffusion(votePasses, 1)
 	return k, runStrips(ctx, e, []strip{r.whole(k.shifts)}, defaultOverlap, func(l *engine.Layout, s strip) engine.Program {
 		v := r.allocLevel(l, s.top, s.bottom, s.shifts, [2]engine.Addr{r.allocVolume(l, s), r.allocVolume(l, s)})
+		v.leads = true
 		own, partner, votes := v.allocPlane(l), v.allocPlane(l), v.allocPlane(l)
 		matching, voting := matching.alloc(l), voting.alloc(l)
 		return func(q engine.Queue) error {

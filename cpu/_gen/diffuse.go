@@ -20,15 +20,46 @@ func init() {
 // splat16 returns a vector with the value in every 16-bit lane.
 func (v *vectors) splat16(value uint16) reg.VecVirtual { return v.splat(uint32(value) * 0x10001) }
 
-// eachStep runs body on the offset of every stepBytes, from 0 to size.
-func (v *vectors) eachStep(size Op, body func(offset reg.Register)) {
-	offset, top := v.GP64(), v.label()
-	v.XORQ(offset, offset)
+// eachStep runs body on every stepBytes of a site of size bytes. The first
+// step stands outside the loop, since most sites have no other.
+func (v *vectors) eachStep(size Op, body func(at func(reg.Register) Mem, first bool)) {
+	body(func(p reg.Register) Mem { return Mem{Base: p} }, true)
+	offset, top, done := v.GP64(), v.label(), v.label()
+	v.CMPQ(size, U8(stepBytes))
+	v.JEQ(LabelRef(done))
+	v.MOVQ(U32(stepBytes), offset)
 	v.Label(top)
-	body(offset)
+	body(func(p reg.Register) Mem { return Mem{Base: p, Index: offset, Scale: 1} }, false)
 	v.ADDQ(U8(stepBytes), offset)
 	v.CMPQ(offset, size)
 	v.JLT(LabelRef(top))
+	v.Label(done)
+}
+
+// eachVector is eachStep for every vector.
+func (v *vectors) eachVector(size Op, body func(at func(reg.Register) Mem)) {
+	v.eachStep(size, func(at func(reg.Register) Mem, _ bool) {
+		for disp := 0; disp < stepBytes; disp += v.width {
+			body(func(p reg.Register) Mem { return at(p).Offset(disp) })
+		}
+	})
+}
+
+// folded combines a vector's parts of 16 bytes into one.
+func (v *vectors) folded(of reg.VecVirtual, combine func(...Op)) reg.VecVirtual {
+	if v.arm() {
+		return of
+	}
+	half, quarter := v.YMM(), v.XMM()
+	if v.wide() {
+		v.VEXTRACTI64X4(U8(1), of, half)
+		combine(of.AsY(), half, half)
+	} else {
+		half = of
+	}
+	v.VEXTRACTI128(U8(1), half, quarter)
+	combine(half.AsX(), quarter, quarter)
+	return quarter
 }
 
 // least returns the smallest unsigned 16-bit lane, in the lowest lane.
@@ -36,15 +67,7 @@ func (v *vectors) least(of reg.VecVirtual) reg.VecVirtual {
 	if v.arm() {
 		return v.native(neon.LeastWord, of)
 	}
-	half, quarter := v.YMM(), v.XMM()
-	if v.wide() {
-		v.VEXTRACTI64X4(U8(1), of, half)
-		v.VPMINUW(of.AsY(), half, half)
-	} else {
-		half = of
-	}
-	v.VEXTRACTI128(U8(1), half, quarter)
-	v.VPMINUW(half.AsX(), quarter, quarter)
+	quarter := v.folded(of, v.VPMINUW)
 	v.VPHMINPOSUW(quarter, quarter)
 	return quarter
 }
@@ -104,24 +127,32 @@ func (s energySum) total(sums []reg.VecVirtual) Op {
 	return sum.AsX()
 }
 
-// advance moves several chains on by one site. The chains hide each other's
+// advance moves several chains on by some sites. The chains hide each other's
 // latency, and give a stored belief time to land before it is loaded askew.
 //
-// A chain's belief is size bytes and then stepBytes of Impossible, whose second word holds its total.
+// A chain's belief is size bytes and then stepBytes of Impossible, whose third word holds its total.
+// beliefs and next change places after every site. A pitch leads from one chain to the next, and
+// a turn from beyond the last chain to the next site of the first.
 func advance(v *vectors, name string, soft bool) {
-	v.function(name, "func(in, base, out, beliefs, next *int16, links *uint8, couplings *uint32, chains, size, stride, linkStride, ahead, carry int)")
+	v.function(name, "func(in, base, out, beliefs, next *int16, links *uint8, couplings *uint32, sites, chains, size, ahead, carry, "+
+		"inPitch, basePitch, outPitch, linkPitch, inTurn, baseTurn, outTurn, linkTurn, beliefTurn int)")
 	in, base, out := v.argument("in"), v.argument("base"), v.argument("out")
 	beliefs, next, links := v.argument("beliefs"), v.argument("next"), v.argument("links")
-	size, aheadIn, aheadBase := v.argument("size"), v.argument("ahead"), v.argument("ahead")
-	v.ADDQ(in, aheadIn)
-	v.ADDQ(base, aheadBase)
+	size, ahead := v.argument("size"), v.argument("ahead")
+	v.ADDQ(in, ahead)
 	carry, zero, sum := v.broadcast16(v.argument("carry")), v.zero(), energySum{vectors: v}
 	if soft {
 		sum.reach = v.splat16(kernel.SoftReach)
 	}
-	highest := v.splat16(kernel.Impossible)
+	moveOn := func(by string) {
+		v.ADDQ(v.stackArgument("in"+by), in)
+		v.ADDQ(v.stackArgument("in"+by), ahead)
+		v.ADDQ(v.stackArgument("base"+by), base)
+		v.ADDQ(v.stackArgument("out"+by), out)
+		v.ADDQ(v.stackArgument("link"+by), links)
+	}
 
-	v.repeat(v.argument("chains"), func() {
+	visit := func() {
 		class := v.GP64()
 		v.MOVBQZX(Mem{Base: links}, class)
 		v.SHLQ(U8(4), class)
@@ -130,15 +161,11 @@ func advance(v *vectors, name string, soft bool) {
 		rise, fall, jump, gain := entry(0), entry(1), entry(2), entry(3)
 		total := v.apply(v.VPBROADCASTW, Mem{Base: beliefs, Index: size, Scale: 1, Disp: 4})
 		sums := make([]reg.VecVirtual, stepBytes/v.width)
-		for i := range sums {
-			sums[i] = v.load(highest)
-		}
 
-		v.eachStep(size, func(offset reg.Register) {
-			v.PREFETCHT0(Mem{Base: aheadIn, Index: offset, Scale: 1})
-			v.PREFETCHT0(Mem{Base: aheadBase, Index: offset, Scale: 1})
+		v.eachStep(size, func(step func(reg.Register) Mem, first bool) {
+			v.PREFETCHT0(step(ahead))
 			for i := range sums {
-				at := func(p reg.Register) Mem { return Mem{Base: p, Index: offset, Scale: 1, Disp: i * v.width} }
+				at := func(p reg.Register) Mem { return step(p).Offset(i * v.width) }
 				message := v.apply(v.VPADDSW, at(beliefs).Offset(-2), rise)
 				sum.either(v.apply(v.VPADDSW, at(beliefs).Offset(2), fall), message, message)
 				sum.either(at(beliefs), message, message)
@@ -149,38 +176,37 @@ func advance(v *vectors, name string, soft bool) {
 				}
 				v.VPADDW(message, message, message)
 				v.VPMULHUW(gain, message, message)
-				v.move(v.apply(v.VPADDSW, at(base), message), at(out))
+				result := v.apply(v.VPADDSW, at(base), message)
 
 				v.and(carry, message, message)
 				v.VPADDSW(at(in), message, message)
+				v.move(result, at(out)) // which may be in
 				v.move(message, at(next))
-				sum.accumulate(message, sums[i], offset)
+				if first {
+					sums[i] = message
+				} else {
+					sum.either(message, sums[i], sums[i])
+				}
 			}
 		})
 		v.VMOVD(sum.total(sums), Mem{Base: next, Index: size, Scale: 1, Disp: 4})
 
-		for _, p := range []reg.Register{in, base, out, aheadIn, aheadBase} {
-			v.ADDQ(v.stackArgument("stride"), p)
-		}
-		v.ADDQ(v.stackArgument("linkStride"), links)
+		moveOn("Pitch")
 		for _, p := range []reg.Register{beliefs, next} {
 			v.LEAQ(Mem{Base: p, Index: size, Scale: 1, Disp: stepBytes}, p)
 		}
+	}
+
+	v.repeat(v.argument("sites"), func() {
+		v.repeat(v.argument("chains"), visit)
+		moveOn("Turn")
+		written := v.copied(next)
+		v.MOVQ(beliefs, next)
+		v.MOVQ(written, beliefs)
+		v.ADDQ(v.stackArgument("beliefTurn"), beliefs)
+		v.ADDQ(v.stackArgument("beliefTurn"), next)
 	})
 	v.finish()
-}
-
-// accumulate adds a term to a sum that starts as Impossible. A soft sum would
-// feel that start, so the term at offset 0 replaces it.
-func (s energySum) accumulate(term, sum reg.VecVirtual, offset reg.Register) {
-	s.either(term, sum, sum)
-	if s.reach != nil {
-		later := s.label()
-		s.TESTQ(offset, offset)
-		s.JNZ(LabelRef(later))
-		s.move(term, sum)
-		s.Label(later)
-	}
 }
 
 // broadcast16 returns a vector with a register's low 16 bits in every lane.

@@ -1,28 +1,24 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-
-	"github.com/parallax/parallax/internal/core/kernel"
 )
 
 func init() {
 	files["match"] = func(v *vectors) {
 		describePixels(v)
 		mismatchPixels(v)
+		splitFeatures(v, "splitRightwards", 1)
+		splitFeatures(v, "splitLeftwards", -1)
 		rankSites(v)
+		leadSites(v)
+		refineRanks(v)
 		voteSites(v)
+		settlePixels(v)
 	}
-}
-
-// eachVector runs body on every vector of a site of size bytes.
-func (v *vectors) eachVector(size Op, body func(at func(reg.Register) Mem)) {
-	v.eachStep(size, func(offset reg.Register) {
-		for disp := 0; disp < stepBytes; disp += v.width {
-			body(func(p reg.Register) Mem { return Mem{Base: p, Index: offset, Scale: 1, Disp: disp} })
-		}
-	})
 }
 
 // mismatchPixels fills the sites of count pixels. The partner is five arrays of
@@ -93,64 +89,30 @@ func mismatchPixels(v *vectors) {
 	v.finish()
 }
 
-// rankSites finds each site's best shift and lead. shifts counts from 0.
-func rankSites(v *vectors) {
-	v.function("rankSites", "func(ranks *uint32, energies *int16, shifts *uint16, count, size int)")
-	ranks, energies, shifts, size := v.argument("ranks"), v.argument("energies"), v.argument("shifts"), v.argument("size")
-	one, two, highest := v.splat16(1), v.splat16(2), v.splat16(kernel.Impossible)
-	// leastWhereZero returns the least value among the lanes whose flag is zero, or Impossible.
-	leastWhereZero := func(values reg.Register, flag func(at func(reg.Register) Mem) reg.VecVirtual) reg.VecVirtual {
-		least := v.load(highest)
-		v.eachVector(size, func(at func(reg.Register) Mem) {
-			key := flag(at)
-			v.VPMINUW(one, key, key)
-			v.VPSLLW(U8(15), key, key)
-			v.or(at(values), key, key)
-			v.VPMINUW(key, least, least)
-		})
-		return v.least(least)
+// splitFeatures writes count vectors of pixels as mismatchPixels wants its partner. With a
+// direction of −1 it reads from right to left, and colours and textures point at the first vector's left end.
+func splitFeatures(v *vectors, name string, direction int) {
+	v.function(name, "func(arrays *uint16, colours, textures *uint32, count, pitch int)")
+	arrays, colours, textures := v.argument("arrays"), v.argument("colours"), v.argument("textures")
+	order := make([]int32, v.width/4)
+	for i := range order {
+		order[i] = int32(i)
 	}
-
+	if direction < 0 {
+		slices.Reverse(order)
+	}
+	permutation := v.permutation(order...)
 	v.repeat(v.argument("count"), func() {
-		lowest := v.load(highest)
-		v.eachVector(size, func(at func(reg.Register) Mem) {
-			v.PREFETCHT0(at(energies).Offset(4096))
-			v.VPMINUW(at(energies), lowest, lowest)
-		})
-		v.VPBROADCASTW(v.least(lowest), lowest)
-		best := v.apply(v.VPBROADCASTW, leastWhereZero(shifts, func(at func(reg.Register) Mem) reg.VecVirtual {
-			return v.apply(v.xor, at(energies), lowest)
-		}))
-		lead := leastWhereZero(energies, func(at func(reg.Register) Mem) reg.VecVirtual {
-			return v.apply(v.VPSUBUSW, v.gap16(best, at(shifts)), two)
-		})
-		v.VPSUBW(lowest.AsX(), lead, lead)
-		v.VPUNPCKLWD(lead, best.AsX(), lead)
-		v.VMOVD(lead, Mem{Base: ranks})
-		v.ADDQ(U8(4), ranks)
-		v.ADDQ(size, energies)
-	})
-	v.finish()
-}
-
-// voteSites fills the sites of count votes, on top of the energies of padding.
-func voteSites(v *vectors) {
-	v.function("voteSites", "func(out, padding *int16, votes *uint32, subshifts *uint16, count, size, limit, confirmed, unverified int)")
-	out, padding, votes := v.argument("out"), v.argument("padding"), v.argument("votes")
-	subshifts, size, limit := v.argument("subshifts"), v.argument("size"), v.broadcast16(v.argument("limit"))
-	v.repeat(v.argument("count"), func() {
-		scalar := v.argument("confirmed")
-		v.CMPW(Mem{Base: votes, Disp: 2}, U8(0))
-		v.CMOVQEQ(v.argument("unverified"), scalar)
-		voted, weight := v.apply(v.VPBROADCASTW, Mem{Base: votes}), v.broadcast16(scalar)
-		v.eachVector(size, func(at func(reg.Register) Mem) {
-			energy := v.gap16(voted, at(subshifts))
-			v.VPMINSW(limit, energy, energy)
-			v.VPMULLW(weight, energy, energy)
-			v.move(v.apply(v.VPADDSW, at(padding), energy), at(out))
-		})
-		v.ADDQ(U8(4), votes)
-		v.ADDQ(size, out)
+		colour, texture, array := v.permuted(Mem{Base: colours}, permutation), v.permuted(Mem{Base: textures}, permutation), v.copied(arrays)
+		for _, feature := range []reg.VecVirtual{
+			v.masked(colour, 0xff), v.masked(v.right(colour, 8), 0xff), v.right(colour, 16), v.right(texture, 16), v.masked(texture, 0xffff),
+		} {
+			v.storeWords(feature, Mem{Base: array})
+			v.ADDQ(v.stackArgument("pitch"), array)
+		}
+		v.ADDQ(U8(v.width/2), arrays)
+		v.ADDQ(I8(direction*v.width), colours)
+		v.ADDQ(I8(direction*v.width), textures)
 	})
 	v.finish()
 }

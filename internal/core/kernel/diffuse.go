@@ -51,7 +51,10 @@ const (
 type Diffuse struct {
 	In   engine.Addr // volume
 	Base engine.Addr // volume; may be In
-	Out  engine.Addr // volume; may be Base, but not In
+	Out  engine.Addr // volume; may be Base, and along rows or columns also In
+	// Spare is a volume that is needed only if Out is In, and is left undefined.
+	// The CPU keeps to a part that fits its cache, so that memory moves half as much.
+	Spare engine.Addr
 
 	Width, Height, Depth int32
 	Axis                 int32

@@ -109,11 +109,12 @@ func (j *Mismatch) Outputs() []engine.Span {
 
 // Choose finds each site's first shift of least energy, and refines it to the tip
 // of a symmetric V through its neighbours. The low half of a choice is that shift
-// in Subshifts, and rounds back to it. The high half is its lead: how much more
+// in Subshifts, and rounds back to it. The high half is 0, or its lead: how much more
 // energy the best rival has, among shifts that are not adjacent to it.
 type Choose struct {
 	Sweep
 	Volume, Choices engine.Addr
+	Leads           int32 // 1 to find the leads, which takes a second look at every energy
 }
 
 // Kernel implements engine.Job.
