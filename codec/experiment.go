@@ -16,9 +16,9 @@ type System uint8
 
 // The systems.
 const (
-	Learning       = System(joint.Learning)       // estimates the disparity as it decodes
-	Oracle         = System(joint.Oracle)         // is told each block's least-squares shift
-	NoCompensation = System(joint.NoCompensation) // takes every shift to be zero
+	Learning       System = iota // estimates the disparity as it decodes
+	Oracle                       // is told each block's least-squares shift
+	NoCompensation               // takes every shift to be zero
 )
 
 // An Experiment is a variant of the joint scheme's decoder. Its zero value is the one that streams use.
@@ -57,8 +57,8 @@ func Measure(ctx context.Context, img, ref image.Image, e Experiment, o Options)
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	if o.Range == nil {
-		return nil, errors.New("an experiment needs a range of shifts")
+	if err := e.check(o.Range); err != nil {
+		return nil, err
 	}
 	var views [2]*raster.Image
 	for i, view := range []image.Image{img, ref} {
@@ -77,13 +77,50 @@ func Measure(ctx context.Context, img, ref image.Image, e Experiment, o Options)
 	job := &scheme.Job{
 		Shape:     scheme.Shape{Width: views[0].Width, Height: views[0].Height, Depths: []int{8}},
 		Reference: scheme.Reference{Width: views[0].Width, Height: views[0].Height, Channels: [][]uint16{reference}},
-		Engine:    o.engine(), Range: (*scheme.Range)(o.Range),
+		Engine:    o.engine(), Range: o.Range,
 		Out: [][]uint16{make([]uint16, len(reference))},
 	}
-	variant := joint.Experiment{System: joint.System(e.System), Paper: e.Paper, IndependentBlocks: e.IndependentBlocks, Watch: e.Watch}
-	outcome, err := joint.Measure(ctx, job, views[0].Pix, variant, func(words [][]uint64) *scheme.Feed {
+	decoder, err := joint.NewExperiment(job, views[0].Pix)
+	if err != nil {
+		return nil, err
+	}
+	var outcome Outcome
+	outcome.OracleShifts, outcome.Bound = decoder.BestShifts()
+	e.adjust(decoder)
+	outcome.Rate, err = decoder.Run(ctx, func(words [][]uint64) *scheme.Feed {
 		camera := &Camera{words: words}
 		return &scheme.Feed{Rungs: make([]scheme.Rung, len(words)), Fetch: func(requests []scheme.Request) ([]byte, error) { return fetch(ctx, camera, 0, requests) }}
 	})
-	return (*Outcome)(outcome), err
+	if err != nil {
+		return nil, err
+	}
+	outcome.Sweeps, outcome.Trace = decoder.Sweeps(), decoder.Trace()
+	return &outcome, nil
+}
+
+func (e Experiment) check(shifts *Range) error {
+	switch {
+	case shifts == nil:
+		return errors.New("an experiment needs a range of shifts")
+	case e.System > NoCompensation:
+		return fmt.Errorf("there is no system %d", e.System)
+	case e.Paper && (shifts.Min > 0 || shifts.Max < 0):
+		return fmt.Errorf("the paper's prior needs a range that includes 0, not %s", shifts)
+	}
+	return nil
+}
+
+func (e Experiment) adjust(decoder *joint.Experiment) {
+	if e.IndependentBlocks {
+		decoder.IsolateBlocks()
+	}
+	if e.System == NoCompensation {
+		decoder.IgnoreShifts()
+	}
+	if e.Paper {
+		decoder.FollowPaper(e.Watch)
+	}
+	if e.System != Learning {
+		decoder.TellShifts()
+	}
 }

@@ -59,7 +59,7 @@ func (e Example) frame(tiles *stream.Decoder, o Options) (f search.Frame, err er
 	if err != nil {
 		return f, err
 	}
-	task := stream.Task{Engine: o.engine(), Search: &stream.Search{Known: planes, Range: (*scheme.Range)(o.Range)}}
+	task := stream.Task{Engine: o.engine(), Search: &stream.Search{Known: planes, Range: o.Range}}
 	if task.Reference, err = canonical(e.Reference); err != nil {
 		return f, err
 	}

@@ -75,7 +75,7 @@ func (l Locations) Expand(streamName string) Locations {
 }
 
 // A Range is the shifts from Min to Max, where reference column = coded column + shift.
-type Range struct{ Min, Max int }
+type Range = raster.Range
 
 // A Scheme is a way of forming codewords and decoding them.
 type Scheme uint8
@@ -155,7 +155,7 @@ func (o Options) engine() engine.Engine {
 func (o Options) check() error {
 	switch r := o.Range; {
 	case r != nil && (r.Min > r.Max || r.Min < -raster.MaxSide || r.Max > raster.MaxSide):
-		return fmt.Errorf("the range %d:%d is empty or wider than any image", r.Min, r.Max)
+		return fmt.Errorf("the range %s is empty or wider than any image", r)
 	case !o.Effort.known():
 		return fmt.Errorf("unknown %v", o.Effort)
 	case max(len(o.Locations.Reference), len(o.Locations.Previous)) > format2.MaxLocation:

@@ -95,7 +95,7 @@ func (l *loop) run(ctx context.Context, dst *Result) error {
 		return err
 	}
 	offered.Search = &stream.Search{
-		Thrifty: l.known == nil, Known: l.known, Range: (*scheme.Range)(o.Range),
+		Thrifty: l.known == nil, Known: l.known, Range: o.Range,
 		Fetch: func(t *stream.Tile, requests []scheme.Request) ([]byte, error) {
 			answers, err := fetch(ctx, l.source, t.First, requests)
 			l.fetched.Add(int64(len(answers)))

@@ -6,12 +6,13 @@ import (
 	"io"
 	"slices"
 	"strconv"
-
-	"github.com/parallax/parallax/internal/core/ladder"
 )
 
 // A Check says that the XOR of some bits is Value.
-type Check = ladder.Check
+type Check struct {
+	Bits  []int
+	Value uint8
+}
 
 // Checks returns the parity checks that a prefix of a syndrome amounts to. The
 // words are running sums, so the checks' values are not simply their bits.
@@ -19,9 +20,9 @@ func (c *Code) Checks(words []uint64) ([]Check, error) {
 	if len(words) > c.Words() {
 		return nil, fmt.Errorf("ldpc: %d syndrome words for a code of %d", len(words), c.Words())
 	}
-	checks := c.ladder.Checks(words)
-	for i := range checks {
-		checks[i].Bits = slices.DeleteFunc(checks[i].Bits, func(bit int) bool { return bit >= c.length })
+	var checks []Check
+	for _, padded := range c.ladder.Checks(words) {
+		checks = append(checks, Check{slices.DeleteFunc(padded.Bits, func(bit int) bool { return bit >= c.length }), padded.Value})
 	}
 	return checks, nil
 }

@@ -114,14 +114,14 @@ func (r *rig) findMisalignment(ctx context.Context, threads, partner int) (kerne
 		Known:     []scheme.Plane{{Pix: known, PixelBytes: 1, RowBytes: r.width}},
 		Reference: scheme.Reference{Width: r.width, Height: r.height, Channels: [][]uint16{guesses}},
 	})
-	views := found.Alignments[model.Reference]
-	if err != nil || len(views) == 0 || views[0].Transposed != 0 {
+	alignments := found.Alignments[model.Reference]
+	if err != nil || len(alignments) == 0 || alignments[0].Transposed != 0 {
 		return kernel.Misalignment{}, err
 	}
-	return views[0].Misalignment, nil
+	return alignments[0].Misalignment, nil
 }
 
-// rectified returns a view's colours without a misalignment, and with no border.
+// rectified undoes a view's misalignment, and returns its colours with no border.
 func (r *rig) rectified(ctx context.Context, e engine.Engine, v view, misalignment kernel.Misalignment) ([]uint32, error) {
 	pixels := r.width * r.height
 	// The kernel reads a step beyond the last row.

@@ -13,7 +13,7 @@ import (
 func benchmarkMatch(b *testing.B, width, height, shifts int, o Options) {
 	b.Helper()
 	p := scene.Generate(scene.Options{Width: width, Height: height, Channels: 3, MaxShift: shifts - 1, Noise: 1})
-	o.Range = &Range{0, shifts - 1}
+	o.Range = &Range{Min: 0, Max: shifts - 1}
 	mustMatch(b, o, p.Left, p.Right) // compiles shaders
 	for b.Loop() {
 		mustMatch(b, o, p.Left, p.Right)

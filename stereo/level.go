@@ -32,7 +32,7 @@ func (r *rig) allocLevel(l *engine.Layout, top, bottom int, shifts Range, volume
 func (v *level) allocPlane(l *engine.Layout) engine.Addr { return l.Alloc(4 * v.width * v.rows) }
 
 func (r *rig) allocVolume(l *engine.Layout, s strip) engine.Addr {
-	return l.Alloc(kernel.VolumeBytes(r.width, s.rows(), s.shifts.depth()))
+	return l.Alloc(kernel.VolumeBytes(r.width, s.rows(), depthOf(s.shifts)))
 }
 
 // A diffusion is a list of passes, and the place of their couplings.

@@ -12,6 +12,7 @@ import (
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/raster"
 )
 
 // A Method is a way of matching. All but Default are the paper's, and give whole shifts.
@@ -45,16 +46,9 @@ func ParseMethod(name string) (Method, error) {
 }
 
 // A Range holds the disparities from Min to Max, inclusive.
-type Range struct {
-	Min int `json:"min"`
-	Max int `json:"max"`
-}
+type Range = raster.Range
 
-func (r Range) String() string { return fmt.Sprintf("%d:%d", r.Min, r.Max) }
-
-func (r Range) shifts() int { return r.Max - r.Min + 1 }
-
-func (r Range) depth() int { return kernel.VolumeDepth(r.shifts()) }
+func depthOf(shifts Range) int { return kernel.VolumeDepth(shifts.Count()) }
 
 // The limits of Match.
 const (
@@ -150,7 +144,7 @@ func Memory(width, height, views int, o Options) int64 {
 	const viewBytes, mapBytes, cellBytes = 7, 16, 4
 	shifts := width / 8
 	if o.Range != nil {
-		shifts = max(o.Range.shifts(), 1)
+		shifts = max(o.Range.Count(), 1)
 	}
 	rowBytes := int64(width) * int64(kernel.VolumeDepth(min(shifts, MaxShifts))) * cellBytes
 	if o.Method != Default {
@@ -205,7 +199,7 @@ func (r *rig) reachable(shifts Range) (Range, error) {
 	switch {
 	case kept.Min > kept.Max:
 		return kept, fmt.Errorf("the range %s lies beyond views that are %d pixels wide", shifts, r.width)
-	case kept.shifts() > MaxShifts:
+	case kept.Count() > MaxShifts:
 		return kept, fmt.Errorf("the range %s has more than %d disparities: narrow it, or reduce the views", shifts, MaxShifts)
 	}
 	return kept, nil

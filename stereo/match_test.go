@@ -68,14 +68,14 @@ func TestEnginesMatchReference(t *testing.T) {
 			Options
 		}{
 			{1, 1, 2, Options{}},
-			{7, 3, 2, Options{Range: &Range{2, 2}}},
+			{7, 3, 2, Options{Range: &Range{Min: 2, Max: 2}}},
 			{61, 37, 2, Options{Confidence: true}},
-			{80, 9, 2, Options{Range: &Range{-31, 32}}},
-			{45, 12, 5, Options{Range: &Range{-3, 40}, Baseline: 3}},
-			{33, 10, 3, Options{Range: &Range{0, 6}}},
-			{40, 14, 2, Options{Range: &Range{0, 9}, Method: Scharstein, Iterations: 3}},
-			{40, 14, 5, Options{Range: &Range{0, 35}, Method: General, Iterations: 2, Sigma: 0.1}},
-			{40, 14, 2, Options{Range: &Range{-4, 9}, Method: Plain, Iterations: 3}},
+			{80, 9, 2, Options{Range: &Range{Min: -31, Max: 32}}},
+			{45, 12, 5, Options{Range: &Range{Min: -3, Max: 40}, Baseline: 3}},
+			{33, 10, 3, Options{Range: &Range{Min: 0, Max: 6}}},
+			{40, 14, 2, Options{Range: &Range{Min: 0, Max: 9}, Method: Scharstein, Iterations: 3}},
+			{40, 14, 5, Options{Range: &Range{Min: 0, Max: 35}, Method: General, Iterations: 2, Sigma: 0.1}},
+			{40, 14, 2, Options{Range: &Range{Min: -4, Max: 9}, Method: Plain, Iterations: 3}},
 		} {
 			views, _ := scene.Views(scene.Options{Width: c.width, Height: c.height, Channels: 3, Noise: 2, Seed: r.Uint64()}, c.views|1)
 			views = views[:c.views]
@@ -92,7 +92,7 @@ func TestEnginesMatchReference(t *testing.T) {
 func TestDefaultIsAccurate(t *testing.T) {
 	for seed := range uint64(3) {
 		p := testPair(seed)
-		result := mustMatch(t, Options{Range: &Range{0, 24}, Confidence: true}, p.Left, p.Right)
+		result := mustMatch(t, Options{Range: &Range{Min: 0, Max: 24}, Confidence: true}, p.Left, p.Right)
 		visible, all := badPixels(t, result.Disparity, p.Disparity, p.Visible, 1), badPixels(t, result.Disparity, p.Disparity, nil, 1)
 		// Whole shifts would leave about half of the pixels further off than this.
 		fine := badPixels(t, result.Disparity, p.Disparity, p.Visible, 0.25)
@@ -114,7 +114,7 @@ func TestDefaultFindsTheRange(t *testing.T) {
 		low, high := (&Map{Values: p.Disparity}).Span()
 		found, swapped := mustMatch(t, Options{}, p.Left, p.Right).Range, mustMatch(t, Options{}, p.Right, p.Left).Range
 		for _, r := range []Range{found, {Min: -swapped.Max, Max: -swapped.Min}} {
-			if float32(r.Min) > low || float32(r.Max) < high || float32(r.shifts()) > high-low+16 {
+			if float32(r.Min) > low || float32(r.Max) < high || float32(r.Count()) > high-low+16 {
 				t.Errorf("seed %d: found %s for disparities from %g to %g", seed, r, low, high)
 			}
 		}
@@ -123,7 +123,7 @@ func TestDefaultFindsTheRange(t *testing.T) {
 
 func TestDefaultCopesWithOtherLevels(t *testing.T) {
 	p := testPair(1)
-	o := Options{Range: &Range{0, 24}}
+	o := Options{Range: &Range{Min: 0, Max: 24}}
 	want := mustMatch(t, o, p.Left, p.Right).Disparity
 	deep := func(m *raster.Image, scale int) *raster.Image {
 		return remapped(m, 65535, func(v int) int { return v * scale })
@@ -174,7 +174,7 @@ func TestTallViewsAreMatchedInStrips(t *testing.T) {
 		}
 	}
 	for _, method := range []Method{Default, Plain} {
-		m := mustMatch(t, Options{Method: method, Range: &Range{0, 4}, Iterations: 4}, left, right).Disparity
+		m := mustMatch(t, Options{Method: method, Range: &Range{Min: 0, Max: 4}, Iterations: 4}, left, right).Disparity
 		if bad := badPixels(t, m, truth, mask, 0.5); bad > 2 {
 			t.Errorf("%s: %.2f%% bad", method, bad)
 		}
@@ -217,9 +217,9 @@ func TestMatchNamesWhatIsWrong(t *testing.T) {
 		{[]image.Image{gray(0, 0), gray(0, 0)}, Options{}, "view 1"},
 		{[]image.Image{gray(8, 8), nil}, Options{}, "view 2"},
 		{[]image.Image{gray(MaxWidth+1, 1), gray(MaxWidth+1, 1)}, Options{}, "limit"},
-		{[]image.Image{gray(2000, 1), gray(2000, 1)}, Options{Range: &Range{math.MinInt, math.MaxInt}}, "narrow it"},
-		{pair, Options{Range: &Range{3, 2}}, "empty"},
-		{pair, Options{Range: &Range{8, 20}}, "beyond"},
+		{[]image.Image{gray(2000, 1), gray(2000, 1)}, Options{Range: &Range{Min: math.MinInt, Max: math.MaxInt}}, "narrow it"},
+		{pair, Options{Range: &Range{Min: 3, Max: 2}}, "empty"},
+		{pair, Options{Range: &Range{Min: 8, Max: 20}}, "beyond"},
 		{pair, Options{Method: 9}, "method 9"},
 		{pair, Options{Method: SSD, Confidence: true}, "confidence"},
 		{pair, Options{Baseline: -1}, "baseline"},
@@ -240,7 +240,7 @@ func TestAnySizeAndRangeGivesAMapWithinIt(t *testing.T) {
 		o := Options{Method: Method(r.IntN(2) * r.IntN(len(everyMethod))), Baseline: 1 + r.IntN(2)*r.IntN(MaxBaseline), Iterations: 1}
 		if limit := (width - 1) * o.Baseline; r.IntN(3) > 0 {
 			first := r.IntN(2*limit+1) - limit
-			o.Range = &Range{first, first + r.IntN(MaxShifts>>r.IntN(8))}
+			o.Range = &Range{Min: first, Max: first + r.IntN(MaxShifts>>r.IntN(8))}
 		}
 		result := mustMatch(t, o, views[:count]...)
 		if low, high := result.Disparity.Span(); low < float32(result.Range.Min) || high > float32(result.Range.Max) {
@@ -254,7 +254,7 @@ func TestMatchStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, method := range everyMethod {
-		if _, err := Match(ctx, images(p.Left, p.Right), Options{Method: method, Range: &Range{0, 24}}); !errors.Is(err, context.Canceled) {
+		if _, err := Match(ctx, images(p.Left, p.Right), Options{Method: method, Range: &Range{Min: 0, Max: 24}}); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", method, err)
 		}
 	}
@@ -341,7 +341,7 @@ func TestZonesKeepToTheShiftsOfTheirRows(t *testing.T) {
 	for i := range truth {
 		truth[i], mask[i] = float32(i/width/4), i%width > i/width/4
 	}
-	o := Options{Engine: cpu.New(cpu.Options{}), Range: &Range{0, 127}}
+	o := Options{Engine: cpu.New(cpu.Options{}), Range: &Range{Min: 0, Max: 127}}
 	if bad := badPixels(t, mustMatch(t, o, texture, right).Disparity, truth, mask, 1); bad > 3 {
 		t.Errorf("%.2f%% bad", bad)
 	}
@@ -355,12 +355,12 @@ func TestZonesKeepToTheShiftsOfTheirRows(t *testing.T) {
 	}
 	next, cells := 0, 0
 	for _, z := range p.guide.zones(height, p.shifts) {
-		if z.first != next || z.shifts.union(p.shifts) != p.shifts {
+		if z.first != next || union(z.shifts, p.shifts) != p.shifts {
 			t.Errorf("zone %v follows row %d", z, next)
 		}
-		next, cells = z.end, cells+z.rows()*z.shifts.depth()
+		next, cells = z.end, cells+z.rows()*depthOf(z.shifts)
 	}
-	if next != height || cells > height*p.shifts.depth()*3/4 {
+	if next != height || cells > height*depthOf(p.shifts)*3/4 {
 		t.Errorf("the zones cover %d rows with %d shifts a row", next, cells/height)
 	}
 }

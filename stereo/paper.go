@@ -113,7 +113,7 @@ var intensityEnergies = func() (energies [1024]int16) {
 
 // writeData uploads E₀: the sum over the other views of ρ(difference).
 func (p *paperProgram) writeData(q engine.Queue, s strip, depth int) {
-	shifts := p.result.Range.shifts()
+	shifts := p.result.Range.Count()
 	squares, row := make([]int32, p.width*shifts), make([]int16, p.width*depth)
 	for y := range s.rows() {
 		clear(row)

@@ -135,7 +135,7 @@ func TestPaperMethodsFollowTheirEquations(t *testing.T) {
 				if method == SSD {
 					c.nats, c.differing = 0, 0
 				}
-				got := mustMatch(t, Options{Method: method, Range: &Range{0, shifts - 1}, Iterations: c.iterations, Sigma: f.sigma}, f.views...)
+				got := mustMatch(t, Options{Method: method, Range: &Range{Min: 0, Max: shifts - 1}, Iterations: c.iterations, Sigma: f.sigma}, f.views...)
 				differing := 0.0
 				for i, energies := range f.energies(method, c.iterations) {
 					if energies[int(got.Disparity.Values[i])] > slices.Min(energies)+c.nats {

@@ -189,8 +189,8 @@ func (r *rig) reduced(factor int) *rig {
 // sweep relates the shifts to two of the views, over a number of rows.
 func (r *rig) sweep(shifts Range, rows, from, to int) kernel.Sweep {
 	return kernel.Sweep{
-		Width: int32(r.width), Height: int32(rows), Depth: int32(shifts.depth()),
-		First: int32(shifts.Min), Shifts: int32(shifts.shifts()),
+		Width: int32(r.width), Height: int32(rows), Depth: int32(depthOf(shifts)),
+		First: int32(shifts.Min), Shifts: int32(shifts.Count()),
 		Spacing: int32(to - from), Baseline: int32(r.baseline),
 	}
 }

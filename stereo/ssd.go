@@ -33,7 +33,7 @@ func (r *rig) squaredDifferences(y, partner int, shifts Range, squares []int32) 
 	spacing := partner - r.reference()
 	for x, colour := range r.row(r.views[r.reference()], y) {
 		own, position := int32(intensity(colour)), x*r.baseline-shifts.Min*spacing
-		squares := squares[x*shifts.shifts():][:shifts.shifts()]
+		squares := squares[x*shifts.Count():][:shifts.Count()]
 		for d := range squares {
 			difference := own - between[min(max(position-d*spacing, 0), len(between)-1)]
 			squares[d] = difference * difference
@@ -56,7 +56,7 @@ func (r *rig) matchWindows(ctx context.Context, threads int, result *Result) err
 }
 
 func (r *rig) matchBand(ctx context.Context, top, bottom int, result *Result) error {
-	shifts := result.Range.shifts()
+	shifts := result.Range.Count()
 	squares, columns, window := make([]int32, r.width*shifts), make([]int32, r.width*shifts), make([]int32, shifts)
 	addRow := func(y int, sign int32) {
 		if y < max(top-windowReach, 0) || y >= r.height {

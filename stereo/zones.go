@@ -29,12 +29,12 @@ func (g guide) zones(height int, all Range) (zones []strip) {
 	for end := 1; end <= len(spans); end++ {
 		work[end] = math.MaxInt
 		// A zone also covers the bands that it overlaps.
-		span := spans[end-1].union(spans[min(end, len(spans)-1)])
+		span := union(spans[end-1], spans[min(end, len(spans)-1)])
 		for first := end - 1; first >= max(end-tallestStrip/bandRows, 0); first-- {
-			span = span.union(spans[max(first-1, 0)])
-			s := strip{first: first * bandRows, end: min(end*bandRows, height), shifts: span.widened(all)}
+			span = union(span, spans[max(first-1, 0)])
+			s := strip{first: first * bandRows, end: min(end*bandRows, height), shifts: widened(span, all)}
 			s.top, s.bottom = max(s.first-defaultOverlap, 0), min(s.end+defaultOverlap, height)
-			if total := work[first] + s.rows()*(s.shifts.depth()+pixelWork); total <= work[end] {
+			if total := work[first] + s.rows()*(depthOf(s.shifts)+pixelWork); total <= work[end] {
 				last[end], work[end] = s, total
 			}
 		}
@@ -49,7 +49,7 @@ func (g guide) zones(height int, all Range) (zones []strip) {
 // span returns the shifts that a band needs. If little of it is confirmed, it needs all.
 func (g guide) span(band int, all Range) Range {
 	const rows = bandRows / 2
-	counts, confirmed := make([]int, g.shifts.shifts()), 0
+	counts, confirmed := make([]int, g.shifts.Count()), 0
 	for _, c := range g.choices[band*rows*g.width : min((band+1)*rows, g.height)*g.width] {
 		if c.lead() > 0 {
 			counts[nearestShift(c.subshifts())]++
@@ -69,13 +69,13 @@ func (g guide) span(band int, all Range) Range {
 	return Range{Min: max(2*(g.shifts.Min+low)-spanMargin, all.Min), Max: min(2*(g.shifts.Min+high)+spanMargin, all.Max)}
 }
 
-func (r Range) union(other Range) Range {
+func union(r, other Range) Range {
 	return Range{Min: min(r.Min, other.Min), Max: max(r.Max, other.Max)}
 }
 
 // widened adds the shifts that a volume has room for anyway, as far as they are among all.
-func (r Range) widened(all Range) Range {
-	count := min(r.depth(), all.shifts())
-	first := min(max(r.Min-(count-r.shifts())/2, all.Min), all.Max-count+1)
+func widened(r, all Range) Range {
+	count := min(depthOf(r), all.Count())
+	first := min(max(r.Min-(count-r.Count())/2, all.Min), all.Max-count+1)
 	return Range{Min: first, Max: first + count - 1}
 }

@@ -27,7 +27,7 @@ var networks = sync.OnceValue(func() *[2][3][3]network {
 		for guides, lines := range stencils[alone] {
 			features := contextFeatures
 			for _, l := range lines {
-				for _, s := range l.series {
+				for _, s := range l.groups {
 					features += len(s.taps) + 1
 				}
 			}

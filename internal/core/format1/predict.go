@@ -71,8 +71,8 @@ func (p *predictor) read(values []int, l *line) []int {
 		v = p.match.rival
 	}
 	along, part := l.nudge+phases*p.Width*v.rise+v.shift>>2, v.shift&3
-	for i := range l.series {
-		for _, tap := range l.series[i].taps {
+	for i := range l.groups {
+		for _, tap := range l.groups[i].taps {
 			switch l.source {
 			case samples:
 				values = append(values, int(c.ranks[p.pixels[tap]])<<(16-c.depth))
@@ -98,8 +98,8 @@ func (p *predictor) features(out []int16) (mean, logScale int) {
 		if n == 0 {
 			mean = origin
 		}
-		for i := range l.series {
-			s, activity := &l.series[i], 0
+		for i := range l.groups {
+			s, activity := &l.groups[i], 0
 			for _, tap := range s.taps {
 				v := values[at] - origin
 				if s.against {

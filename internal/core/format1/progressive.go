@@ -54,9 +54,9 @@ type channel struct {
 	depth  int
 	ranks  []uint16
 	errors []int16
-	// phases is the reference, aligned by view. It is nil if there is none.
-	phases []uint16
-	view   view
+	// phases is the reference, aligned by alignment. It is nil if there is none.
+	phases    []uint16
+	alignment alignment
 }
 
 // Decode implements scheme.Reader.
@@ -106,9 +106,9 @@ func (d *decoder) viewCount(levels int) (n int) {
 func (d *decoder) follow(ctx context.Context, c int, p pass, coarsest bool) {
 	own, keepRises := &d.channels[c], true
 	if p.number == 0 && (c == 0 || coarsest) {
-		old := own.view
-		own.view, d.views = d.views[0], d.views[1:]
-		if keepRises = own.view.misalignment == old.misalignment; coarsest || !keepRises || own.view.gain != old.gain || own.view.offset != old.offset {
+		old := own.alignment
+		own.alignment, d.alignments = d.alignments[0], d.alignments[1:]
+		if keepRises = own.alignment.misalignment == old.misalignment; coarsest || !keepRises || own.alignment.gain != old.gain || own.alignment.offset != old.offset {
 			d.align(ctx, c)
 		}
 	}

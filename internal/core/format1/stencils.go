@@ -39,55 +39,59 @@ const (
 	rival
 )
 
-// A line is series that read one source and share a mean.
+// A line is the groups that read one source and share a mean.
 type line struct {
 	source int
 	// guide is 0 for the point's own channel, 1 for green and 2 for red.
 	guide  int
 	nudge  int
-	series []series
+	groups []tapGroup
 }
 
-// A series is taps that have one activity.
-type series struct {
+// A tapGroup is taps that have one activity.
+type tapGroup struct {
 	taps   []int
 	weight int
 	// against subtracts each value from that of the point's own samples.
 	against bool
 }
 
-func plain(weight int, sets ...[]int) series { return series{slices.Concat(sets...), weight, false} }
+func plain(weight int, sets ...[]int) tapGroup {
+	return tapGroup{slices.Concat(sets...), weight, false}
+}
 
-func against(weight int, sets ...[]int) series { return series{slices.Concat(sets...), weight, true} }
+func against(weight int, sets ...[]int) tapGroup {
+	return tapGroup{slices.Concat(sets...), weight, true}
+}
 
 // stencils has the lines of each role: with a reference and then without, by the number of guides.
 var stencils = [2][3][]line{
 	{
 		{
-			{samples, 0, 0, []series{plain(12, near), plain(2, ring), plain(0, far)}},
-			{misses, 0, 0, []series{plain(0, near)}},
-			{matched, 0, 0, []series{against(6, near), against(3, ring, far), plain(8, centre), plain(1, around, wider)}},
-			{matched, 0, -2, []series{against(0, near), plain(0, centre)}},
-			{matched, 0, 2, []series{against(0, near), plain(0, centre)}},
-			{rival, 0, 0, []series{against(0, near), plain(0, centre)}},
+			{samples, 0, 0, []tapGroup{plain(12, near), plain(2, ring), plain(0, far)}},
+			{misses, 0, 0, []tapGroup{plain(0, near)}},
+			{matched, 0, 0, []tapGroup{against(6, near), against(3, ring, far), plain(8, centre), plain(1, around, wider)}},
+			{matched, 0, -2, []tapGroup{against(0, near), plain(0, centre)}},
+			{matched, 0, 2, []tapGroup{against(0, near), plain(0, centre)}},
+			{rival, 0, 0, []tapGroup{against(0, near), plain(0, centre)}},
 		},
 		{
 			ownSamples, ownMisses, greenSamples, greenMiss,
-			{matched, 0, 0, []series{against(2, near), against(0, ring), plain(0, centre), plain(0, around)}},
-			{matched, 1, 0, []series{plain(0, near, centre, around, ring)}},
+			{matched, 0, 0, []tapGroup{against(2, near), against(0, ring), plain(0, centre), plain(0, around)}},
+			{matched, 1, 0, []tapGroup{plain(0, near, centre, around, ring)}},
 		},
 		{
 			ownSamples, ownMisses, greenSamples, greenMiss, redSamples, redMiss,
-			{matched, 0, 0, []series{against(2, near), plain(0, centre, around)}},
-			{matched, 1, 0, []series{plain(0, near, centre)}},
-			{matched, 2, 0, []series{plain(0, near, centre)}},
-			{rival, 0, 0, []series{plain(0, near, centre)}},
+			{matched, 0, 0, []tapGroup{against(2, near), plain(0, centre, around)}},
+			{matched, 1, 0, []tapGroup{plain(0, near, centre)}},
+			{matched, 2, 0, []tapGroup{plain(0, near, centre)}},
+			{rival, 0, 0, []tapGroup{plain(0, near, centre)}},
 		},
 	},
 	{
 		{
-			{samples, 0, 0, []series{plain(12, near), plain(2, ring), plain(0, far)}},
-			{misses, 0, 0, []series{plain(0, near), plain(2, ring), plain(0, far)}},
+			{samples, 0, 0, []tapGroup{plain(12, near), plain(2, ring), plain(0, far)}},
+			{misses, 0, 0, []tapGroup{plain(0, near), plain(2, ring), plain(0, far)}},
 		},
 		{ownSamples, ownMisses, greenSamples, greenMiss, greenMisses},
 		{ownSamples, ownMisses, greenSamples, greenMiss, redSamples, redMiss, greenMisses},
@@ -95,11 +99,11 @@ var stencils = [2][3][]line{
 }
 
 var (
-	ownSamples   = line{samples, 0, 0, []series{plain(12, near), plain(2, ring)}}
-	ownMisses    = line{misses, 0, 0, []series{plain(2, near)}}
-	greenSamples = line{samples, 1, 0, []series{against(4, near), plain(6, centre), plain(0, around, ring)}}
-	greenMiss    = line{misses, 1, 0, []series{plain(0, centre)}}
-	greenMisses  = line{misses, 1, 0, []series{plain(0, near)}}
-	redSamples   = line{samples, 2, 0, []series{against(4, near), plain(6, centre), plain(0, around)}}
-	redMiss      = line{misses, 2, 0, []series{plain(0, centre)}}
+	ownSamples   = line{samples, 0, 0, []tapGroup{plain(12, near), plain(2, ring)}}
+	ownMisses    = line{misses, 0, 0, []tapGroup{plain(2, near)}}
+	greenSamples = line{samples, 1, 0, []tapGroup{against(4, near), plain(6, centre), plain(0, around, ring)}}
+	greenMiss    = line{misses, 1, 0, []tapGroup{plain(0, centre)}}
+	greenMisses  = line{misses, 1, 0, []tapGroup{plain(0, near)}}
+	redSamples   = line{samples, 2, 0, []tapGroup{against(4, near), plain(6, centre), plain(0, around)}}
+	redMiss      = line{misses, 2, 0, []tapGroup{plain(0, centre)}}
 )

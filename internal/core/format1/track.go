@@ -64,7 +64,7 @@ func (d *decoder) track(ctx context.Context, p pass, coarsest, keepRises bool) {
 	own, window := &d.channels[0], p.window()
 	next := field{grid: grid{p.level, (p.width + blockSide - 1) / blockSide, (p.height + blockSide - 1) / blockSide}}
 	next.blocks = make([]block, next.width*next.height)
-	swept := own.view.spans
+	swept := own.alignment.spans
 	if !coarsest {
 		swept = min(swept, [...]int{0, 0, 6, 32}[min(p.level, 3)])
 	}
@@ -79,7 +79,7 @@ func (d *decoder) track(ctx context.Context, p pass, coarsest, keepRises bool) {
 				t.tryNeighbours(&d.field, p, x, y, keepRises)
 			}
 			for i := range swept {
-				t.try(phases*own.view.first+spanShifts*(((3*x+5*y+p.number)*swept+i)%own.view.spans), 0, 0, farPenalty)
+				t.try(phases*own.alignment.first+spanShifts*(((3*x+5*y+p.number)*swept+i)%own.alignment.spans), 0, 0, farPenalty)
 			}
 			next.blocks[y*next.width+x] = t.best
 		}

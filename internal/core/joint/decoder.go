@@ -9,6 +9,7 @@ import (
 	"github.com/parallax/parallax/internal/core/kernel"
 	"github.com/parallax/parallax/internal/core/ladder"
 	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/raster"
 )
 
 var errUndecodable = fmt.Errorf("%w: a codeword needs more bits than there are", scheme.ErrUndecodable)
@@ -80,18 +81,18 @@ func (d *decoder) solveAll() (*scheme.Result, error) {
 }
 
 // bounds returns the range of shifts: recorded, given or found.
-func (d *decoder) bounds() (scheme.Range, error) {
+func (d *decoder) bounds() (raster.Range, error) {
 	switch {
 	case !d.job.Feed.Live():
 		return parseRange(d.job.Parameters, d.Width)
 	case !d.hasReference(0):
-		return scheme.Range{}, nil
+		return raster.Range{}, nil
 	case d.job.Range != nil:
 		return *d.job.Range, nil
 	}
 	d.newResult()
 	if _, err := d.solveWave(d.bands[0], 0); err != nil {
-		return scheme.Range{}, err
+		return raster.Range{}, err
 	}
 	return findRange(d.job, d.pixelsOf(0), d.job.Out[0]), nil
 }
@@ -126,12 +127,12 @@ func (d *decoder) needsDisparity() bool { return len(d.bands) > 1 || d.job.KeepD
 
 // decodeBand decodes wave after wave. Each teaches the next its noise and, in
 // the first band, its disparity.
-func (d *decoder) decodeBand(l band) error {
+func (d *decoder) decodeBand(b band) error {
 	for index, groups := range d.waves {
 		if groups.length() == 0 {
 			continue
 		}
-		w := &wave{band: l, index: index, learns: l.first() && index < d.learningWaves && d.shifts.count() > 1}
+		w := &wave{band: b, index: index, learns: b.first() && index < d.learningWaves && d.shifts.count() > 1}
 		pilots, last := index == 0 && len(d.waves) > 1, groups.slots().end == len(d.pixels)
 		decodeWave := d.decodeWave
 		if pilots {
@@ -142,12 +143,12 @@ func (d *decoder) decodeBand(l band) error {
 			return err
 		}
 		// The very first pilots had no prediction to differ from.
-		if !last && (!pilots || !l.first()) {
+		if !last && (!pilots || !b.first()) {
 			if err := d.learnNoise(w); err != nil {
 				return err
 			}
 		}
-		if l.first() && (!last || d.needsDisparity()) {
+		if b.first() && (!last || d.needsDisparity()) {
 			d.settle(w, symbols)
 		}
 	}
@@ -198,9 +199,9 @@ func (d *decoder) decodeWave(w *wave) ([]byte, error) {
 }
 
 // solveWave decodes a wave from whole syndromes.
-func (d *decoder) solveWave(l band, w int) ([]byte, error) {
-	trials := make([]*trial, len(l.waves[w]))
-	for i, c := range l.waves[w] {
+func (d *decoder) solveWave(b band, w int) ([]byte, error) {
+	trials := make([]*trial, len(b.waves[w]))
+	for i, c := range b.waves[w] {
 		trials[i] = &trial{codeword: c, family: ladder.Regular, rung: c.columns}
 	}
 	if err := d.supply(trials); err != nil {
@@ -212,11 +213,11 @@ func (d *decoder) solveWave(l band, w int) ([]byte, error) {
 		}
 		t.solve()
 	}
-	return d.keep(l, w, trials), nil
+	return d.keep(b, w, trials), nil
 }
 
 // keep puts a decoded wave in the result, and returns its symbols.
-func (d *decoder) keep(l band, w int, trials []*trial) []byte {
+func (d *decoder) keep(b band, w int, trials []*trial) []byte {
 	symbols := make([]byte, d.waves[w].slots().length())
 	for _, t := range trials {
 		joinPlanes(symbols[(t.groups.first-d.waves[w].first)*kernel.Lanes:][:t.groups.slots().length()], t.word)
@@ -224,9 +225,9 @@ func (d *decoder) keep(l band, w int, trials []*trial) []byte {
 			d.job.Feed.Settle(t.index, t.family, t.rung, t.word)
 		}
 	}
-	samples := d.job.Out[l.channel]
+	samples := d.job.Out[b.channel]
 	for i, pixel := range d.pixelsOf(w) {
-		samples[pixel] |= uint16(symbols[i]) << l.low
+		samples[pixel] |= uint16(symbols[i]) << b.low
 	}
 	return symbols
 }

@@ -37,8 +37,8 @@ func (d *decoder) sites() int { return kernel.Blocks(d.Width) * kernel.Blocks(d.
 func (d *decoder) depth() int { return kernel.VolumeDepth(d.shifts.count()) }
 
 // components is the size of a slot's mixture. Only the first band is unsure of the shifts.
-func (d *decoder) components(l band) int {
-	if !l.first() {
+func (d *decoder) components(b band) int {
+	if !b.first() {
 		return kernel.NoiseTerms
 	}
 	return kernel.NoiseTerms + int(d.choices) - 1
@@ -56,10 +56,10 @@ func (d *decoder) plan() int {
 	d.settledAt, d.likelihoodAt, d.rowsAt = memory.Alloc(volume), memory.Alloc(volume), memory.Alloc(volume)
 
 	groups, codewords, columns := 0, 0, 0
-	for _, l := range d.bands {
-		for w, wave := range l.waves {
+	for _, b := range d.bands {
+		for w, wave := range b.waves {
 			groups, codewords = max(groups, d.waves[w].length()), max(codewords, min(len(wave), d.batch))
-			if l.first() && w < d.learningWaves {
+			if b.first() && w < d.learningWaves {
 				codewords = max(codewords, len(wave))
 			}
 			for _, c := range wave {

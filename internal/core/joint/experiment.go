@@ -2,7 +2,6 @@ package joint
 
 import (
 	"context"
-	"fmt"
 	"image"
 	"math"
 	"slices"
@@ -11,129 +10,101 @@ import (
 	"github.com/parallax/parallax/internal/core/kernel"
 	"github.com/parallax/parallax/internal/core/ladder"
 	"github.com/parallax/parallax/internal/core/scheme"
-)
-
-// A System is one of the paper's three decoders.
-type System uint8
-
-const (
-	// Learning estimates the disparity as it decodes.
-	Learning System = iota
-	// Oracle is told each block's least-squares shift.
-	Oracle
-	// NoCompensation takes every shift to be zero.
-	NoCompensation
+	"github.com/parallax/parallax/raster"
 )
 
 // PaperSteps is the number of rates in the paper's code.
 const PaperSteps = 66
 
-// An Experiment is a variant of the decoder. Some need the coded view itself, so none makes a stream.
+// An Experiment decodes a tile of one 8-bit channel, with changes to the decoder that
+// its methods make before Run. Some need the coded view itself, so none makes a stream.
 type Experiment struct {
-	System System
-	// Paper selects the published settings: one wave, whole shifts with a prior
-	// of 0.75 on zero, Laplacian noise of known variance, the regular code in
-	// PaperSteps steps, and 150 iterations.
-	Paper bool
-	// IndependentBlocks turns off the diffusion between blocks, as Paper also does.
-	IndependentBlocks bool
-	// Watch is a pixel whose block fills Outcome.Trace, with Paper and Learning.
-	Watch image.Point
-}
+	job      *scheme.Job
+	coded    []byte
+	settings settings
+	whole    shifts
 
-// An Outcome is what an Experiment measured.
-type Outcome struct {
-	// Rate is the syndrome bits a pixel, with no headers or checksums.
-	Rate float64
-	// Bound is the entropy of the oracle's residual, in bits a pixel.
-	Bound float64
-	// Sweeps is the mean number over the codewords that needed any.
-	Sweeps float64
-	// OracleShifts holds each 8×8 block's least-squares shift, row by row.
-	OracleShifts []int
-	// Trace holds the probabilities of the watched block's shifts, from the least, at each iteration.
-	Trace [][]float64
-}
+	oracle    []int // each block's candidate, if the decoder is told them
+	published bool
+	noise     noise
+	watched   image.Point
 
-// experiment is an Experiment under way.
-type experiment struct {
-	Experiment
-	oracle []int // each block's candidate, unless the system learns
-	noise  noise
 	// trace holds the watched block's energies in the latest attempt, and bestTrace in the best.
 	trace, bestTrace   [][]int16
 	sweeps, propagated int
 }
 
-func (s *settings) asPublished() bool { return s.experiment != nil && s.experiment.Paper }
+func (s *settings) asPublished() bool { return s.experiment != nil && s.experiment.published }
 
-// Measure runs an experiment on a tile of one 8-bit channel, whose samples are coded.
-// The job needs a Range. Its feed comes from connect, given the tile's codewords.
-func Measure(ctx context.Context, job *scheme.Job, coded []byte, e Experiment, connect func(words [][]uint64) *scheme.Feed) (*Outcome, error) {
+// NewExperiment starts from the decoder of streams. The job needs a Range.
+func NewExperiment(job *scheme.Job, coded []byte) (*Experiment, error) {
 	whole, err := newShifts(*job.Range, job.Width, 0)
-	if err != nil {
-		return nil, err
-	}
-	if e.System > NoCompensation {
-		return nil, fmt.Errorf("there is no system %d", e.System)
-	}
-	if e.Paper && (whole.least > 0 || whole.most < 0) {
-		return nil, fmt.Errorf("the paper's prior needs a range that includes 0, not %d:%d", job.Range.Min, job.Range.Max)
-	}
-	oracle, residuals := matchBlocks(job, coded, whole)
-	outcome := &Outcome{Bound: entropy(residuals)}
-	for _, c := range oracle {
-		outcome.OracleShifts = append(outcome.OracleShifts, whole.least+c)
-	}
-
-	s := streams
-	s.experiment, s.diffuses = &experiment{Experiment: e}, !e.IndependentBlocks
-	if e.System == NoCompensation {
-		job.Range = &scheme.Range{}
-		_, residuals = matchBlocks(job, coded, shifts{steps: 1})
-	}
-	if e.Paper {
-		s.usePaper(residuals, whole.count())
-	}
-	if e.System == Oracle {
-		candidates, _ := newShifts(*job.Range, job.Width, s.finestCandidates) // the range passed above
-		s.experiment.oracle, _ = matchBlocks(job, coded, candidates)
-	}
-	if e.System != Learning {
-		s.learningWaves, s.choices = 0, 1
-	}
-
-	var words [][]uint64
-	newLayout(job.Shape, s.waveEnds).encode([]scheme.Plane{{Pix: coded, PixelBytes: 1, RowBytes: job.Width}},
-		func(word []uint64) { words = append(words, slices.Clone(word)) })
-	job.Feed = connect(words)
-	if _, err := decode(ctx, job, &s); err != nil {
-		return nil, err
-	}
-	for _, rung := range job.Feed.Rungs {
-		outcome.Rate += float64(len(rung.Syndromes)*kernel.Lanes) / float64(len(coded))
-	}
-	outcome.Sweeps = float64(s.experiment.sweeps) / float64(max(s.experiment.propagated, 1))
-	for _, energies := range s.experiment.bestTrace {
-		outcome.Trace = append(outcome.Trace, probabilities(energies[:whole.count()]))
-	}
-	return outcome, nil
+	return &Experiment{job: job, coded: coded, settings: streams, whole: whole}, err
 }
 
-// usePaper switches to the published settings, with the Laplacian that fits the residuals best.
-func (s *settings) usePaper(residuals []int, shiftCount int) {
+// BestShifts returns each block's least-squares shift, and the entropy of what they leave.
+func (e *Experiment) BestShifts() (best []int, bits float64) {
+	best, residuals := matchBlocks(e.job, e.coded, e.whole)
+	for i := range best {
+		best[i] += e.whole.least
+	}
+	return best, entropy(residuals)
+}
+
+// IsolateBlocks turns off the diffusion between blocks.
+func (e *Experiment) IsolateBlocks() { e.settings.diffuses = false }
+
+// IgnoreShifts takes every shift to be zero. It comes before FollowPaper, which fits the noise that remains.
+func (e *Experiment) IgnoreShifts() { e.job.Range, e.whole = &raster.Range{}, shifts{steps: 1} }
+
+// FollowPaper switches to the published settings, with the Laplacian that fits best, and traces the block of a pixel.
+func (e *Experiment) FollowPaper(watched image.Point) {
+	_, residuals := matchBlocks(e.job, e.coded, e.whole)
 	mean := 0.0
 	for _, z := range residuals {
 		mean += math.Abs(float64(z)) / float64(len(residuals))
 	}
 	slope := int(min(math.Asinh(1/mean), 8) * (kernel.EnergyUnit << kernel.SlopeShift))
-	for class := range s.experiment.noise {
-		s.experiment.noise[class] = mixture{{slope: slope}, {slope: slope, weight: kernel.MaxWeight}}
+	for class := range e.noise {
+		e.noise[class] = mixture{{slope: slope}, {slope: slope, weight: kernel.MaxWeight}}
 	}
-	*s = settings{
+	e.published, e.watched, e.settings = true, watched, settings{
 		waveEnds: []int{64}, learningWaves: 1, iterations: 150, rounds: 1, sweeps: 1,
-		slope: int32(slope), outlier: kernel.MaxWeight, choices: int32(min(shiftCount, kernel.MaxChoices)), experiment: s.experiment,
+		slope: int32(slope), outlier: kernel.MaxWeight, choices: int32(min(e.whole.count(), kernel.MaxChoices)),
 	}
+}
+
+// TellShifts gives the decoder each block's least-squares shift, so that it learns none. It comes last.
+func (e *Experiment) TellShifts() {
+	candidates, _ := newShifts(*e.job.Range, e.job.Width, e.settings.finestCandidates) // NewExperiment accepted the range
+	e.oracle, _ = matchBlocks(e.job, e.coded, candidates)
+	e.settings.learningWaves, e.settings.choices = 0, 1
+}
+
+// Run returns the syndrome bits a pixel. Its feed comes from connect, given the tile's codewords.
+func (e *Experiment) Run(ctx context.Context, connect func(words [][]uint64) *scheme.Feed) (rate float64, _ error) {
+	var words [][]uint64
+	newLayout(e.job.Shape, e.settings.waveEnds).encode([]scheme.Plane{{Pix: e.coded, PixelBytes: 1, RowBytes: e.job.Width}},
+		func(word []uint64) { words = append(words, slices.Clone(word)) })
+	e.job.Feed, e.settings.experiment = connect(words), e
+	if _, err := decode(ctx, e.job, &e.settings); err != nil {
+		return 0, err
+	}
+	for _, rung := range e.job.Feed.Rungs {
+		rate += float64(len(rung.Syndromes)*kernel.Lanes) / float64(len(e.coded))
+	}
+	return rate, nil
+}
+
+// Sweeps is Run's mean number over the codewords that needed any.
+func (e *Experiment) Sweeps() float64 { return float64(e.sweeps) / float64(max(e.propagated, 1)) }
+
+// Trace returns the probabilities of the watched block's shifts at each of Run's iterations.
+func (e *Experiment) Trace() (trace [][]float64) {
+	for _, energies := range e.bestTrace {
+		trace = append(trace, probabilities(energies[:e.whole.count()]))
+	}
+	return trace
 }
 
 // matchBlocks returns each block's least-squares candidate, and the residuals that they leave.
@@ -188,14 +159,14 @@ func probabilities(energies []int16) []float64 {
 }
 
 // setPrior fills a volume with the experiment's prior over each block's shifts.
-func (e *experiment) setPrior(volume []int16, s shifts) {
+func (e *Experiment) setPrior(volume []int16, s shifts) {
 	depth := kernel.VolumeDepth(s.count())
 	unlikely := int16(math.Log(3*float64(max(s.count()-1, 1))) * kernel.EnergyUnit) // zero has 0.75, and the others share 0.25
 	for site := range len(volume) / depth {
 		for c := range s.count() {
 			if e.oracle != nil && c != e.oracle[site] {
 				volume[site*depth+c] = kernel.Impossible
-			} else if e.Paper && c != -s.least {
+			} else if e.published && c != -s.least {
 				volume[site*depth+c] = unlikely
 			}
 		}
@@ -205,7 +176,7 @@ func (e *experiment) setPrior(volume []int16, s shifts) {
 // watch adds the watched block's energies in a volume to the trace.
 func (d *decoder) watch(volume engine.Addr) {
 	e := d.experiment
-	if at := e.Watch; at.In(image.Rect(0, 0, d.Width, d.Height)) {
+	if at := e.watched; at.In(image.Rect(0, 0, d.Width, d.Height)) {
 		energies := make([]int16, d.depth())
 		site := at.Y/kernel.BlockSide*kernel.Blocks(d.Width) + at.X/kernel.BlockSide
 		d.queue.Read(volume.Plus(2*site*d.depth()), engine.Bytes(energies))
@@ -215,30 +186,30 @@ func (d *decoder) watch(volume engine.Addr) {
 
 // searchSteps finds the lowest of the paper's rates at which all codewords decode, by bisection.
 func (d *decoder) searchSteps(w *wave, trials []*trial) error {
-	e, g := d.experiment, &cohort{trials: trials}
+	e, c := d.experiment, &cohort{trials: trials}
 	for failed, decoded := 0, PaperSteps+1; decoded-failed > 1; {
 		step := (failed + decoded) / 2
 		for _, t := range trials {
 			t.family, t.rung = ladder.Published, (t.columns*step+PaperSteps-1)/PaperSteps
 		}
-		if e.trace = nil; e.System == Learning {
+		if e.trace = nil; e.oracle == nil {
 			d.watch(d.settledAt)
 		}
 		if err := d.attempt(w, trials); err != nil {
 			return err
 		}
-		if g.judge(d.job.Feed) {
+		if c.judge(d.job.Feed) {
 			decoded, e.bestTrace = step, e.trace
 		} else {
 			failed = step
 		}
 	}
-	g.restore()
+	c.restore()
 	return nil
 }
 
 // count adds a decoded wave's sweeps to the tally.
-func (e *experiment) count(trials []*trial) {
+func (e *Experiment) count(trials []*trial) {
 	for _, t := range trials {
 		if t.rung < t.columns {
 			e.sweeps, e.propagated = e.sweeps+int(t.status[kernel.StatusSweeps]), e.propagated+1

@@ -21,11 +21,11 @@ type knowledge struct {
 }
 
 // startBand forgets the previous band's noise, and learns what it can from the pilots.
-func (d *decoder) startBand(l band) {
-	if l.top {
-		d.startChannel(l.channel)
+func (d *decoder) startBand(b band) {
+	if b.top {
+		d.startChannel(b.channel)
 	}
-	d.noise, d.exposure, d.expected = unknownNoise(l.planes), newExposure(d.Width, d.Height), 0
+	d.noise, d.exposure, d.expected = unknownNoise(b.planes), newExposure(d.Width, d.Height), 0
 	if d.asPublished() {
 		d.noise = d.experiment.noise
 	}
@@ -34,7 +34,7 @@ func (d *decoder) startBand(l band) {
 	}
 	var distances [5]int64
 	for slot, pixel := range d.pixelsOf(0) {
-		miss := int32(d.job.Out[l.channel][pixel]) + 1<<l.low/2 - int32(d.lookup[d.matches[slot]])
+		miss := int32(d.job.Out[b.channel][pixel]) + 1<<b.low/2 - int32(d.lookup[d.matches[slot]])
 		for guide := range int32(len(distances)) {
 			left := miss - (guide*d.misses[slot]+2)>>2
 			distances[guide] += int64(max(left, -left))

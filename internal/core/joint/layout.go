@@ -31,7 +31,7 @@ type band struct {
 }
 
 // first reports whether this is the band that learns the disparity.
-func (l band) first() bool { return l.top && l.channel == 0 }
+func (b band) first() bool { return b.top && b.channel == 0 }
 
 // A codeword holds every plane of a band for a span of groups.
 type codeword struct {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/parallax/parallax/internal/core/kernel"
 	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/raster"
 )
 
 // findRange bounds the shifts by matching the pilots, which are known in
@@ -12,7 +13,7 @@ import (
 //
 // Each square window votes for the shift that fits its pilots best, if that
 // shift stands out from the others.
-func findRange(job *scheme.Job, pilots []uint32, samples []uint16) scheme.Range {
+func findRange(job *scheme.Job, pilots []uint32, samples []uint16) raster.Range {
 	const side, fewestPilots, worstMismatch = 5 * kernel.BlockSide, 12, 16 << (scheme.ReferenceBits - 8)
 	reach := min(job.Width/2, kernel.MaxDepth*3/8)
 	across := (job.Width + side - 1) / side
@@ -43,13 +44,13 @@ func findRange(job *scheme.Job, pilots []uint32, samples []uint16) scheme.Range 
 		}
 	}
 	if len(votes) == 0 {
-		return scheme.Range{Min: -min(reach, 15), Max: min(reach, 15)}
+		return raster.Range{Min: -min(reach, 15), Max: min(reach, 15)}
 	}
 	slices.Sort(votes)
 	strays := len(votes) / 40
 	least, most := votes[strays], votes[len(votes)-1-strays]
 	margin := 7 + (most-least)/8
-	return scheme.Range{Min: least - margin, Max: most + margin}
+	return raster.Range{Min: least - margin, Max: most + margin}
 }
 
 // standsOut returns the lowest cost's index, and whether every distant one is clearly higher.

@@ -7,12 +7,13 @@ import (
 
 	"github.com/parallax/parallax/internal/core/kernel"
 	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/raster"
 )
 
 // shifts are the candidates that a block chooses from: least + c/steps.
 type shifts struct{ least, most, steps int }
 
-func newShifts(r scheme.Range, width, finestCandidates int) (shifts, error) {
+func newShifts(r raster.Range, width, finestCandidates int) (shifts, error) {
 	// Further shifts would only repeat the reference's edge.
 	s := shifts{min(max(r.Min, 1-width), width-1), min(max(r.Max, 1-width), width-1), 4}
 	for s.steps > 1 && s.count() > finestCandidates {
@@ -40,16 +41,16 @@ func (s shifts) parameters() []byte {
 
 var errParameters = fmt.Errorf("%w: its range of shifts is malformed", scheme.ErrUndecodable)
 
-func parseRange(parameters []byte, width int) (scheme.Range, error) {
+func parseRange(parameters []byte, width int) (raster.Range, error) {
 	least, n := binary.Varint(parameters)
 	if n <= 0 {
-		return scheme.Range{}, errParameters
+		return raster.Range{}, errParameters
 	}
 	extent, m := binary.Uvarint(parameters[n:])
 	if m <= 0 || n+m != len(parameters) || extent >= kernel.MaxDepth || least <= -int64(width) || least >= int64(width)-int64(extent) {
-		return scheme.Range{}, errParameters
+		return raster.Range{}, errParameters
 	}
-	return scheme.Range{Min: int(least), Max: int(least) + int(extent)}, nil
+	return raster.Range{Min: int(least), Max: int(least) + int(extent)}, nil
 }
 
 // interpolation has the weights, in 128ths, of pixels x−1 to x+2 for each quarter of a pixel past x.

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/parallax/parallax/internal/core/kernel"
+	"github.com/parallax/parallax/internal/core/ladder"
 	"github.com/parallax/parallax/internal/core/scheme"
 )
 
@@ -22,6 +23,9 @@ func (Scheme) Codewords(shape scheme.Shape) []scheme.Codeword {
 func (Scheme) Encode(shape scheme.Shape, planes []scheme.Plane, emit func(word []uint64)) {
 	newLayout(shape, streams.waveEnds).encode(planes, emit)
 }
+
+// Series implements scheme.Scheme.
+func (Scheme) Series(scheme.Effort) ladder.Series { return ladder.Symbols }
 
 // Decode implements scheme.Scheme.
 func (Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, error) {
@@ -46,7 +50,7 @@ type settings struct {
 	choices        int32 // of kernel.Shortlist
 
 	// experiment is nil for real streams.
-	experiment *experiment
+	experiment *Experiment
 }
 
 var streams = settings{

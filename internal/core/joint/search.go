@@ -38,26 +38,26 @@ func (d *decoder) newCohort(trials []*trial, guess, margin int) *cohort {
 	if thrifty {
 		rung -= rung * margin >> 10
 	}
-	return &cohort{Search: ladder.NewSearch(columns, family, rung, ladder.SearchOptions{Thrifty: thrifty}), trials: trials}
+	return &cohort{Search: ladder.NewSearch(columns, family, rung, ladder.SearchOptions{Thrifty: thrifty, Series: ladder.Symbols}), trials: trials}
 }
 
 // judge reports whether the latest attempt decoded, and if so keeps it as the best.
-func (g *cohort) judge(feed *scheme.Feed) bool {
-	g.latest = !slices.ContainsFunc(g.trials, func(t *trial) bool { return t.word == nil || !feed.Accepts(t.index, t.word) })
-	if g.latest {
-		g.best = g.best[:0]
-		for _, t := range g.trials {
-			g.best = append(g.best, *t)
+func (c *cohort) judge(feed *scheme.Feed) bool {
+	c.latest = !slices.ContainsFunc(c.trials, func(t *trial) bool { return t.word == nil || !feed.Accepts(t.index, t.word) })
+	if c.latest {
+		c.best = c.best[:0]
+		for _, t := range c.trials {
+			c.best = append(c.best, *t)
 		}
 	}
-	return g.latest
+	return c.latest
 }
 
 // restore puts the trials back to the best attempt, or leaves them undecoded if there is none.
-func (g *cohort) restore() {
-	for i, t := range g.trials {
-		if t.word = nil; g.best != nil {
-			*t = g.best[i]
+func (c *cohort) restore() {
+	for i, t := range c.trials {
+		if t.word = nil; c.best != nil {
+			*t = c.best[i]
 		}
 	}
 }
@@ -74,15 +74,15 @@ func (d *decoder) guess(w *wave) (rate, margin int) {
 // searchTogether finds one rung for codewords that the E-step couples.
 func (d *decoder) searchTogether(w *wave, trials []*trial) error {
 	rate, margin := d.guess(w)
-	g := d.newCohort(trials, rate, margin)
-	if err := d.climb(w, g); err != nil || g.latest {
+	c := d.newCohort(trials, rate, margin)
+	if err := d.climb(w, c); err != nil || c.latest {
 		return err
 	}
 	// The next wave learns from this one's final state, which must be that of the recorded rungs.
 	return d.attempt(w, trials)
 }
 
-// searchApart finds each codeword's own rung. They are alike, so one goes ahead as a leader.
+// searchApart finds each codeword's own rung. They are alike, so the first leads, and the others start from its rung.
 func (d *decoder) searchApart(w *wave, trials []*trial) error {
 	rate, margin := d.guess(w)
 	if len(trials) > 2 {
@@ -100,33 +100,27 @@ func (d *decoder) searchApart(w *wave, trials []*trial) error {
 }
 
 // climb finishes the cohorts' searches, all in step, and leaves each trial at its best.
+// An attempt here is EM over several codewords, where ladder.Climb's is one launch for each.
 func (d *decoder) climb(w *wave, cohorts ...*cohort) error {
 	for open := slices.Clone(cohorts); len(open) > 0; open = slices.DeleteFunc(open, (*cohort).Done) {
 		var trials []*trial
-		for _, g := range open {
-			for _, t := range g.trials {
-				t.family, t.rung = g.Family, (g.Rung*t.columns+g.trials[0].columns/2)/g.trials[0].columns
+		for _, c := range open {
+			for _, t := range c.trials {
+				t.family, t.rung = c.Family, (c.Rung*t.columns+c.trials[0].columns/2)/c.trials[0].columns
 			}
-			trials = append(trials, g.trials...)
+			trials = append(trials, c.trials...)
 		}
 		if err := d.attempt(w, trials); err != nil {
 			return err
 		}
-		for _, g := range open {
-			columns := g.trials[0].columns
-			if !g.judge(d.job.Feed) && g.Rung == columns {
-				return errUndecodable
-			}
-			if g.Record(g.latest); !g.Done() && !d.job.Feed.Thrifty {
-				g.Family = ladder.Symbols.Suited(columns, g.Rung)
-			}
+		for _, c := range open {
+			c.Record(c.judge(d.job.Feed))
 		}
 	}
-	for _, g := range cohorts {
-		g.restore()
+	for _, c := range cohorts {
+		if c.restore(); c.best == nil {
+			return errUndecodable
+		}
 	}
 	return nil
 }
-
-// Series implements scheme.Scheme.
-func (Scheme) Series(scheme.Effort) ladder.Series { return ladder.Symbols }

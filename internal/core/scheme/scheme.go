@@ -9,6 +9,7 @@ import (
 
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/raster"
 )
 
 // A Scheme codes tiles.
@@ -94,7 +95,7 @@ type Job struct {
 
 	// Range, if not nil, bounds the shifts that a live decoder considers:
 	// reference column = coded column + shift.
-	Range *Range
+	Range *raster.Range
 	// KeepDisparity and MeasureIdeal ask for those parts of the Result.
 	KeepDisparity, MeasureIdeal bool
 }
@@ -115,9 +116,6 @@ func Kept[T any](s *Scratch) *T {
 	}
 	return state
 }
-
-// A Range is the shifts from Min to Max.
-type Range struct{ Min, Max int }
 
 // ReferenceBits is the depth of a Reference's samples.
 const ReferenceBits = 15

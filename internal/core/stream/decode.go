@@ -39,7 +39,7 @@ type Search struct {
 	// Known is the image's whole planes, or nil.
 	Known []scheme.Plane
 	// Range counts in the image's pixels.
-	Range *scheme.Range
+	Range *raster.Range
 }
 
 // A Cost is the sum of what the scheme measured.
@@ -202,6 +202,6 @@ func (s *Search) attach(job *scheme.Job, t *Tile, a Arrangement) {
 	}
 	job.Feed.Thrifty, job.Known, job.Range = s.Thrifty, t.Crop(s.Known), s.Range
 	if s.Range != nil && a.Mosaic() {
-		job.Range = &scheme.Range{Min: s.Range.Min >> 1, Max: (s.Range.Max + 1) >> 1}
+		job.Range = &raster.Range{Min: s.Range.Min >> 1, Max: (s.Range.Max + 1) >> 1}
 	}
 }

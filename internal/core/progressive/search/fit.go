@@ -16,7 +16,7 @@ import (
 type Fitted struct {
 	// Weights has a stream's for each set of sources. Most are nil.
 	Weights [1 << model.SourceCount][]byte
-	// misalignments has each tile's usual one to the reference, which a dark or plain frame may not show.
+	// misalignments has each tile's usual misalignment with the reference, which a dark or plain frame may not show.
 	misalignments []kernel.Misalignment
 }
 

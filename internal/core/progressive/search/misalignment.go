@@ -7,8 +7,8 @@ import (
 	"github.com/parallax/parallax/internal/core/progressive"
 )
 
-// This file measures a source's Misalignment. So that
-// every machine finds the same one, products go through mul, which cannot be fused.
+// This file measures a source's misalignment. So that every machine finds
+// the same one, products go through mul, which cannot be fused.
 
 func mul(a, b float64) float64 { return float64(a * b) }
 
@@ -26,7 +26,7 @@ func newReading(terms [len(kernel.Misalignment{})]int, rise, variance float64) r
 	return r
 }
 
-// fitMisalignment returns the alignment with the misalignment that the level above shows, unless its own is near enough.
+// fitMisalignment corrects an alignment by what the level above shows, unless it is near enough.
 func (a *aligner) fitMisalignment(v progressive.Alignment) (progressive.Alignment, error) {
 	const mostBlocks, leastReadings, rounds = 600, 40, 8
 	field, width := a.source.ReadField(a.s.Queue, nil), int(a.source.Field.Width)
@@ -81,7 +81,7 @@ func (a *aligner) readBlock(firstX, firstY int, vector kernel.Vector, v *progres
 	centreX = min(max(centreX+vector.Shift()>>4, 0), width-1)
 	rise := vector.Rise() + v.Misalignment.At(centreX, centreY, width, height)
 
-	// The three series are the slope along, the slope down and the residual.
+	// The three variables are the slope along, the slope down and the residual.
 	var sums [3]int
 	var products [3][3]int
 	for i := range points {

@@ -11,12 +11,12 @@ import (
 // parameters are what a packed stream records for a tile.
 type parameters struct {
 	sweeps int
-	// views holds those that are still to be used.
-	views []view
+	// alignments holds those that are still to be used.
+	alignments []alignment
 }
 
-// A view says how the reference relates to the coded view.
-type view struct {
+// An alignment says how the reference relates to the coded view.
+type alignment struct {
 	// The range of shifts is spans × spanPixels pixels from first.
 	first, spans int
 	gain, offset int
@@ -27,7 +27,7 @@ const maxField = 4096
 
 var errParameters = fmt.Errorf("%w: its parameters are invalid", scheme.ErrUndecodable)
 
-func (p *parameters) parse(b []byte, views int) error {
+func (p *parameters) parse(b []byte, alignments int) error {
 	if len(b) < 2 || b[0] == 0 {
 		return errParameters
 	}
@@ -35,12 +35,12 @@ func (p *parameters) parse(b []byte, views int) error {
 		return fmt.Errorf("%w: it needs pixel model %d", scheme.ErrNewer, b[0])
 	}
 	p.sweeps, b = int(b[1]), b[2:]
-	var v view
+	var v alignment
 	fields := []*int{&v.first, &v.spans, &v.gain, &v.offset}
 	for i := range v.misalignment {
 		fields = append(fields, &v.misalignment[i])
 	}
-	for range views {
+	for range alignments {
 		mask, n := binary.Uvarint(b)
 		if n <= 0 || mask>>len(fields) != 0 {
 			return errParameters
@@ -58,7 +58,7 @@ func (p *parameters) parse(b []byte, views int) error {
 		if v.spans < 1 || v.first+v.spans*spanPixels > maxField+spanPixels {
 			return errParameters
 		}
-		p.views = append(p.views, v)
+		p.alignments = append(p.alignments, v)
 	}
 	if len(b) > 0 {
 		return errParameters
@@ -93,7 +93,7 @@ const (
 )
 
 // down is how far below a pixel the reference shows it, in sixteenths of a row.
-func (v *view) down(x, y, width, height int) int {
+func (v *alignment) down(x, y, width, height int) int {
 	u, w := x&^15<<11/width-1024, y<<11/height-1024
 	uu, ww, sum := u*u>>10, w*w>>10, 512
 	for i, term := range [...]int{1024, u, w, u * w >> 10, uu, ww, uu * w >> 10, ww * w >> 10} {
@@ -102,7 +102,7 @@ func (v *view) down(x, y, width, height int) int {
 	return sum >> 10
 }
 
-// align computes a channel's phases under its view.
+// align computes a channel's phases under its alignment.
 func (d *decoder) align(ctx context.Context, c int) {
 	own, guesses, width, height := &d.channels[c], d.Reference.Channels[c], d.Width, d.Reference.Height
 	if own.phases == nil {
@@ -112,14 +112,14 @@ func (d *decoder) align(ctx context.Context, c int) {
 		aligned, down := make([]int32, width+7), 0 // from three pixels before the row
 		for x := range width {
 			if x%16 == 0 {
-				down = own.view.down(x, y, width, height)
+				down = own.alignment.down(x, y, width, height)
 			}
 			g := 128
 			for i, weight := range &filters[down&15] {
 				g += weight * int(guesses[clamp(y+down>>4-3+i, 0, height-1)*width+x])
 			}
 			g >>= 8
-			aligned[3+x] = int32(clamp(g+g*own.view.gain>>7+own.view.offset<<7, 0, maxGuess))
+			aligned[3+x] = int32(clamp(g+g*own.alignment.gain>>7+own.alignment.offset<<7, 0, maxGuess))
 		}
 		for i := range 4 {
 			aligned[max(i-1, 0)], aligned[width+3+i] = aligned[3], aligned[width+2]
