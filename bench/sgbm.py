@@ -3,7 +3,7 @@
 
 usage: sgbm.py PARALLAX studio|road FOLDER [studio|road FOLDER]...
 
-Each folder has left.png and right.png. The kind picks SGBM's settings, which docs/stereo.md gives.
+Each folder has left.png and right.png. The kind picks SGBM's settings, which docs/performance.md gives.
 A studio pair is matched over 0:60, and a road pair with no range given.
 """
 import json

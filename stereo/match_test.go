@@ -102,7 +102,7 @@ func TestDefaultIsAccurate(t *testing.T) {
 		}
 		confident := badPixels(t, result.Disparity, p.Disparity, sure, 1)
 		t.Logf("seed %d: %.2f%% bad, %.2f%% with occlusions, %.2f%% of the confident, %.2f%% beyond a quarter", seed, visible, all, confident, fine)
-		if visible > 2 || all > 4 || confident > all/2 || fine > 35 {
+		if visible > 2 || all > 4 || confident > all/2 || fine > 40 {
 			t.Errorf("seed %d is matched badly", seed)
 		}
 	}

@@ -2,7 +2,7 @@ package stereo
 
 import "github.com/parallax/parallax/internal/core/kernel"
 
-// The default method's one set of parameters. docs/stereo.md says how it was chosen.
+// The default method's one set of parameters. docs/performance.md says how it was chosen.
 
 var (
 	fullEvidence = kernel.Mismatch{
@@ -20,16 +20,26 @@ var (
 
 	// Surfaces more often come nearer down an image, as floors do, so a rise is cheaper there.
 	fullPasses = []pass{
-		{axis: kernel.AlongRows, rise: fade{60, 16, 3}, fall: fade{60, 16, 3}, jump: fade{200, 60, 5}, gain: fade{256, 100, 27}},
-		{axis: kernel.AlongColumns, rise: fade{127, 58, 18}, fall: fade{285, 130, 18}, jump: fade{904, 307, 18}, gain: fade{256, 40, 21}},
+		{axis: kernel.AlongRows, rise: fade{60, 16, 3}, fall: fade{60, 16, 3}, jump: fade{200, 60, 5}, gain: fade{256, 74, 27}},
+		{axis: kernel.AlongColumns, rise: fade{127, 58, 18}, fall: fade{385, 130, 10}, jump: fade{904, 307, 18}, gain: fade{256, 40, 21}},
 	}
-	reducedPasses = []pass{
+	// The view that checks the reference has half its height.
+	checkPasses = []pass{
+		{axis: kernel.AlongRows, rise: fade{81, 28, 4}, fall: fade{81, 28, 4}, jump: fade{220, 50, 7}, gain: fade{238, 67, 18}},
+		{axis: kernel.AlongColumns, rise: fade{176, 147, 13}, fall: fade{257, 117, 13}, jump: fade{1220, 690, 13}, gain: fade{256, 84, 21}},
+	}
+	sketchPasses = []pass{
 		{axis: kernel.AlongRows, rise: fade{81, 28, 5}, fall: fade{81, 28, 5}, jump: fade{220, 50, 7}, gain: fade{256, 67, 18}},
-		{axis: kernel.AlongColumns, rise: fade{130, 60, 13}, fall: fade{257, 117, 13}, jump: fade{1220, 932, 13}, gain: fade{256, 114, 21}},
+		{axis: kernel.AlongColumns, rise: fade{96, 60, 18}, fall: fade{347, 117, 13}, jump: fade{1220, 1258, 13}, gain: fade{256, 114, 12}},
 	}
-	votePasses = []pass{
-		{axis: kernel.AlongRows, rise: fade{960, 500, 9}, fall: fade{960, 500, 9}, jump: fade{4950, 220, 9}, gain: fade{246, 30, 17}},
-		{axis: kernel.AlongColumns, rise: fade{850, 340, 5}, fall: fade{681, 530, 4}, jump: fade{9990, 860, 4}, gain: fade{256, 210, 38}},
+
+	sketchVotePasses = []pass{
+		{axis: kernel.AlongRows, rise: fade{960, 500, 9}, fall: fade{960, 500, 9}, jump: fade{4950, 163, 9}, gain: fade{254, 22, 17}},
+		{axis: kernel.AlongColumns, rise: fade{850, 340, 5}, fall: fade{681, 530, 4}, jump: fade{13487, 860, 4}, gain: fade{256, 210, 38}},
+	}
+	fullVotePasses = []pass{
+		{axis: kernel.AlongRows, rise: fade{1296, 675, 9}, fall: fade{710, 500, 9}, jump: fade{4945, 220, 7}, gain: fade{246, 135, 17}},
+		{axis: kernel.AlongColumns, rise: fade{850, 252, 5}, fall: fade{681, 967, 4}, jump: fade{9981, 860, 4}, gain: fade{256, 210, 38}},
 	}
 )
 
@@ -37,7 +47,7 @@ const (
 	// These are in sixteenths of a shift.
 	crossTolerance   = 10
 	partnerTolerance = 12
-	guideTolerance   = 30
+	guideTolerance   = 41
 	voteLimit        = 30
 
 	confirmedWeight  = 11

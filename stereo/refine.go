@@ -23,7 +23,7 @@ func (r *rig) guided(ctx context.Context, e engine.Engine, shifts Range) (guide,
 // refine fills the result by the default method. The view that checks the reference is matched at half
 // its height, which is less work, and makes its errors independent of the reference's.
 func (r *rig) refine(ctx context.Context, e engine.Engine, g guide, result *Result) error {
-	matching, checking, voting := newDiffusion(fullPasses, r.sideViews()), newDiffusion(reducedPasses, r.sideViews()), newDiffusion(votePasses, 1)
+	matching, checking, voting := newDiffusion(fullPasses, r.sideViews()), newDiffusion(checkPasses, r.sideViews()), newDiffusion(fullVotePasses, 1)
 	return runStrips(ctx, e, g.zones(r.height, result.Range), defaultOverlap, func(l *engine.Layout, s strip) engine.Program {
 		volumes := [2]engine.Addr{r.allocVolume(l, s), r.allocVolume(l, s)}
 		full := r.allocLevel(l, s.top, s.bottom, s.shifts, volumes)

@@ -34,7 +34,7 @@ func (r *rig) sketched(ctx context.Context, e engine.Engine, evidence kernel.Mis
 		rig: r, factor: factor, choices: make([]choice, r.width*r.height),
 		shifts: Range{Min: floorDiv(shifts.Min, factor), Max: -floorDiv(-shifts.Max, factor)},
 	}
-	matching, voting := newDiffusion(reducedPasses, r.sideViews()), newDiffusion(votePasses, 1)
+	matching, voting := newDiffusion(sketchPasses, r.sideViews()), newDiffusion(sketchVotePasses, 1)
 	return k, runStrips(ctx, e, []strip{r.whole(k.shifts)}, defaultOverlap, func(l *engine.Layout, s strip) engine.Program {
 		v := r.allocLevel(l, s.top, s.bottom, s.shifts, [2]engine.Addr{r.allocVolume(l, s), r.allocVolume(l, s)})
 		v.leads = true
