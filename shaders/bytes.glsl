@@ -20,6 +20,17 @@ uint addBytesSaturating(uint a, uint b) {
 	return choose(signMask(~(a ^ b) & (a ^ sum)), LowBits + ((a & SignBits) >> 7), sum);
 }
 
+// Sets the seven low bits of the bytes that have a bit in signs, which has only sign bits.
+uint fillLowBits(uint x, uint signs) { return x | signs - (signs >> 7); }
+
+uint addUnsignedBytesSaturating(uint a, uint b) {
+	uint low = (a & LowBits) + (b & LowBits), either = (a | b) & SignBits;
+	return fillLowBits(low | either, (a & b | low) & either);
+}
+
+// pack8 of values from 0 to 255.
+uint joinBytes(ivec4 v) { return uint(v.x + v.y * 0x100 + v.z * 0x10000 + v.w * 0x1000000); }
+
 // Moves byte i+n to byte i, modulo four.
 uint rotateBytes(uint x, int n) { return x >> (8 * n & 31) | x << (-8 * n & 31); }
 

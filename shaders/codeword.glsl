@@ -8,14 +8,10 @@ const int ColumnWords = Lanes / 4;
 
 shared uint posterior[MaxColumns * ColumnWords];
 
-int edgeAt(int e) { return loadU16(job.Graph + uint(3 * job.Rows + job.Layers), e); }
+uint edgesAt() { return job.Graph + uint(3 * job.Rows + job.Layers); }
 int rowEnd(int row) { return loadI32(job.Graph, 2 * job.Rows + row); }
 int rowStart(int row) { return row == 0 ? 0 : rowEnd(row - 1); }
 int layerEnd(int layer) { return loadI32(job.Graph, 3 * job.Rows + layer); }
-
-// Where the bits that word w of a row checks lie: a word, and a rotation of its bytes.
-int wordOf(int edge, int w) { return (edge >> 6) * ColumnWords + ((edge + w) & (ColumnWords - 1)); }
-int rotationOf(int edge, int w) { return (edge + w) >> 4; }
 
 // The syndrome's bits for word w of a row, in the sign bits.
 uint syndromeOf(int row, int w) {

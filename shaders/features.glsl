@@ -21,12 +21,15 @@ int logarithm(int v) {
 
 int roundedMean(int a, int b) { return (a + b + 1) >> 1; }
 
+// A cell counts the int16 of the whole buffer. It is returned in the high half, over garbage.
+int highCell(int cell) { return int(words_[cell >> 1]) << (~cell << 4 & 16); }
+
 int readTap(int tap, bool subtract, int offset) {
-	int value = loadI16(0u, job.Cells[tap].First + offset);
+	int first = highCell(job.Cells[tap].First + offset);
 	if (subtract) {
-		value = (value >> 1) - (loadI16(0u, job.Cells[tap].Second + offset) >> 1);
+		return (first >> 17) - (highCell(job.Cells[tap].Second + offset) >> 17);
 	}
-	return value;
+	return first >> 16;
 }
 
 // The mean that a group which is not OnLastMean sets.
@@ -42,10 +45,10 @@ int meanOf(int group, int first, int offset) {
 // Stores a group's centred taps, and returns its activity.
 int readGroup(int group, int first, int mean, int offset, int point) {
 	bool subtract = job.Network.Groups[group].Subtract != 0;
-	int activity = 0, filtered = filteredTaps();
+	int activity = 0, filtered = filteredTaps(), halved = int(!subtract);
 	for (int tap = first, end = first + job.Network.Groups[group].Taps; tap < end; tap += 2) {
 		ivec2 pair = clamp(ivec2(readTap(tap, subtract, offset), readTap(tap + 1, subtract, offset)) - mean, -32768, 32767);
-		activity += subtract ? abs(pair.x) + abs(pair.y) : roundedMean(abs(pair.x), abs(pair.y));
+		activity += (abs(pair.x) + abs(pair.y) + halved) >> halved;
 		if (tap < filtered) {
 			units[unitIndex(tap >> 1, point)] = pack16(pair);
 		}

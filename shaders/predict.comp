@@ -1,6 +1,6 @@
 // The pixel model. A group takes as many points as it has room for the units of. In a
-// layer, an invocation keeps the sums of four points and four outputs in registers,
-// so each weight and each unit that it unpacks serves four products.
+// layer, an invocation keeps the sums of four points and eight outputs in registers,
+// so each weight that it unpacks serves four products, and each unit eight.
 #define Threads 256
 layout(local_size_x = Threads) in;
 
@@ -15,19 +15,27 @@ int findPointBits() {
 	return findMSB(PredictWords) - findMSB(2 * rows - 1);
 }
 
-ivec4 sums[4]; // for each output, those of the four points
+const int OutputPairs = OutputGroup / 2;
 
-void multiply(uint weights, int firstPair, int pairs, int slice, int point) {
-	sums = ivec4[](ivec4(0), ivec4(0), ivec4(0), ivec4(0));
-	int at = (slice >> 1) * pairs * 2 + (slice & 1);
-	for (int pair = firstPair; pair < firstPair + pairs; pair++, at += 2) {
-		int i = unitIndex(pair, point);
+ivec4 sums[OutputGroup]; // for each output, those of the four points
+
+void multiplyFour(int first, ivec4 even, ivec4 odd, ivec4 weights) {
+	for (int o = 0; o < 4; o++) {
+		sums[first + o] += even * bitfieldExtract(weights[o], 0, 16);
+		sums[first + o] += odd * (weights[o] >> 16);
+	}
+}
+
+// weights counts in the buffer's vectors.
+void multiply(uint weights, int firstPair, int pairs, int point) {
+	for (int o = 0; o < OutputGroup; o++) {
+		sums[o] = ivec4(0);
+	}
+	int i = unitIndex(firstPair, point), stride = 1 << pointBits;
+	for (uint end = weights + uint(2 * pairs); weights < end; weights += 2u, i = (i + stride) & (PredictWords - 1)) {
 		ivec4 both = ivec4(units[i], units[i + 1], units[i + 2], units[i + 3]), even = bitfieldExtract(both, 0, 16), odd = both >> 16;
-		ivec4 w = ivec4(load4(weights, at));
-		for (int o = 0; o < 4; o++) {
-			sums[o] += even * bitfieldExtract(w[o], 0, 16);
-			sums[o] += odd * (w[o] >> 16);
-		}
+		multiplyFour(0, even, odd, ivec4(vectors_[weights]));
+		multiplyFour(4, even, odd, ivec4(vectors_[weights + 1u]));
 	}
 }
 
@@ -36,35 +44,50 @@ void storeFour(int pair, int point, ivec4 values) {
 	units[unitIndex(pair + 1, point)] = pack16(values.zw);
 }
 
-ivec4 sumsOf(int i) { return ivec4(sums[0][i], sums[1][i], sums[2][i], sums[3][i]); }
+void storeBoth(int pair, int point, ivec4 even, ivec4 odd) {
+	int at = unitIndex(pair, point);
+	for (int i = 0; i < 4; i++) {
+		units[at + i] = pack16(ivec2(even[i], odd[i]));
+	}
+}
+
+ivec4 responsesOf(ivec4 sum, ivec4 shifts, ivec4 reciprocals) { return (clamp(sum >> shifts, -32768, 32767) * reciprocals + (1 << 14)) >> 15; }
 
 void storeResponses(int pair, int point) {
+	ivec4 shifts, reciprocals;
 	for (int i = 0; i < 4; i++) {
 		int contrast = contrastOf(point + i);
-		ivec4 scaled = clamp(sumsOf(i) >> ((contrast >> 6) + WeightBits - UnitBits), -32768, 32767);
-		ivec4 responses = (scaled * Reciprocals[contrast >> 3 & 7] + (1 << 14)) >> 15;
-		storeFour(pair, point + i, responses);
-		storeFour(pair + (filterCount() >> 1), point + i, abs(responses));
+		shifts[i] = (contrast >> 6) + (WeightBits - UnitBits);
+		reciprocals[i] = Reciprocals[contrast >> 3 & 7];
+	}
+	for (int k = 0; k < OutputPairs; k++) {
+		ivec4 even = responsesOf(sums[2 * k], shifts, reciprocals), odd = responsesOf(sums[2 * k + 1], shifts, reciprocals);
+		storeBoth(pair + k, point, even, odd);
+		storeBoth(pair + k + (filterCount() >> 1), point, abs(even), abs(odd));
+	}
+}
+
+void storeOutputs(int pair, int point, int least) {
+	for (int k = 0; k < OutputPairs; k++) {
+		storeBoth(pair + k, point, clamp(sums[2 * k] >> WeightBits, least, 32767), clamp(sums[2 * k + 1] >> WeightBits, least, 32767));
 	}
 }
 
 // The whole group calls this together. It returns the first pair of the last layer's outputs, and their end.
 ivec2 runNetwork() {
 	int point = 4 * thread & ((1 << pointBits) - 1), first = 0, end = filteredTaps() >> 1;
-	uint weights = job.Weights;
+	uint weights = (base_ + job.Weights) >> 2;
 	for (int l = 0, count = job.Network.LayerCount; l < count; l++) {
-		int pairs = job.Network.Layers[l].Inputs >> 1, outputs = job.Network.Layers[l].Outputs, least = l == count - 1 ? -32768 : 0;
-		for (int slice = 4 * thread >> pointBits; 4 * slice < outputs; slice += 4 * Threads >> pointBits) {
-			multiply(weights, end - pairs, pairs, slice, point);
+		int pairs = job.Network.Layers[l].Inputs >> 1, outputs = job.Network.Layers[l].Outputs;
+		for (int slice = 4 * thread >> pointBits; OutputGroup * slice < outputs; slice += 4 * Threads >> pointBits) {
+			multiply(weights + uint(2 * slice * pairs), end - pairs, pairs, point);
 			if (l == 0) {
-				storeResponses(end + 2 * slice, point);
+				storeResponses(end + OutputPairs * slice, point);
 			} else {
-				for (int i = 0; i < 4; i++) {
-					storeFour(end + 2 * slice, point + i, clamp(sumsOf(i) >> WeightBits, least, 32767));
-				}
+				storeOutputs(end + OutputPairs * slice, point, l == count - 1 ? -32768 : 0);
 			}
 		}
-		weights += uint(pairs * outputs);
+		weights += uint(pairs * outputs >> 2);
 		first = end;
 		end = l == 0 ? contextPair() + ContextFeatures / 2 : end + (outputs >> 1);
 		syncShared();
@@ -92,25 +115,29 @@ ivec4 mixtureOf(int point, int base, ivec2 outputs) {
 }
 
 void run() {
+	const int None = -1 << 20;
 	pointBits = findPointBits();
 	GridType grid = job.Grid;
 	int point = thread & ((1 << pointBits) - 1), part = thread >> pointBits;
 	ivec2 points = latticePoints(grid, job.Lattice), cell = divide((group << pointBits) + point, spanOf(grid));
 	// Cells past the points repeat the work of one that is not.
 	ivec2 inside = min(cell, points - 1);
-	int base = readTaps(inside.y * strideOf(grid) + inside.x, point, part, Threads >> pointBits);
+	int base = readTaps(2 * int(base_) + inside.y * strideOf(grid) + inside.x, point, part, Threads >> pointBits);
 	syncShared();
 	if (part == 0) {
 		finishFeatures(point, base);
 	}
 	syncShared();
+	// Only these two outlast the network, whose sums need the registers.
+	int target = cell.y < points.y ? cellIndex(grid, cell) >> 1 : None;
+	base = cell == inside ? base : None;
 	ivec2 outputs = runNetwork();
 	if (part == 0) {
-		storeFour(0, point, cell == inside ? mixtureOf(point, base, outputs) : ivec4(0));
+		storeFour(0, point, base != None ? mixtureOf(point, base, outputs) : ivec4(0));
 	}
 	syncShared();
-	if (part < MixtureParts && (point & 1) == 0 && cell.y < points.y) {
+	if (part < MixtureParts && (point & 1) == 0 && target != None) {
 		ivec2 both = ivec2(units[unitIndex(part >> 1, point)], units[unitIndex(part >> 1, point + 1)]) >> 16 * (part & 1);
-		store(job.Mixtures[part], cellIndex(grid, cell) >> 1, pack16(both));
+		store(job.Mixtures[part], target, pack16(both));
 	}
 }

@@ -56,7 +56,7 @@ void syncMemory() { groupMemoryBarrier(); barrier(); }
 // The low bytes or halves of several values as one word, and back.
 uint pack8(ivec4 v) { uvec4 b = (uvec4(v) & 0xffu) << uvec4(0, 8, 16, 24); return b.x | b.y | b.z | b.w; }
 uint pack16(ivec2 v) { return bitfieldInsert(uint(v.x), uint(v.y), 16, 16); }
-ivec4 unpackU8(uint w) { return ivec4((uvec4(w) >> uvec4(0, 8, 16, 24)) & 0xffu); }
+ivec4 unpackU8(uint w) { return ivec4(w & 0xffu, bitfieldExtract(w, 8, 8), bitfieldExtract(w, 16, 8), w >> 24); }
 ivec4 unpackI8(uint w) { return ivec4(uvec4(w) << uvec4(24, 16, 8, 0)) >> 24; }
 ivec2 unpackU16(uint w) { return ivec2(w & 0xffffu, w >> 16); }
 ivec2 unpackI16(uint w) { return ivec2(w << 16, w) >> 16; }

@@ -41,7 +41,7 @@ func init() {
 		"PredictWords": kernel.PredictWords, "MaxPredictPoints": kernel.MaxPredictPoints,
 		"OnOwnMean": kernel.OnOwnMean, "OnLastMean": kernel.OnLastMean, "ContextFeatures": kernel.ContextFeatures,
 		"UnitBits": kernel.UnitBits, "WeightBits": kernel.WeightBits, "MaxContrast": kernel.MaxContrast,
-		"OutputScale": kernel.OutputScale, "OutputOdds": kernel.OutputOdds, "OutputGates": kernel.OutputGates,
+		"OutputGroup": kernel.OutputGroup, "OutputScale": kernel.OutputScale, "OutputOdds": kernel.OutputOdds, "OutputGates": kernel.OutputGates,
 		"ScaleBias": kernel.ScaleBias, "MaxScale": kernel.MaxScale, "MaxOdds": kernel.MaxOdds,
 	}), include("features.glsl"))
 	onGrid(&kernel.Deal{}, constant("DealWords", kernel.DealWords), include("pass.glsl"))

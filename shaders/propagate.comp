@@ -10,6 +10,12 @@
 
 layout(local_size_x = Threads) in;
 
+int edgeAt(int e) { return loadU16(edgesAt(), e); }
+
+// Where the bits that word w of a row checks lie: a word, and a rotation of its bytes.
+int wordOf(int edge, int w) { return (edge >> 6) * ColumnWords + ((edge + w) & (ColumnWords - 1)); }
+int rotationOf(int edge, int w) { return (edge + w) >> 4; }
+
 shared uint violatedInAll;
 
 // boxPlus of cpu/propagate.go, for a <= 127 and b <= 128. The two corrections

@@ -2,183 +2,251 @@
 //
 // The rows of a layer run side by side, with a barrier between layers. If there
 // are more teams than rows, several share each row's edges. They pool what they
-// find through mailboxes in the job's Posterior, which is idle until the end.
+// find with atomics in the job's Posterior, which is idle until the end, and the
+// first of them works out the row's messages for all.
 //
 // A message word belongs to the same invocation in every sweep, so it needs no
-// barrier. It is stored negated.
+// barrier. Its bytes hold 128 minus the messages.
 
 layout(local_size_x = Threads) in;
 
 const int Teams = Threads / ColumnWords;
-// Held is the number of an invocation's edges that stay in registers for a row's three passes.
-const int Held = 4;
 
-shared uint rule[16];
-shared int weightOf[16];
+shared int rule[Rule.length()];
 shared uint unreliabilityInAll, unmetInAll;
+shared uint firstRowSums[2]; // of all sweeps, a bit for each check
 
-int ruleAt(int table, int i) { return int(bitfieldExtract(rule[min(i, 15)], RuleBits * (table - Weight - 1), RuleBits)); }
+int field(int offset, int i) { return bitfieldExtract(rule[i], offset, 8); }
 
-int team, w;  // w is the word of each row that this invocation updates
-bool isFirst; // there are no messages yet
+int team, w;          // w is the word of each row that this invocation updates
+uint edges, messages; // in the buffer's words
+bool isFirst;         // there are no messages yet
 
+// The word of the posteriors that an edge gives this invocation, above the bits by which it is rotated.
+int placeOf(int e) {
+	int edge = int(bitfieldExtract(words_[edges + uint(e >> 1)], e << 4 & 16, 16)), lane = edge + w;
+	return bitfieldInsert(edge >> 2, lane, 0, 4) << 5 | lane >> 1 & 24;
+}
+
+uint beliefsAt(int place) {
+	uint word = posterior[place >> 5];
+	return word >> (place & 31) | word << (-place & 31);
+}
+
+// Four lanes of an edge. The extrinsic belief takes nine bits: its sign, and the rest complemented if that is set.
 struct Edge {
-	int number;
-	uint belief, message; // in the lanes of the row
-	uint size;            // of the extrinsic belief
-	uint signs;           // of the same, in the sign bits
+	int place;
+	uint belief; // plus 128
+	uint signs, rest;
+	uint size; // once saturated
 };
 
 Edge fetch(int e) {
-	Edge edge;
-	edge.number = edgeAt(e);
-	edge.belief = rotateBytes(posterior[wordOf(edge.number, w)], rotationOf(edge.number, w));
-	edge.message = isFirst ? 0u : load(job.Messages, e * ColumnWords + w);
-	edge.signs = addBytesSaturating(edge.belief, edge.message);
-	edge.size = absBytes(edge.signs);
-	return edge;
+	int place = placeOf(e);
+	uint belief = beliefsAt(place) ^ SignBits, message = isFirst ? SignBits : words_[messages + uint(e * ColumnWords)];
+	uint unlike = belief ^ message, sum = (belief & LowBits) + (message & LowBits) ^ unlike & SignBits;
+	uint signs = (unlike & sum | ~(belief | message)) & SignBits, ones = signs >> 7, rest = sum ^ ones * 0xffu;
+	return Edge(place, belief, signs, rest, (fillLowBits(rest, rest & SignBits) & LowBits) + ones);
 }
 
-// The state of four checks. The parity is in the sign bits.
-uint parity, least, second;
-ivec4 weights;
-uint toLeast, toSecond, toOthers;
-
-// Of a <= 127 and b <= 128.
-uint isLess(uint a, uint b) { return signMask(b + LowBits - a); }
-
-void rank(uint size) {
-	uint keeps = isLess(least, size), greater = choose(keeps, size, least);
-	least = choose(keeps, least, size);
-	second = choose(isLess(second, greater), second, greater);
-}
+// The state of four checks.
+uint parity; // in the sign bits
+ivec4 least, second, weights;
+uint pastLeast, pastSecond;       // added to sizes, these set the sign bits of the greater ones
+uint toLeast, toSecond, toOthers; // 128 plus what each rest gains; the last two as XORs with the one before
 
 void gather(Edge edge) {
+	ivec4 size = unpackU8(edge.size);
 	parity ^= edge.signs;
-	rank(edge.size);
+	second = clamp(size, least, second);
+	least = min(least, size);
 }
 
 void weigh(Edge edge) {
-	ivec4 gap = clamp(unpackU8(edge.size) - unpackU8(second), 0, 15);
-	weights += ivec4(weightOf[gap.x], weightOf[gap.y], weightOf[gap.z], weightOf[gap.w]);
+	ivec4 at = clamp(unpackU8(edge.size + pastSecond), Certain, Certain + 15);
+	const int First = WeightTable - Certain;
+	weights += ivec4(rule[First + at.x], rule[First + at.y], rule[First + at.z], rule[First + at.w]);
+}
+
+uint signedByParity(ivec4 sizes) {
+	uint bytes = joinBytes(sizes);
+	return SignBits + bytes - 2u * (bytes & signMask(parity));
 }
 
 // checkMessages of cpu/sumproduct.go. It returns the unreliability.
 uint conclude() {
-	int unreliability = 0;
-	toLeast = toSecond = toOthers = 0u;
+	int unreliability = 4 * Assured;
+	ivec4 rests, mosts, wholes;
 	for (int lane = 0; lane < 4; lane++) {
-		int a = unpackU8(least)[lane], b = unpackU8(second)[lane];
-		a += ruleAt(Stretch, a);
-		b += ruleAt(Stretch, b);
-		int others = max(min(weights[lane], 255) - 2 * Weights[0], 0);
-		int rest = max(b - max(ruleAt(NearLog, others), ruleAt(FarLog, others >> 4)), 0);
-		int whole = max(min(rest, a) - ruleAt(Join, abs(rest - a)), 0);
-		int most = min(a, whole + ruleAt(Leave, b - whole));
-		rest -= ruleAt(Shrink, rest);
-		unreliability += max(Assured - rest, 0);
-		toLeast |= uint(rest) << 8 * lane;
-		toSecond |= uint(most - ruleAt(Shrink, most)) << 8 * lane;
-		toOthers |= uint(whole - ruleAt(Shrink, whole)) << 8 * lane;
+		int a = least[lane] + rule[StretchTable + min(least[lane], LastStretch)], b = second[lane] + rule[StretchTable + min(second[lane], LastStretch)];
+		int others = weights[lane] - 2 * Rule[WeightTable];
+		int rest = max(b - field(LogField, clamp(min(others, 15 + (others >> 4)), 0, LastLog)), 0);
+		int whole = max(min(rest, a) - field(JoinField, min(abs(rest - a), 15)), 0);
+		int most = min(a, whole + field(LeaveField, min(b - whole, 15)));
+		rests[lane] = rest - field(ShrinkField, min(rest, 15));
+		mosts[lane] = most - field(ShrinkField, min(most, 15));
+		wholes[lane] = whole - field(ShrinkField, min(whole, 15));
+		unreliability -= min(rests[lane], Assured);
 	}
+	toLeast = signedByParity(rests);
+	toSecond = signedByParity(mosts);
+	toOthers = signedByParity(wholes) ^ toSecond;
+	toSecond ^= toLeast;
 	return uint(unreliability);
 }
 
-uint differs(uint a, uint b) { return signMask(((a ^ b) & LowBits) + LowBits | a ^ b); }
-
 void scatter(Edge edge, int e) {
-	uint next = choose(differs(edge.size, least), choose(differs(edge.size, second), toOthers, toSecond), toLeast);
-	next = choose(signMask(parity ^ edge.signs), negateBytes(next), next);
-	uint updated = addBytesSaturating(edge.belief, addBytesSaturating(next, edge.message));
-	store(job.Messages, e * ColumnWords + w, subtractBytes(edge.message, subtractBytes(updated, edge.belief)));
-	posterior[wordOf(edge.number, w)] = rotateBytes(updated, -rotationOf(edge.number, w));
+	uint gain = toLeast ^ signMask(edge.size + pastLeast) & toSecond ^ signMask(edge.size + pastSecond) & toOthers;
+	uint flip = (edge.signs >> 7) * 0xffu, updated = addUnsignedBytesSaturating(edge.rest, gain) ^ flip;
+	// Seldom, a posterior would move by more than a belief can hold. The lowest such byte has had no borrow.
+	if (((updated ^ edge.belief) & (updated ^ updated - edge.belief + SignBits) & SignBits) != 0u) {
+		ivec4 before = unpackU8(edge.belief);
+		updated = joinBytes(clamp(unpackU8(updated), before - 128, before + 127));
+	}
+	// No byte of the result overflows, so the borrows between them cancel.
+	words_[messages + uint(e * ColumnWords)] = (edge.rest ^ flip) - (edge.signs << 1) - updated + 0x01010100u;
+	updated ^= SignBits;
+	posterior[edge.place >> 5] = updated << (edge.place & 31) | updated >> (-edge.place & 31);
 }
 
-#define mailbox(owner, slot) coherentWord(job.Posterior, ((owner) * ColumnsPerMailbox + (slot)) * ColumnWords + w)
+// A team's share of a row: count edges from the first, members apart.
+struct Share {
+	int row, first, count, members;
+	bool leads;
+	uint pool;
+};
 
-// Updates this invocation's share of a row, or nothing if there is no row, and returns its unreliability.
-// If there are several sharers, the whole group must call it.
-uint updateRow(int row, bool exists, int sharers) {
-	int first = exists ? rowStart(row) : 0, end = exists ? rowEnd(row) : 0;
-	int member = team % sharers, members = min(sharers, (end - first + 1) / 2), leader = team - member;
-	bool works = member < members;
-	first = works ? first + member : end;
-	int unheld = first + Held * members;
+// A row's pool has a column for each of these, and for each lane or pair of lanes.
+const int PoolLeast = 0, PoolSecond = 4, PoolParity = 8, PoolWeights = 9, PoolMessages = 11;
 
+#define pooled(pool, slot) coherentWords_[(pool) + uint((slot) * ColumnWords)]
+
+uint poolOf(int number) { return base_ + job.Posterior + uint(number * PoolColumns * ColumnWords + w); }
+
+void emptyPool(uint pool) {
+	for (int slot = 0; slot < PoolMessages; slot++) {
+		pooled(pool, slot) = slot < PoolParity ? uint(Certain) : 0u;
+	}
+}
+
+// The whole group calls these three together.
+void poolRanks(Share s) {
+	if (s.members > 1) {
+		for (int lane = 0; lane < 4; lane++) {
+			// Every least but the row's own loses one of these comparisons.
+			int rival = int(atomicMin(pooled(s.pool, PoolLeast + lane), uint(least[lane])));
+			atomicMin(pooled(s.pool, PoolSecond + lane), uint(clamp(rival, least[lane], second[lane])));
+		}
+		atomicXor(pooled(s.pool, PoolParity), parity);
+	}
+	syncMemory();
+	if (s.members > 1) {
+		for (int lane = 0; lane < 4; lane++) {
+			least[lane] = int(pooled(s.pool, PoolLeast + lane));
+			second[lane] = int(pooled(s.pool, PoolSecond + lane));
+		}
+	}
+}
+
+void poolWeights(Share s) {
+	if (s.members > 1 && !s.leads) {
+		atomicAdd(pooled(s.pool, PoolWeights), pack16(weights.xy));
+		atomicAdd(pooled(s.pool, PoolWeights + 1), pack16(weights.zw));
+	}
+	syncMemory();
+	if (s.members > 1 && s.leads) {
+		parity = pooled(s.pool, PoolParity);
+		weights += ivec4(unpackU16(pooled(s.pool, PoolWeights)), unpackU16(pooled(s.pool, PoolWeights + 1)));
+		emptyPool(s.pool);
+	}
+}
+
+void poolMessages(Share s) {
+	if (s.members > 1 && s.leads) {
+		pooled(s.pool, PoolMessages) = toLeast;
+		pooled(s.pool, PoolMessages + 1) = toSecond;
+		pooled(s.pool, PoolMessages + 2) = toOthers;
+	}
+	syncMemory();
+	if (s.members > 1 && !s.leads) {
+		toLeast = pooled(s.pool, PoolMessages);
+		toSecond = pooled(s.pool, PoolMessages + 1);
+		toOthers = pooled(s.pool, PoolMessages + 2);
+	}
+}
+
+// Returns the unreliability of a row that the share leads. If rows are shared, the whole group must call it.
+uint update(Share s, bool sharing) {
 	Edge held[Held];
 	parity = 0u;
-	least = second = uint(Certain) * Ones;
+	least = second = ivec4(Certain);
 	for (int i = 0; i < Held; i++) {
-		if (first + i * members < end) {
-			held[i] = fetch(first + i * members);
+		if (i < s.count) {
+			held[i] = fetch(s.first + i * s.members);
 			gather(held[i]);
 		}
 	}
-	for (int e = unheld; e < end; e += members) {
-		gather(fetch(e));
+	for (int i = Held; i < s.count; i++) {
+		gather(fetch(s.first + i * s.members));
 	}
-	if (sharers > 1) {
-		if (works) {
-			mailbox(team, 0) = least | parity & SignBits;
-			mailbox(team, 1) = second;
-		}
-		syncMemory();
-		parity = 0u;
-		least = second = uint(Certain) * Ones;
-		for (int i = 0; works && i < members; i++) {
-			uint theirs = mailbox(leader + i, 0), next = mailbox(leader + i, 1);
-			parity ^= theirs;
-			rank(theirs & LowBits);
-			second = choose(isLess(second, next), second, next);
-		}
+	if (sharing) {
+		poolRanks(s);
 	}
 
+	pastLeast = LowBits - joinBytes(least);
+	pastSecond = LowBits - joinBytes(second);
 	weights = ivec4(0);
 	for (int i = 0; i < Held; i++) {
-		if (first + i * members < end) {
+		if (i < s.count) {
 			weigh(held[i]);
 		}
 	}
-	for (int e = unheld; e < end; e += members) {
-		weigh(fetch(e));
+	for (int i = Held; i < s.count; i++) {
+		weigh(fetch(s.first + i * s.members));
 	}
-	if (sharers > 1) {
-		if (works) {
-			mailbox(team, 2) = pack8(min(weights, 255));
-		}
-		syncMemory();
-		weights = ivec4(0);
-		for (int i = 0; works && i < members; i++) {
-			weights += unpackU8(mailbox(leader + i, 2));
-		}
+	if (sharing) {
+		poolWeights(s);
 	}
 
 	uint unreliability = 0u;
-	if (works) {
-		parity ^= syndromeOf(row, w);
+	if (s.leads) {
+		parity ^= syndromeOf(s.row, w);
 		unreliability = conclude();
-		for (int i = 0; i < Held; i++) {
-			if (first + i * members < end) {
-				scatter(held[i], first + i * members);
-			}
-		}
-		for (int e = unheld; e < end; e += members) {
-			scatter(fetch(e), e);
+	}
+	if (sharing) {
+		poolMessages(s);
+	}
+	for (int i = 0; i < Held; i++) {
+		if (i < s.count) {
+			scatter(held[i], s.first + i * s.members);
 		}
 	}
-	return member == 0 ? unreliability : 0u;
+	for (int i = Held; i < s.count; i++) {
+		scatter(fetch(s.first + i * s.members), s.first + i * s.members);
+	}
+	return unreliability;
 }
 
-void sweep() {
+int quotient(int n, int by) { return n * Reciprocals[by] >> ReciprocalBits; }
+
+// Deals the teams over some rows in turn, or else one to each. SumProductSteps counts the same in Go.
+Share shareOf(int firstRow, int rows, bool sharing) {
+	int member = quotient(team, rows), number = team - member * rows, row = firstRow + number;
+	int first = rowStart(row), edges = rowEnd(row) - first;
+	int members = sharing ? min(quotient(Teams - 1 - number, rows) + 1, edges) : 1;
+	if (member >= members) {
+		return Share(0, 0, 0, 0, false, 0u);
+	}
+	return Share(row, first + member, quotient(edges - 1 - member, members) + 1, members, member == 0, poolOf(number));
+}
+
+void sweep(int pools) {
 	uint unreliability = 0u;
-	int first = 0, mailboxes = min(Teams, job.Columns / ColumnsPerMailbox);
-	for (int layer = 0; layer < job.Layers; layer++) {
-		int end = layerEnd(layer), sharers = max(mailboxes / (end - first), 1);
-		for (; first < end; first += Teams) {
-			int row = first + team / sharers;
-			unreliability += updateRow(row, row < end, sharers);
+	for (int layer = 0, first = 0; layer < job.Layers; layer++) {
+		for (int end = layerEnd(layer), rows; first < end; first += rows) {
+			rows = min(end - first, Teams);
+			unreliability += update(shareOf(first, rows, rows <= pools), rows <= pools);
 		}
-		first = end;
 		syncShared();
 	}
 	if (unreliability != 0u) {
@@ -186,16 +254,27 @@ void sweep() {
 	}
 }
 
-void testSyndrome() {
+// The sign bits hold the XOR of the bits on every stride-th edge.
+uint sumOf(int first, int end, int stride) {
+	uint sum = 0u;
+	for (int e = first; e < end; e += stride) {
+		sum ^= beliefsAt(placeOf(e));
+	}
+	return sum;
+}
+
+// Until the last sweeps this row says no, and spares the others their test.
+void testFirstRow() {
+	if (job.Rows > 0 && team < rowEnd(0)) {
+		uint sum = sumOf(team, rowEnd(0), Teams) ^ (team == 0 ? syndromeOf(0, w) : 0u);
+		atomicXor(firstRowSums[w >> 3], (sum & SignBits) >> (w & 7));
+	}
+}
+
+void testOtherRows() {
 	uint unmet = 0u;
-	for (int row = team; row < job.Rows && unmet == 0u; row += Teams) {
-		uint sum = syndromeOf(row, w);
-		int end = rowEnd(row);
-		for (int e = rowStart(row); e < end; e++) {
-			int edge = edgeAt(e);
-			sum ^= rotateBytes(posterior[wordOf(edge, w)], rotationOf(edge, w));
-		}
-		unmet = sum & SignBits;
+	for (int row = 1 + team; row < job.Rows && unmet == 0u; row += Teams) {
+		unmet = (sumOf(rowStart(row), rowEnd(row), 1) ^ syndromeOf(row, w)) & SignBits;
 	}
 	if (unmet != 0u) {
 		atomicAdd(unmetInAll, 1u);
@@ -205,6 +284,8 @@ void testSyndrome() {
 void run() {
 	team = thread / ColumnWords;
 	w = thread % ColumnWords;
+	edges = base_ + edgesAt();
+	messages = base_ + job.Messages + uint(w);
 	// Every invocation follows the stopping rule on the same counts, so all reach the same barriers.
 	bool fresh = job.Fresh != 0;
 	uint status[StatusWords];
@@ -215,37 +296,51 @@ void run() {
 		return;
 	}
 	loadPosterior(fresh ? job.Prior : job.Posterior, fresh ? job.Limit : 0);
-	if (thread < 16) {
-		rule[thread] = uint(CheckRule[thread]);
-		weightOf[thread] = Weights[thread];
+	if (thread < Rule.length()) {
+		rule[thread] = Rule[thread];
 	}
 	if (thread == 0) {
-		unreliabilityInAll = unmetInAll = 0u;
+		unreliabilityInAll = unmetInAll = firstRowSums[0] = firstRowSums[1] = 0u;
 	}
 	syncMemory(); // the status and the posteriors are read before anyone stores them
+	int pools = min(Teams / 2, job.Columns / PoolColumns);
+	if (team < pools) {
+		emptyPool(poolOf(team));
+	}
+	syncMemory();
 
+	// The shared counts only grow, since clearing them would take another barrier.
 	uint unreliabilityBefore = 0u, unmetBefore = 0u;
+	uvec2 sumsBefore = uvec2(0u);
 	for (int i = 0; i < job.Sweeps && status[StatusOutcome] == uint(Running); i++) {
 		isFirst = status[StatusSweeps] == 0u;
-		sweep();
-		testSyndrome();
+		sweep(pools);
+		testFirstRow();
 		syncShared(); // the next sweep adds to the counts only after a layer's barrier
-		uint unreliability = unreliabilityInAll - unreliabilityBefore, unmet = unmetInAll - unmetBefore, fewest = status[StatusFewest];
+		uint unreliability = unreliabilityInAll - unreliabilityBefore, fewest = status[StatusFewest];
 		unreliabilityBefore += unreliability;
-		unmetBefore += unmet;
+		uvec2 sums = uvec2(firstRowSums[0], firstRowSums[1]);
+		bool met = sums == sumsBefore;
+		sumsBefore = sums;
+		if (met) {
+			testOtherRows();
+			syncShared();
+			met = unmetInAll == unmetBefore;
+			unmetBefore = unmetInAll;
+		}
 		bool gained = unreliability < fewest - fewest / uint(GainUnit) * uint(job.Gain);
 		status[StatusSweeps]++;
 		status[StatusViolated] = unreliability;
 		status[StatusIdle] = gained ? 0u : status[StatusIdle] + 1u;
 		status[StatusFewest] = gained ? unreliability : fewest;
-		if (unmet == 0u) {
+		if (met) {
 			status[StatusOutcome] = uint(Converged);
 		} else if (job.Patience != 0 && status[StatusIdle] >= uint(job.Patience)) {
 			status[StatusOutcome] = uint(Stalled);
 		}
 	}
 
-	syncMemory(); // the mailboxes are done with
+	syncMemory(); // the pools are done with
 	storePosterior();
 	storeWord();
 	if (thread == 0) {

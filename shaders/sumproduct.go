@@ -1,6 +1,7 @@
 package shaders
 
 import (
+	"math"
 	"slices"
 
 	"github.com/parallax/parallax/engine"
@@ -10,37 +11,54 @@ import (
 const (
 	// sumProductTeams is the number of teams in a work group. A team of 16 invocations updates one edge at a time.
 	sumProductTeams = 32
-	// columnsPerMailbox is how many columns of the job's Posterior a team needs to share a row with others.
-	columnsPerMailbox = 3
+	// poolColumns is how many columns of the job's Posterior a row needs to be shared among teams.
+	poolColumns = 14
+	// heldEdges is the number of an invocation's edges that stay in registers for a row's three passes.
+	heldEdges = 5
+	// reciprocalBits makes a product with a reciprocal the exact quotient of a row's edges by its teams.
+	reciprocalBits = 16
 )
 
 func init() {
-	register(&kernel.SumProduct{}, append(codewordDeclarations(16*sumProductTeams),
-		constant("ColumnsPerMailbox", columnsPerMailbox), constant("GainUnit", kernel.GainUnit), constant("Assured", kernel.Assured),
-		constant("Weight", kernel.Weight), constant("NearLog", kernel.NearLog), constant("FarLog", kernel.FarLog),
-		constant("Stretch", kernel.Stretch), constant("Shrink", kernel.Shrink), constant("Join", kernel.Join), constant("Leave", kernel.Leave),
-		constant("RuleBits", ruleBits), table("CheckRule", ruleWords()), table("Weights", kernel.CheckRule[kernel.Weight][:]),
-	)...).Stages = sumProductStages
+	reciprocals := make([]int32, sumProductTeams+1)
+	for n := int32(1); n <= sumProductTeams; n++ {
+		reciprocals[n] = 1<<reciprocalBits/n + 1
+	}
+	register(&kernel.SumProduct{}, slices.Concat(codewordDeclarations(16*sumProductTeams), ruleDeclarations(), []declaration{
+		table("Reciprocals", reciprocals), constants(map[string]int{
+			"PoolColumns": poolColumns, "Held": heldEdges, "ReciprocalBits": reciprocalBits,
+			"GainUnit": kernel.GainUnit, "Assured": kernel.Assured,
+		}),
+	})...).Stages = sumProductStages
 }
 
-// ruleBits holds any entry of kernel.CheckRule.
-const ruleBits = 5
+// ruleDeclarations fit kernel.CheckRule into the 60 words of shared memory that the posteriors and the counts leave.
+func ruleDeclarations() []declaration {
+	rule := &kernel.CheckRule
+	lastStretch := slices.Index(rule[kernel.Stretch][:], rule[kernel.Stretch][15])
+	// FarLog is the greater wherever its index is not 0, so the two logarithms are one table.
+	logs := slices.Concat(rule[kernel.NearLog][:], rule[kernel.FarLog][1:(math.MaxUint8-2*rule[kernel.Weight][0])>>4+1])
 
-// ruleWords has a word for each index, with the entries of all the tables after Weight.
-func ruleWords() []int32 {
-	words := make([]int32, len(kernel.RuleTable{}))
-	for t, entries := range kernel.CheckRule[kernel.Weight+1:] {
+	var words []int32
+	for _, entry := range slices.Concat(rule[kernel.Weight][:], rule[kernel.Stretch][:lastStretch+1]) {
+		words = append(words, int32(entry))
+	}
+	packed := make([]int32, len(logs))
+	for field, entries := range [][]uint8{rule[kernel.Shrink][:], logs, rule[kernel.Join][:], rule[kernel.Leave][:]} {
 		for i, entry := range entries {
-			words[i] |= int32(entry) << (ruleBits * t)
+			packed[i] |= int32(entry) << (8 * field)
 		}
 	}
-	return words
+	return []declaration{table("Rule", slices.Concat(packed, words)), constants(map[string]int{
+		"WeightTable": len(packed), "StretchTable": len(packed) + len(rule[kernel.Weight]), "LastStretch": lastStretch, "LastLog": len(logs) - 1,
+		"ShrinkField": 0, "LogField": 8, "JoinField": 16, "LeaveField": 24,
+	})}
 }
 
 func sumProductStages(job engine.Job) (stages []engine.Job) {
 	j := job.(*kernel.SumProduct)
-	// At worst one invocation passes every edge four times, and reads every mailbox twice.
-	for _, stage := range shareSweeps(j.Propagate, 4*j.Edges+32*j.Rows+(2*sumProductTeams+4)*j.Layers+4) {
+	// At worst one invocation passes every edge four times, and leads every row.
+	for _, stage := range shareSweeps(j.Propagate, 4*j.Edges+32*j.Rows+64*j.Layers+32) {
 		stages = append(stages, &kernel.SumProduct{Propagate: stage, Gain: j.Gain})
 	}
 	return stages
@@ -49,16 +67,19 @@ func sumProductStages(job engine.Job) (stages []engine.Job) {
 // SumProductSteps follows sumproduct.comp through one sweep of a codeword whose rows have those lengths, layer
 // by layer. It returns the edges that are updated one after another, and the share of teams that have one at each step.
 func SumProductSteps(columns int, layers [][]int) (steps int, useful float64) {
-	edges := 0
-	for _, lengths := range layers {
-		sharers := max(min(sumProductTeams, columns/columnsPerMailbox)/len(lengths), 1)
-		var turns [sumProductTeams]int
-		for row, length := range lengths {
-			teams := min(sharers, (length+1)/2)
-			turns[row%sumProductTeams] += (length + teams - 1) / teams
-			edges += length
+	edges, pools := 0, min(sumProductTeams/2, columns/poolColumns)
+	for _, layer := range layers {
+		for lengths := range slices.Chunk(layer, sumProductTeams) {
+			longest := 0
+			for number, length := range lengths {
+				members := 1
+				if len(lengths) <= pools {
+					members = min((sumProductTeams-1-number)/len(lengths)+1, length)
+				}
+				longest, edges = max(longest, (length+members-1)/members), edges+length
+			}
+			steps += longest
 		}
-		steps += slices.Max(turns[:])
 	}
 	return steps, float64(edges) / float64(max(steps, 1)*sumProductTeams)
 }

@@ -1,6 +1,7 @@
 package shaders_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/parallax/parallax/internal/core/ladder"
@@ -8,16 +9,15 @@ import (
 )
 
 func TestSumProductStepsCountsSharedRows(t *testing.T) {
-	// 32 teams share one row of 320 edges; two each share 16 rows of 7; and the first has two of 33 rows of 4.
-	var second, third []int
-	for i := range 33 {
-		if third = append(third, 4); i < 16 {
-			second = append(second, 7)
-		}
-	}
-	steps, useful := shaders.SumProductSteps(500, [][]int{{320}, second, third})
-	if steps != 10+4+8 || useful != (320+112+132)/(22*32.0) {
+	// 32 teams share one row of 320 edges, and two each of 16 rows of 7. Of 33 rows of 4, the last is shared.
+	rows := func(count, length int) []int { return slices.Repeat([]int{length}, count) }
+	steps, useful := shaders.SumProductSteps(500, [][]int{{320}, rows(16, 7), rows(33, 4)})
+	if steps != 10+4+5 || useful != (320+112+132)/(19*32.0) {
 		t.Errorf("%d steps with %v of the teams", steps, useful)
+	}
+	// A short codeword has room to share only two rows.
+	if steps, _ := shaders.SumProductSteps(30, [][]int{rows(2, 8), rows(3, 8)}); steps != 1+8 {
+		t.Errorf("a short codeword takes %d steps", steps)
 	}
 }
 

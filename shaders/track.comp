@@ -9,8 +9,10 @@ layout(local_size_x = 128) in;
 const int BlockThreads = SpanShifts / 2, Blocks = int(gl_WorkGroupSize.x) / BlockThreads;
 const int SweepNumber = Candidates.length() / 2, ShiftBits = 5, CostShift = ShiftBits + NumberBits;
 
-// Each point's word of the reference, and how much its sample exceeds that of the point before.
-shared ivec2 window[Blocks][MaxWindow + 1];
+// For each point: its word of the reference, and what the step from the point before adds to the change in each half of a word.
+shared ivec3 window[Blocks][MaxWindow + 1];
+shared ivec2 candidates[Blocks][SweepNumber]; // each span's first shift and its rise
+shared ivec3 searches[Blocks];                // a bit for each candidate that is to be tried, and the place where the sweep starts
 shared uint bestKeys[Blocks][3]; // of the search, the row above and the row below
 shared uint spanCosts[Blocks][3][BlockThreads];
 
@@ -24,50 +26,57 @@ struct Span {
 
 int spanCentre(int shift) { return (shift + 4) >> 3 << 1; }
 
-Span candidate(int n) {
+ivec2 findCandidate(int n) {
 	ivec2 size = ivec2(job.Previous.Width, job.Previous.Height), offset = ivec2(Candidates[2 * n], Candidates[2 * n + 1]);
 	ivec2 entry = clamp((block >> ((job.Previous.Level - job.Grid.Level) & 1)) + offset, ivec2(0), size - 1);
 	ivec2 vector = unpackVector(loadI32(job.Previous.At, entry.y * size.x + entry.x));
-	return Span(spanCentre(vector.x) - SpanShifts / 2, ((vector.y + 8) >> 4) * job.KeepRises, false);
+	return ivec2(spanCentre(vector.x) - SpanShifts / 2, ((vector.y + 8) >> 4) * job.KeepRises);
 }
 
-// A bit for each candidate that is to be tried.
-int worthTrying() {
-	if (job.Previous.Width <= 0) {
-		return 0;
-	}
+// One invocation plans its block's search.
+ivec3 planSearch() {
 	int tried = 0;
-	Span found[SweepNumber];
-	for (int n = 0; n < SweepNumber; n++) {
-		found[n] = candidate(n);
-		bool novel = true;
-		for (int earlier = 0; earlier < n; earlier++) {
-			bool near = found[n].rise == found[earlier].rise && abs(found[n].first - found[earlier].first) <= SpanReach;
-			novel = novel && !(near && (tried >> earlier & 1) != 0);
+	if (job.Previous.Width > 0) {
+		ivec2 found[SweepNumber];
+		for (int n = 0; n < SweepNumber; n++) {
+			candidates[slot][n] = found[n] = findCandidate(n);
+			bool novel = true;
+			for (int earlier = 0; earlier < n; earlier++) {
+				bool near = found[n].y == found[earlier].y && abs(found[n].x - found[earlier].x) <= SpanReach;
+				novel = novel && !(near && (tried >> earlier & 1) != 0);
+			}
+			tried |= int(novel) << n;
 		}
-		tried |= int(novel) << n;
 	}
-	return tried;
+	uint start = uint((3 * block.x + 5 * block.y + job.Turn) * job.Swept) % uint(job.Range.Spans * job.Range.Rises);
+	return ivec3(tried, divide(int(start), job.Range.Spans));
 }
+
+Span sweptSpan(ivec2 place) { return Span(job.Range.FirstShift + SpanShifts * place.x, job.Range.FirstRise + place.y, true); }
+
+ivec2 nextPlace(ivec2 place) { return place.x + 1 < job.Range.Spans ? ivec2(place.x + 1, place.y) : ivec2(0, place.y + 1 < job.Range.Rises ? place.y + 1 : 0); }
+
+Span candidate(int number) { return Span(candidates[slot][number].x, candidates[slot][number].y, false); }
 
 Span spanNumbered(int number) {
 	if (number < SweepNumber) {
 		return candidate(number);
+	} else {
+		ivec2 along = divide(searches[slot].y + number - SweepNumber, job.Range.Spans);
+		return sweptSpan(ivec2(along.x, divide(searches[slot].z + along.y, job.Range.Rises).x));
 	}
-	uint spans = uint(job.Range.Spans * job.Range.Rises), start = uint((3 * block.x + 5 * block.y + job.Turn) * job.Swept) % spans;
-	ivec2 place = divide(int((start + uint(number - SweepNumber)) % spans), job.Range.Spans);
-	return Span(job.Range.FirstShift + SpanShifts * place.x, job.Range.FirstRise + place.y, true);
 }
 
-uint reference; // this invocation's word of the first span
-int offset, lastSpan;
-ivec2 last, costs;
+uint reference; // this invocation's word of the first span, in the whole buffer
+int offset, lastSpan, last;
+ivec2 costs;
 
-ivec2 samplesAt(int word) { return unpackU16(load(reference, clamp(word + offset, 0, lastSpan))); }
+int samplesAt(int word) { return int(words_[reference + uint(clamp(word + offset, 0, lastSpan))]); }
 
 void addStep(int i) {
-	ivec2 point = window[slot][i], next = samplesAt(point.x);
-	costs += min(abs(bitfieldExtract(next - last - point.y, 0, 16)), MismatchCap) >> MismatchShift;
+	ivec3 point = window[slot][i];
+	int next = samplesAt(point.x), change = next - last;
+	costs += min(abs(ivec2(bitfieldExtract(change + point.y, 0, 16), (change + point.z) >> 16)), MismatchCap) >> MismatchShift;
 	last = next;
 }
 
@@ -95,7 +104,8 @@ void loadWindow() {
 	for (int i = lane; i < windowSize; i += BlockThreads) {
 		ivec2 p = windowPoint(i);
 		int rise = (loadPoint(grid, job.Samples, p) >> 1) - (loadPoint(grid, job.Samples, windowPoint(max(i - 1, 0))) >> 1);
-		window[slot][i] = ivec2(referenceIndex(job.Reference, ivec2(p.x, insideRow(grid, p.y)) << grid.Level) >> 1, rise);
+		// Samples have 15 bits, so adding 2^15 to the low half keeps it from borrowing.
+		window[slot][i] = ivec3(referenceIndex(job.Reference, ivec2(p.x, insideRow(grid, p.y)) << grid.Level) >> 1, -rise, 0x8000 - (rise << 16));
 	}
 }
 
@@ -122,14 +132,25 @@ int refine(int search, int first) {
 // Tries the candidates and the sweep, and returns the best span. The whole group calls this together.
 Span findSpan() {
 	uint key = 0xffffffffu;
-	int early = worthTrying();
+	int early = searches[slot].x;
+	ivec2 place = searches[slot].yz;
 	ivec2 kept = ivec2(0); // the costs in the span of this invocation's best
 	for (int i = -bitCount(early), end = job.Swept; i < end; i++) {
-		int number = i < 0 ? findLSB(early) : SweepNumber + i;
-		early &= early - 1;
-		ivec2 pair = costsOf(spanNumbered(number));
-		if (keyOf(pair, number) < key) {
-			key = keyOf(pair, number);
+		int number;
+		Span span;
+		if (i < 0) {
+			number = findLSB(early);
+			span = candidate(number);
+			early &= early - 1;
+		} else {
+			number = SweepNumber + i;
+			span = sweptSpan(place);
+			place = nextPlace(place);
+		}
+		ivec2 pair = costsOf(span);
+		uint tried = keyOf(pair, number);
+		if (tried < key) {
+			key = tried;
 			kept = pair;
 		}
 	}
@@ -172,7 +193,7 @@ void run() {
 	lane = thread % BlockThreads;
 	shifts = 2 * lane + ivec2(0, 1);
 	windowSize = job.WindowSize;
-	reference = job.Reference.At + uint(lane);
+	reference = base_ + job.Reference.At + uint(lane);
 	lastSpan = (job.Reference.Size - SpanShifts) >> 1;
 	// Spare invocations repeat the last entry, and store nothing.
 	int own = group * Blocks + slot, entry = min(own, job.Out.Width * job.Out.Height - 1);
@@ -180,6 +201,9 @@ void run() {
 	loadWindow();
 	if (lane < 3) {
 		bestKeys[slot][lane] = 0xffffffffu;
+	}
+	if (lane == 0) {
+		searches[slot] = planSearch();
 	}
 	syncShared();
 
