@@ -55,7 +55,7 @@ func memory(m *raster.Image, t stream.Tiling, o Options) int64 {
 	if o.Scheme == Joint {
 		tile += int64(width*height) * (jointBytes + jointChannelBytes*(channels-1))
 	} else {
-		tile += progressive.Memory(width, height, int(window), m.Channels)
+		tile += progressive.Memory(width, height, int(window), m.Channels) + search.PackingMemory(width*height)
 		whole += search.Memory(int(pixels), m.Channels, scheme.Effort(o.Effort))
 	}
 	return fixedBytes + whole + tile*int64(min(stream.TilesAtOnce(int(pixels)), t.Across*t.Down))

@@ -33,6 +33,12 @@ type Supply interface {
 // afresh, so a decoder that is told the rung repeats the one that succeeded.
 // Each family is decoded by the kernel of its own format.
 func Climb(q engine.Queue, supply Supply, effort Effort, trials []*Trial) error {
+	return ClimbInTurn(q, supply, effort, trials, nil)
+}
+
+// ClimbInTurn is Climb for trials whose Slot has only a Prior: they take turns in the slots, if there are any.
+// However many they are, it waits once for each attempt of the longest search.
+func ClimbInTurn(q engine.Queue, supply Supply, effort Effort, trials []*Trial, slots []Slot) error {
 	loader := loaders.Get().(*Loader)
 	defer loaders.Put(loader)
 	for trials = slices.Clone(trials); len(trials) > 0; trials = slices.DeleteFunc(trials, (*Trial).Done) {
@@ -41,25 +47,27 @@ func Climb(q engine.Queue, supply Supply, effort Effort, trials []*Trial) error 
 			return err
 		}
 		attempts := make([]attempt, len(trials))
-		var jobs, originalJobs []engine.Job
+		var turn []*attempt
 		for i, t := range trials {
-			a, code := &attempts[i], Get(t.Family, t.columns)
+			a, code, slot := &attempts[i], Get(t.Family, t.columns), t.Slot
 			if a.word = make([]uint64, t.columns); t.Rung == t.columns {
 				code.SolveInto(a.word, syndromes[i])
 				continue
 			}
-			if a.job = loader.Load(q, t.Slot, code, syndromes[i], t.Bound(effort)); t.Family < OriginalCount {
+			if len(slots) > 0 {
+				slot = slots[len(turn)]
+				slot.Prior = t.Slot.Prior
+			}
+			a.job, a.original = loader.Load(q, slot, code, syndromes[i], t.Bound(effort)), t.Family < OriginalCount
+			if a.original {
 				a.job.Limit = originalLimit(t.columns, t.Rung)
-				originalJobs = append(originalJobs, &a.job.Propagate)
-			} else {
-				jobs = append(jobs, &a.job)
+			}
+			if turn = append(turn, a); len(turn) == len(slots) {
+				launch(q, turn)
+				turn = turn[:0]
 			}
 		}
-		q.Launch(originalJobs...)
-		q.Launch(jobs...)
-		for i := range attempts {
-			attempts[i].read(q)
-		}
+		launch(q, turn)
 		if err := q.Wait(); err != nil {
 			return err
 		}
@@ -74,13 +82,25 @@ var loaders = sync.Pool{New: func() any { return new(Loader) }}
 
 // An attempt is one try at one rung. At the top rung its job is empty.
 type attempt struct {
-	job    kernel.SumProduct
-	word   []uint64
-	status [kernel.StatusWords]uint32
+	job      kernel.SumProduct
+	original bool // the job is for format 1's kernel
+	word     []uint64
+	status   [kernel.StatusWords]uint32
 }
 
-func (a *attempt) read(q engine.Queue) {
-	if a.job.Columns > 0 {
+// launch queues attempts that are in different slots, and the reads that free those.
+func launch(q engine.Queue, attempts []*attempt) {
+	var jobs, originalJobs []engine.Job
+	for _, a := range attempts {
+		if a.original {
+			originalJobs = append(originalJobs, &a.job.Propagate)
+		} else {
+			jobs = append(jobs, &a.job)
+		}
+	}
+	q.Launch(originalJobs...)
+	q.Launch(jobs...)
+	for _, a := range attempts {
 		q.Read(a.job.Word, engine.Bytes(a.word))
 		q.Read(a.job.Status, engine.Bytes(a.status[:]))
 	}
