@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
+	"sync"
 	"sync/atomic"
 
 	"github.com/parallax/parallax/engine"
@@ -27,6 +28,9 @@ type Code struct {
 	// to e, or Columns if none does.
 	word []uint16
 	cuts []cut // the edges that have a word, in order
+
+	findPivots sync.Once
+	pivots     []pivotRow
 }
 
 type cut struct{ end, word uint16 }
@@ -86,11 +90,15 @@ type row struct {
 
 // rows yields the rows of the rung len(syndromes), layer after layer.
 func (c *Code) rows(syndromes []uint64, yield func(row)) {
-	layer, first, before := 0, 0, uint64(0)
+	// Which cuts a rung has is as good as random, so they are picked without a branch.
+	var made [512]cut
+	count := 0
 	for _, cut := range c.cuts {
-		if int(cut.word) >= len(syndromes) {
-			continue
-		}
+		made[count&511] = cut
+		count += int(uint(int(cut.word)-len(syndromes)) >> (bits.UintSize - 1))
+	}
+	layer, first, before := 0, 0, uint64(0)
+	for _, cut := range made[:count] {
 		end, sum := int(cut.end), syndromes[cut.word]
 		r := row{first, end, sum ^ before, end == c.layerEnds[layer]}
 		yield(r)
@@ -110,15 +118,34 @@ func (c *Code) Solve(syndromes []uint64) []uint64 {
 
 // SolveInto is Solve without the allocation.
 func (c *Code) SolveInto(word, syndromes []uint64) {
-	var byPivot [kernel.MaxColumns]row
-	c.rows(syndromes[:c.Columns], func(r row) { byPivot[c.edges[r.end-1]>>6] = r })
-	for column, r := range byPivot[:c.Columns] {
-		sum := r.syndrome
-		for _, edge := range c.edges[r.first : r.end-1] {
+	var ends [512]uint64 // the last stands for the start of a layer
+	copy(ends[:], syndromes[:c.Columns])
+	for column, p := range c.pivotRows() {
+		sum := ends[p.before&511] ^ ends[p.after&511]
+		for _, edge := range c.edges[p.first:p.last] {
 			sum ^= rotated(word, edge)
 		}
-		word[column] = bits.RotateLeft64(sum, int(c.edges[r.end-1]&63))
+		word[column] = bits.RotateLeft64(sum, int(c.edges[p.last]&63))
 	}
+}
+
+// A pivotRow is the row of the top rung whose last edge is on a column: its edges, and the words at its ends.
+type pivotRow struct{ first, last, before, after uint16 }
+
+// pivotRows has one for each column. Few codes are ever solved, so they are found when first needed.
+func (c *Code) pivotRows() []pivotRow {
+	c.findPivots.Do(func() {
+		const layerStart = 511
+		c.pivots = make([]pivotRow, c.Columns)
+		previous, layer := cut{word: layerStart}, 0
+		for _, cut := range c.cuts {
+			c.pivots[c.edges[cut.end-1]>>6] = pivotRow{previous.end, cut.end - 1, previous.word, cut.word}
+			if previous = cut; int(cut.end) == c.layerEnds[layer] {
+				previous.word, layer = layerStart, layer+1
+			}
+		}
+	})
+	return c.pivots
 }
 
 // A Check says that the XOR of some bits is Value.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/internal/core/scheme"
 	"github.com/parallax/parallax/raster"
 )
 
@@ -54,7 +55,7 @@ func (h *Header) storeBytes(m *raster.Image, t *Tile, ranks [][]uint16) bool {
 		pix := m.Pix[((t.Top+y)*m.Width+t.Left)*m.Channels:][:t.Width*m.Channels]
 		row := func(channel int) []byte { return engine.Bytes(ranks[channel%len(ranks)][y*t.Width:][:t.Width]) }
 		if m.Channels == 1 {
-			storeGray(pix, row(0))
+			(&scheme.Plane{Pix: row(0), PixelBytes: 2}).Gather(pix, nil, 0, 0, 1)
 		} else {
 			storeRGB(pix, row(1), row(0), row(2))
 		}
@@ -63,23 +64,6 @@ func (h *Header) storeBytes(m *raster.Image, t *Tile, ranks [][]uint16) bool {
 }
 
 const lowBytes = 0x00ff00ff00ff00ff
-
-func storeGray(pix, ranks []byte) {
-	le := binary.LittleEndian
-	for ; len(pix) >= 8 && len(ranks) >= 16; pix, ranks = pix[8:], ranks[16:] {
-		le.PutUint64(pix, narrowed(le.Uint64(ranks))|narrowed(le.Uint64(ranks[8:]))<<32)
-	}
-	for x := range pix {
-		pix[x] = ranks[2*x]
-	}
-}
-
-// narrowed is the inverse of widened.
-func narrowed(v uint64) uint64 {
-	v &= lowBytes
-	v = (v | v>>8) & 0x0000ffff0000ffff
-	return uint64(uint32(v | v>>16))
-}
 
 func storeRGB(pix, red, green, blue []byte) {
 	le := binary.LittleEndian
