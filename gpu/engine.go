@@ -101,8 +101,9 @@ func (e *Engine) Run(ctx context.Context, size int, program engine.Program) erro
 			engine.ErrTooLarge, (size-1)>>20+1, e.device.Renderer, e.device.BlockBytes>>20)
 	}
 	q := newQueue(ctx, e, size)
-	e.locked(e.enter)
+	e.locked(func() { e.enter(time.Now()) })
 	defer e.change(func() { e.leave(q, time.Now()) })
+	runtime.Gosched() // on a busy host, lets the programs that were started with this one enter before it seems alone
 	return program(q)
 }
 

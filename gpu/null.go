@@ -1,21 +1,34 @@
 package gpu
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/shaders"
+)
+
+// A Watcher is shown the bytes of the jobs that a device would run side by side, with no barrier between them.
+type Watcher func(jobs [][]byte)
 
 // OpenNull returns an engine like a large card's that does the host's part of
 // every operation and computes nothing. It is for measuring that part, in any build.
-func OpenNull() (*Engine, error) {
+// watch may be nil.
+func OpenNull(watch Watcher) (*Engine, error) {
 	return start(func() (driver, Device, error) {
-		return nullDriver{}, Device{Renderer: "null driver", BlockBytes: 1<<31 - offsetAlignment, MemoryBytes: 60 << 30}, nil
+		return nullDriver{watch}, Device{Renderer: "null driver", BlockBytes: 1<<31 - offsetAlignment, MemoryBytes: 60 << 30}, nil
 	})
 }
 
-type nullDriver struct{}
+type nullDriver struct{ watch Watcher }
 
-func (nullDriver) newArena() arena { return new(nullArena) }
-func (nullDriver) close()          {}
+func (d nullDriver) newArena() arena { return &nullArena{watch: d.watch} }
+func (nullDriver) close()            {}
 
-type nullArena struct{ mapped []byte }
+type nullArena struct {
+	watch  Watcher
+	mapped []byte
+}
 
 func (*nullArena) reserve([]int) error { return nil }
 func (*nullArena) free()               {}
@@ -28,7 +41,21 @@ func (a *nullArena) submit(p *plan) error {
 	for i := range p.dispatches {
 		p.dispatches[i].pieces = 1
 	}
+	if a.watch != nil {
+		for _, step := range p.steps() {
+			a.watch(p.jobsOf(step))
+		}
+	}
 	return nil
+}
+
+func (p *plan) jobsOf(step []dispatch) (jobs [][]byte) {
+	for _, d := range step {
+		for record := range slices.Chunk(p.tables[d.records.offset/4:][:d.records.bytes/4], shaders.RecordHeaderWords+d.shader.JobWords) {
+			jobs = append(jobs, engine.Bytes(record[shaders.RecordHeaderWords:]))
+		}
+	}
+	return jobs
 }
 
 func (a *nullArena) finish(p *plan, _ time.Duration) (bool, error) {

@@ -61,7 +61,7 @@ type scheduler struct {
 	batchPrograms, blockBytes int
 	failure                   error
 
-	firstArrival, lastArrival, lastLanding time.Time
+	lastEntry, firstArrival, lastArrival, lastLanding time.Time
 }
 
 func (s *scheduler) fit(d Device) {
@@ -123,9 +123,9 @@ func (s *scheduler) stop(err error) {
 	}
 }
 
-func (s *scheduler) enter() {
+func (s *scheduler) enter(now time.Time) {
 	s.programs++
-	s.crowded = s.crowded || s.programs > 1
+	s.crowded, s.lastEntry = s.crowded || s.programs > 1, now
 }
 
 // shouldAdmit reports whether the pending programs have waited enough for
@@ -146,7 +146,9 @@ func (s *scheduler) shouldAdmit(now time.Time, deviceIdle bool) bool {
 		admitted += len(b.members)
 	}
 	full, waited := len(s.pending) >= s.batchPrograms || bytes >= s.batchBytes, now.Sub(s.firstArrival)
-	gathered := full || !s.crowded || now.Sub(s.lastArrival) >= patience || waited >= longestGathering
+	// A tile takes longer than patience to record its schedule, and should still join the other tiles of its image.
+	recording := s.programs > len(s.pending)+admitted && now.Sub(s.lastEntry) < longestGathering
+	gathered := full || !s.crowded || !recording && now.Sub(s.lastArrival) >= patience || waited >= longestGathering
 	turn := len(s.batches) < overlappedBatches && (full || 2*len(s.pending) >= admitted) || deviceIdle && now.Sub(s.lastLanding) >= patience
 	return gathered && turn || waited >= longestQueueing
 }

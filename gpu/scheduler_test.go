@@ -276,6 +276,8 @@ func TestAdmission(t *testing.T) {
 		"a lone caller":                   {scheduler{pending: programs(1, 1)}, 0, true, true},
 		"the first of a crowd":            {scheduler{pending: programs(1, 1), crowded: true}, 0, true, false},
 		"a crowd that has arrived":        {scheduler{pending: programs(9, 1), crowded: true}, patience, true, true},
+		"one whose fellow is recording":   {scheduler{pending: programs(1, 1), crowded: true, programs: 2}, patience, true, false},
+		"one whose fellow is blocked":     {scheduler{pending: programs(1, 1), crowded: true, programs: 2, lastEntry: time.Time{}.Add(-longestGathering)}, patience, true, true},
 		"a few behind a large batch":      {scheduler{pending: programs(9, 1), crowded: true, batches: busy}, patience, false, false},
 		"a few behind a blocked batch":    {scheduler{pending: programs(9, 1), crowded: true, batches: busy}, patience, true, true},
 		"a few behind an endless batch":   {scheduler{pending: programs(9, 1), crowded: true, batches: busy}, longestQueueing, false, true},

@@ -3,49 +3,17 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
-	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/gpu"
 )
-
-// A recorder keeps what a program reads from the CPU's queue.
-type recorder struct {
-	engine.Queue
-	reads [][]byte
-}
-
-func (r *recorder) Read(at engine.Addr, data []byte) {
-	r.Queue.Read(at, data)
-	r.reads = append(r.reads, bytes.Clone(data))
-}
-
-// A player answers a program's reads from a recording, so that it takes its real course over a null driver.
-type player struct {
-	engine.Queue
-	reads, waiting [][]byte
-}
-
-func (p *player) Read(at engine.Addr, data []byte) {
-	p.Queue.Read(at, data)
-	p.waiting = append(p.waiting, data)
-}
-
-func (p *player) Wait() error {
-	err := p.Queue.Wait()
-	for i, data := range p.waiting {
-		copy(data, p.reads[i])
-	}
-	p.reads, p.waiting = p.reads[len(p.waiting):], p.waiting[:0]
-	return err
-}
 
 // processorTime leaves out the time that other processes take.
 func processorTime() time.Duration {
@@ -54,58 +22,73 @@ func processorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// leastTime is that of the quickest of several runs on one thread.
-func leastTime(run func() error) (time.Duration, error) {
-	const repeats = 5
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	least := time.Duration(math.MaxInt64)
-	for range repeats {
-		start := processorTime()
-		if err := run(); err != nil {
-			return 0, err
-		}
-		least = min(least, processorTime()-start)
-	}
-	return least, nil
+// A stopwatch is an engine that notes when its first program starts and its last ends.
+type stopwatch struct {
+	engine.Engine
+	mu          sync.Mutex
+	first, last time.Duration
 }
 
-// overNull returns the host's time for an operation, and its traffic.
-func overNull(ctx context.Context, do operation) (time.Duration, gpu.Stats, error) {
-	var r recorder
-	if err := do(ctx, &tap{cpu.New(cpu.Options{}), func(q engine.Queue) engine.Queue { r.Queue = q; return &r }}); err != nil {
-		return 0, gpu.Stats{}, err
+func (s *stopwatch) Run(ctx context.Context, size int, program engine.Program) error {
+	s.note()
+	defer s.note()
+	return s.Engine.Run(ctx, size, program)
+}
+
+func (s *stopwatch) note() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.last = processorTime(); s.first == 0 {
+		s.first = s.last
 	}
-	null, err := gpu.OpenNull()
+}
+
+// phases are the host's time before, during and after an operation's programs.
+type phases [3]time.Duration
+
+// overNull returns the least time of each phase in several runs on one thread, and the traffic of one.
+func overNull(ctx context.Context, do operation, repeats int) (least phases, stats gpu.Stats, err error) {
+	r, err := record(ctx, do, func(q engine.Queue) engine.Queue { return q })
 	if err != nil {
-		return 0, gpu.Stats{}, err
+		return least, stats, err
+	}
+	null, err := gpu.OpenNull(nil)
+	if err != nil {
+		return least, stats, err
 	}
 	defer null.Close()
-	took, err := leastTime(func() error {
-		p := &player{reads: r.reads}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	least = phases{math.MaxInt64, math.MaxInt64, math.MaxInt64}
+	for range repeats {
 		null.ResetStats()
-		return do(ctx, &tap{null, func(q engine.Queue) engine.Queue { p.Queue = q; return p }})
-	})
-	return took, null.Stats(), err
+		watch, start := &stopwatch{Engine: &playback{null, r}}, processorTime()
+		if err := do(ctx, watch); err != nil {
+			return least, stats, err
+		}
+		for i, took := range (phases{watch.first - start, watch.last - watch.first, processorTime() - watch.last}) {
+			least[i] = min(least[i], took)
+		}
+	}
+	return least, null.Stats(), nil
 }
 
 func reportHost(ctx context.Context, s *subject) error {
-	host := cpu.New(cpu.Options{Threads: 1})
-	proof, err := leastTime(func() error { return s.decode(ctx, host) })
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%-28s %10s %10s %10s %16s\n", "Over a null driver", "ns a pixel", "dispatches", "read-backs", "bytes up a pixel")
+	fmt.Printf("%-22s %20s\n%-22s %6s %6s %6s %10s %10s %16s\n", "Over a null driver", "ns a pixel", "", "before", "during", "after", "dispatches", "read-backs", "bytes up a pixel")
 	for _, row := range []struct {
-		name   string
-		do     operation
-		except time.Duration
-	}{{"decode", s.decode, 0}, {"pack, less the CPU's proof", s.pack, proof}} {
-		took, stats, err := overNull(ctx, row.do)
+		name    string
+		do      operation
+		repeats int
+	}{{"decode", s.decode, 20}, {"pack in a folder", s.pack, 5}, {"pack a lone frame", s.packAlone, 2}} {
+		took, stats, err := overNull(ctx, row.do, row.repeats)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("  %-26s %10.1f %10d %10d %16.1f\n", row.name, float64(took-row.except)/s.pixels(), stats.Dispatches, stats.ReadBacks, float64(stats.UploadedBytes)/s.pixels())
+		fmt.Printf("  %-20s", row.name)
+		for _, phase := range took {
+			fmt.Printf(" %6.1f", float64(phase)/s.pixels())
+		}
+		fmt.Printf(" %10d %10d %16.1f\n", stats.Dispatches, stats.ReadBacks, float64(stats.UploadedBytes)/s.pixels())
 	}
-	fmt.Printf("  %-26s %10.1f\n\n", "decode on the CPU instead", float64(proof)/s.pixels())
+	fmt.Print("Before its programs, pack chooses and fits on the CPU. After them, it proves the stream there.\n\n")
 	return nil
 }

@@ -21,7 +21,9 @@ var (
 	unrolled = regexp.MustCompile(`for \(int \w+ = \d+; \w+ <=? [A-Z0-9]\w*; \w+\+\+\)`)
 	// opensCode matches a line up to the brace that opens a function or a branch.
 	opensCode = regexp.MustCompile(`^[^{]*(\)|else|do) \{`)
-	comment   = regexp.MustCompile(`//.*|(?m)^#line.*`)
+	// opensFunction matches the first line of a function, and its name.
+	opensFunction = regexp.MustCompile(`^\w+ (\w+)\(.*\) \{`)
+	comment       = regexp.MustCompile(`//.*|(?m)^#line.*`)
 )
 
 // division is the number of instructions that a GPU takes to divide by a variable.
@@ -72,21 +74,25 @@ func lineCosts(tree string) map[int]int {
 	return costs
 }
 
-// instrument makes a shader add the operations that it executes to the 64-bit counter at a word of its buffer.
-// Every block adds the cost of its own lines as it is entered, and a loop's header counts with its body.
-func instrument(ctx context.Context, source string, counter int) (string, error) {
+// instrument makes a shader add the operations that it executes to 64-bit counters from a word of its buffer on, one for
+// each of the functions that it returns. Every block adds the cost of its own lines as it is entered, and a loop's header counts with its body.
+func instrument(ctx context.Context, source string, counters int) (instrumented string, functions []string, err error) {
 	source = comment.ReplaceAllString(source, "")
 	compiler := exec.CommandContext(ctx, "glslangValidator", "--stdin", "-S", "comp", "-i")
 	compiler.Stdin = strings.NewReader(source)
 	tree, err := compiler.Output()
 	if err != nil {
-		return "", fmt.Errorf("glslangValidator: %w", err)
+		return "", nil, fmt.Errorf("glslangValidator: %w", err)
 	}
 	costs, lines := lineCosts(string(tree)), strings.Split(source, "\n")
-	blocks, open := map[int]int{}, []int{}
+	type block struct{ function, cost int }
+	blocks, open := map[int]*block{}, []int{}
 	for i, line := range lines {
 		if strings.HasPrefix(strings.TrimSpace(line), "}") {
 			open = open[:len(open)-1]
+		}
+		if m := opensFunction.FindStringSubmatch(line); m != nil {
+			functions = append(functions, m[1])
 		}
 		if strings.HasSuffix(strings.TrimSpace(line), "{") {
 			open = append(open, i)
@@ -95,21 +101,27 @@ func instrument(ctx context.Context, source string, counter int) (string, error)
 			costs[i+1] = 0
 		}
 		if opensCode.MatchString(line) {
-			blocks[i] = costs[i+1]
-		} else if len(open) > 0 {
-			blocks[open[len(open)-1]] += costs[i+1]
+			blocks[i] = &block{len(functions) - 1, costs[i+1]}
+		} else if len(open) > 0 && blocks[open[len(open)-1]] != nil {
+			blocks[open[len(open)-1]].cost += costs[i+1]
 		}
 	}
-	for i, cost := range blocks {
-		lines[i] = opensCode.ReplaceAllString(lines[i], fmt.Sprintf("$0 operations_ += %du;", cost))
+	for i, b := range blocks {
+		lines[i] = opensCode.ReplaceAllString(lines[i], fmt.Sprintf("$0 operations%d_ += %du;", b.function, b.cost))
 	}
-	lines[0] += "\nuint operations_ = 0u;"
-	return strings.Replace(strings.Join(lines, "\n"), "void main()", "void counted_()", 1) + fmt.Sprintf(`
-void main() {
-	counted_();
-	if (atomicAdd(words_[%d], operations_) > ~operations_) {
-		atomicAdd(words_[%d], 1u);
+	var flush strings.Builder
+	for i := range functions {
+		lines[0] += fmt.Sprintf("\nuint operations%d_ = 0u;", i)
+		fmt.Fprintf(&flush, "\tcount_(%d, operations%d_);\n", counters+2*i, i)
+	}
+	return strings.Replace(strings.Join(lines, "\n"), "void main()", "void counted_()", 1) + `
+void count_(int at, uint operations) {
+	if (operations != 0u && atomicAdd(words_[at], operations) > ~operations) {
+		atomicAdd(words_[at + 1], 1u);
 	}
 }
-`, counter, counter+1), nil
+
+void main() {
+	counted_();
+` + flush.String() + "}\n", functions, nil
 }

@@ -34,7 +34,7 @@ type subject struct {
 func newSubject(ctx context.Context, width, height int, o codec.Options) (s *subject, err error) {
 	pair := scene.Generate(scene.Options{Width: width, Height: height, Sensor: scene.Industrial})
 	s = &subject{coded: pair.Right, reference: pair.Left, options: o}
-	// As when a folder is packed, the camera is learnt once and not counted.
+	// As when a folder is packed, the camera is learnt once.
 	if s.options.Model, err = codec.Fit(ctx, []codec.Example{{Image: s.coded, Reference: s.reference}}, 1, o); err != nil {
 		return nil, err
 	}
@@ -59,6 +59,12 @@ func (s *subject) pack(ctx context.Context, e engine.Engine) error {
 	return sound(codec.Pack(ctx, new(bytes.Buffer), s.coded, s.reference, o))
 }
 
+func (s *subject) packAlone(ctx context.Context, e engine.Engine) error {
+	alone := *s
+	alone.options.Model = nil
+	return alone.pack(ctx, e)
+}
+
 // sound fails if the CPU had to do an engine's work again.
 func sound(result *codec.Result, err error) error {
 	if err == nil && len(result.Warnings) > 0 {
@@ -72,7 +78,10 @@ func main() {
 	size := flag.String("size", "1280x1024", "of the generated scene")
 	flag.Func("effort", "fast, default or best", func(text string) (err error) { o.Effort, err = codec.ParseEffort(text); return err })
 	flag.Func("scheme", "progressive or joint", func(text string) (err error) { o.Scheme, err = codec.ParseScheme(text); return err })
-	operations := flag.Bool("operations", true, "count operations, which is slow on a software renderer")
+	var parts parts
+	flag.BoolVar(&parts.host, "host", true, "measure the host's time and traffic")
+	flag.BoolVar(&parts.operations, "operations", true, "count operations, which is slow on a software renderer")
+	flag.BoolVar(&parts.functions, "functions", false, "divide each shader's operations among its functions")
 	sources := flag.String("sources", "", "only write each shader's whole source to this folder, for a vendor's compiler")
 	flag.Parse()
 	log.SetFlags(0)
@@ -80,14 +89,17 @@ func main() {
 	if *sources != "" {
 		err = writeSources(*sources)
 	} else {
-		err = report(context.Background(), *size, o, *operations)
+		err = report(context.Background(), *size, o, parts)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func report(ctx context.Context, size string, o codec.Options, operations bool) error {
+// parts says what a report has besides belief propagation's path.
+type parts struct{ host, operations, functions bool }
+
+func report(ctx context.Context, size string, o codec.Options, parts parts) error {
 	var width, height int
 	if _, err := fmt.Sscanf(size, "%dx%d", &width, &height); err != nil {
 		return fmt.Errorf("the size must be like 1280x1024, not %q", size)
@@ -100,10 +112,13 @@ func report(ctx context.Context, size string, o codec.Options, operations bool) 
 	if err := reportPath(ctx, s); err != nil {
 		return err
 	}
-	if err := reportHost(ctx, s); err != nil || !operations {
+	if parts.host {
+		err = reportHost(ctx, s)
+	}
+	if err != nil || !parts.operations {
 		return err
 	}
-	return reportOperations(ctx, s)
+	return reportOperations(ctx, s, parts.functions)
 }
 
 func writeSources(folder string) error {

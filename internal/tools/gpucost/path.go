@@ -4,10 +4,12 @@ package main
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 
-	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/gpu"
 	"github.com/parallax/parallax/internal/core/kernel"
 	"github.com/parallax/parallax/shaders"
 )
@@ -15,27 +17,28 @@ import (
 // A path follows belief propagation through one image, in edge steps.
 type path struct {
 	engine.Queue
-	// critical sums each launch's longest codeword, steps all codewords, and useful the steps' share of busy threads.
-	critical, steps int
-	useful          float64
-	edgeUpdates     int
+	// lengths has each job's steps, by its bytes. Where two tiles have the same job, it has the longer.
+	lengths map[string]int
+	// steps sums all codewords, and useful the steps' share of busy threads.
+	steps, edgeUpdates int
+	useful             float64
 }
 
 // Launch needs the CPU's queue, which runs everything at once.
 func (p *path) Launch(jobs ...engine.Job) {
 	p.Queue.Launch(jobs...)
-	longest := 0
 	for _, job := range jobs {
 		if j, ok := job.(*kernel.SumProduct); ok {
 			var status [kernel.StatusWords]int32
 			p.Read(j.Status, engine.Bytes(status[:]))
 			steps, useful := shaders.SumProductSteps(int(j.Columns), p.rowLengths(&j.Propagate))
 			steps *= int(status[kernel.StatusSweeps])
-			longest, p.steps, p.useful = max(longest, steps), p.steps+steps, p.useful+useful*float64(steps)
+			p.steps, p.useful = p.steps+steps, p.useful+useful*float64(steps)
 			p.edgeUpdates += int(status[kernel.StatusSweeps]) * int(j.Edges) * kernel.Lanes
+			key, _ := binary.Append(nil, binary.NativeEndian, j) // a job has a fixed size
+			p.lengths[string(key)] = max(p.lengths[string(key)], steps)
 		}
 	}
-	p.critical += longest
 }
 
 func (p *path) rowLengths(j *kernel.Propagate) (layers [][]int) {
@@ -52,24 +55,29 @@ func (p *path) rowLengths(j *kernel.Propagate) (layers [][]int) {
 	return layers
 }
 
-// A tap is an engine that runs one program at a time, through a queue of its own.
-type tap struct {
-	engine.Engine
-	wrap func(engine.Queue) engine.Queue
-}
-
-func (tap) Parallelism() int { return 1 }
-
-func (t tap) Run(ctx context.Context, size int, program engine.Program) error {
-	return t.Engine.Run(ctx, size, func(q engine.Queue) error { return program(t.wrap(q)) })
-}
-
+// reportPath sums the longest codeword of each dispatch, as the GPU's scheduler really merges the tiles.
 func reportPath(ctx context.Context, s *subject) error {
-	var p path
-	err := s.decode(ctx, &tap{cpu.New(cpu.Options{}), func(q engine.Queue) engine.Queue { p.Queue = q; return &p }})
-	if err == nil && p.steps > 0 {
-		fmt.Printf("Belief propagation: %.0f edge updates a pixel; %.0f%% of threads useful; critical path %d edge steps\n\n",
-			float64(p.edgeUpdates)/s.pixels(), 100*p.useful/float64(p.steps), p.critical)
+	p := path{lengths: map[string]int{}}
+	r, err := record(ctx, s.decode, func(q engine.Queue) engine.Queue { p.Queue = q; return &p })
+	if err != nil || p.steps == 0 {
+		return err
 	}
-	return err
+	critical := 0
+	null, err := gpu.OpenNull(func(jobs [][]byte) {
+		longest := 0
+		for _, job := range jobs {
+			longest = max(longest, p.lengths[string(job)])
+		}
+		critical += longest
+	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.decode(ctx, &playback{Engine: null, recording: r}), null.Close()); err != nil {
+		return err
+	}
+	stats := null.Stats()
+	fmt.Printf("Belief propagation: %.0f edge updates a pixel; %.0f%% of threads useful; critical path %d edge steps (tiles: %d; batches: %d)\n\n",
+		float64(p.edgeUpdates)/s.pixels(), 100*p.useful/float64(p.steps), critical, stats.Programs, stats.Batches)
+	return nil
 }
