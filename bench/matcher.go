@@ -21,13 +21,13 @@ func match(ctx context.Context, p Pair, o stereo.Options) ([]byte, error) {
 
 // matching times the default matcher, with its search for the range, and holds it to the CPU's maps.
 func (w *workload) matching(on subject) timing {
-	s := w.timingOf(on, "disparity", func(ctx context.Context, s *sample) (outcome, error) {
+	t := w.timingOf(on, "disparity", func(ctx context.Context, s *sample) (outcome, error) {
 		disparity, err := match(ctx, s.Pair, stereo.Options{Engine: on.Engine})
 		return outcome{got: disparity, want: s.disparity}, err
 	})
-	warmUp := s.warmUp
-	s.scheme, s.effort = "matcher", ""
-	s.warmUp = func(ctx context.Context) (err error) {
+	warmUp := t.warmUp
+	t.scheme, t.effort = "matcher", ""
+	t.warmUp = func(ctx context.Context) (err error) {
 		for _, s := range w.samples {
 			if s.disparity == nil && err == nil {
 				s.disparity, err = match(ctx, s.Pair, stereo.Options{Engine: w.cpu})
@@ -38,5 +38,5 @@ func (w *workload) matching(on subject) timing {
 		}
 		return warmUp(ctx)
 	}
-	return s
+	return t
 }

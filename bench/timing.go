@@ -40,30 +40,30 @@ type work struct {
 	pixels, bits, edgeUpdates int64
 }
 
-func (r *run) timing(s timing) step {
+func (r *run) timing(t timing) step {
 	weight := 1.0
-	if s.role == roleGPU && !s.slow {
+	if t.role == roleGPU && !t.slow {
 		weight = 4 // it has the most batch sizes
 	}
-	return step{fmt.Sprintf("%s %s on %s", coding(s.scheme, s.effort), s.operation, s.role), weight, func(ctx context.Context, share time.Duration) error {
-		if s.warmUp != nil {
-			if err := s.warmUp(ctx); err != nil {
+	return step{fmt.Sprintf("%s %s on %s", coding(t.scheme, t.effort), t.operation, t.role), weight, func(ctx context.Context, share time.Duration) error {
+		if t.warmUp != nil {
+			if err := t.warmUp(ctx); err != nil {
 				return err
 			}
 		}
 		end := time.Now().Add(share)
-		for batch := 1; ; batch = min(batch*batchGrowth, s.largestBatch) {
+		for batch := 1; ; batch = min(batch*batchGrowth, t.largestBatch) {
 			// A batch that is not the last leaves most of the time to larger ones.
 			patience := time.Until(end)
-			if batch < s.largestBatch {
+			if batch < t.largestBatch {
 				patience /= 2 * batchGrowth
 			}
-			row, took, err := s.measure(ctx, batch, end, patience)
+			row, took, err := t.measure(ctx, batch, end, patience)
 			if err != nil {
 				return err
 			}
 			r.report.Speeds = append(r.report.Speeds, row)
-			if batch == s.largestBatch || batchGrowth*took > time.Until(end) {
+			if batch == t.largestBatch || batchGrowth*took > time.Until(end) {
 				return nil
 			}
 		}
@@ -71,8 +71,8 @@ func (r *run) timing(s timing) step {
 }
 
 // measure times one batch size, and also returns how long a trial takes.
-func (s *timing) measure(ctx context.Context, batch int, end time.Time, patience time.Duration) (Speed, time.Duration, error) {
-	device, _ := s.Engine.(*gpu.Engine)
+func (t *timing) measure(ctx context.Context, batch int, end time.Time, patience time.Duration) (Speed, time.Duration, error) {
+	device, _ := t.Engine.(*gpu.Engine)
 	if device != nil {
 		device.ResetStats()
 		device.TimeKernels(true)
@@ -84,7 +84,7 @@ func (s *timing) measure(ctx context.Context, batch int, end time.Time, patience
 	var w work
 	for start := time.Now(); len(pixelRates) < mostRepeats; {
 		var err error
-		if w, err = s.trial(ctx, batch); err != nil {
+		if w, err = t.trial(ctx, batch); err != nil {
 			return Speed{}, 0, err
 		}
 		micros := max(w.took.Seconds()*1e6, 1)
@@ -94,7 +94,7 @@ func (s *timing) measure(ctx context.Context, batch int, end time.Time, patience
 		}
 	}
 	row := Speed{
-		Scheme: s.scheme, Effort: s.effort, Operation: s.operation, Engine: s.role, Batch: batch, Repeats: len(pixelRates),
+		Scheme: t.scheme, Effort: t.effort, Operation: t.operation, Engine: t.role, Batch: batch, Repeats: len(pixelRates),
 		MegapixelsPerSecond: summarise(pixelRates), GigaEdgesPerSecond: summarise(edgeRates), HeapBytes: peakHeap(),
 	}
 	if w.pixels > 0 {

@@ -195,15 +195,15 @@ func (w *workload) decoding(on subject) timing {
 }
 
 func (w *workload) timingOf(on subject, name string, do operation) timing {
-	s := timing{subject: on, scheme: w.scheme.String(), effort: w.effortName(), operation: name, largestBatch: 1}
+	t := timing{subject: on, scheme: w.scheme.String(), effort: w.effortName(), operation: name, largestBatch: 1}
 	if n := on.Parallelism(); n > 1 {
-		s.largestBatch = 4 * n // enough for batches to overlap, and for the tail not to matter
+		t.largestBatch = 4 * n // enough for batches to overlap, and for the tail not to matter
 	}
 	if pixels := w.Width * w.Height; pixels > 0 {
 		const pixelsInMemory = 1<<31 - 1 // every result is kept until the clock stops
-		s.largestBatch = min(s.largestBatch, max(pixelsInMemory/pixels, 1))
+		t.largestBatch = min(t.largestBatch, max(pixelsInMemory/pixels, 1))
 	}
-	s.warmUp = func(ctx context.Context) error {
+	t.warmUp = func(ctx context.Context) error {
 		if len(w.samples) == 0 {
 			return errUnprepared
 		}
@@ -213,8 +213,8 @@ func (w *workload) timingOf(on subject, name string, do operation) timing {
 		_, err := do(ctx, w.tiny)
 		return err
 	}
-	s.trial = func(ctx context.Context, batch int) (work, error) { return w.trial(ctx, batch, on.Parallelism(), do) }
-	return s
+	t.trial = func(ctx context.Context, batch int) (work, error) { return w.trial(ctx, batch, on.Parallelism(), do) }
+	return t
 }
 
 // trial runs a batch as the command line does, and compares the results once the clock has stopped.

@@ -11,17 +11,17 @@ import (
 // A layout says which bit of a tile goes where in which codeword.
 type layout struct {
 	scheme.Shape
-	waves []span // of slot groups
+	waves []interval // of slot groups
 	bands []band
 }
 
-// A span is first to end−1.
-type span struct{ first, end int }
+// An interval is first to end−1.
+type interval struct{ first, end int }
 
-func (s span) length() int { return s.end - s.first }
+func (i interval) length() int { return i.end - i.first }
 
-// slots turns a span of groups into their slots.
-func (s span) slots() span { return span{s.first * kernel.Lanes, s.end * kernel.Lanes} }
+// slots turns an interval of groups into their slots.
+func (i interval) slots() interval { return interval{i.first * kernel.Lanes, i.end * kernel.Lanes} }
 
 // A band is the bits of one channel that are decoded jointly: low to low+planes−1.
 type band struct {
@@ -33,9 +33,9 @@ type band struct {
 // first reports whether this is the band that learns the disparity.
 func (b band) first() bool { return b.top && b.channel == 0 }
 
-// A codeword holds every plane of a band for a span of groups.
+// A codeword holds every plane of a band for an interval of groups.
 type codeword struct {
-	groups         span
+	groups         interval
 	index, columns int
 }
 
@@ -44,7 +44,7 @@ func newLayout(shape scheme.Shape, waveEnds []int) *layout {
 	groups, first := (shape.Width*shape.Height+kernel.Lanes-1)/kernel.Lanes, 0
 	for _, share := range waveEnds {
 		end := (groups*share + 63) / 64
-		l.waves, first = append(l.waves, span{first, end}), end
+		l.waves, first = append(l.waves, interval{first, end}), end
 	}
 	for channel, depth := range shape.Depths {
 		low := l.excess(channel)
@@ -60,7 +60,7 @@ func newLayout(shape scheme.Shape, waveEnds []int) *layout {
 			longest := kernel.MaxColumns / band.planes
 			codewords := make([]codeword, (wave.length()+longest-1)/longest)
 			for k := range codewords {
-				groups := span{wave.first + wave.length()*k/len(codewords), wave.first + wave.length()*(k+1)/len(codewords)}
+				groups := interval{wave.first + wave.length()*k/len(codewords), wave.first + wave.length()*(k+1)/len(codewords)}
 				codewords[k] = codeword{groups, index, groups.length() * band.planes}
 				index++
 			}

@@ -144,7 +144,7 @@ func (a *aligner) findLandmarks(v progressive.Alignment, reach int) ([][]landmar
 	return byRise, nil
 }
 
-// bestMisalignment tries the loaded one, the same moved by whole rows, and a fit to
+// bestMisalignment tries the loaded misalignment, its moves by whole rows, and a fit to
 // each block's best rise. It returns the one that matches best, its matches, and whether those stand out.
 func (a *aligner) bestMisalignment(byRise [][]landmark) (best kernel.Misalignment, landmarks []landmark, distinct bool) {
 	old, middle := a.source.Alignment.Misalignment, len(byRise)/2
