@@ -18,6 +18,8 @@
 //	search := StartSearch(columns, bits, SearchOptions{Series: series})
 //	err := Climb(q, supply, series.Effort(), []*Trial{{Search: search, Slot: slot}})
 //
+// ClimbInTurn serves more trials than there are slots.
+//
 // The information is the sum of −log2 p over the true bits. A live decoder uses
 // the entropy of the priors instead, and sets Thrifty. A codeword that is not
 // worth decoding ends at the top rung of Regular, and any other in the series.

@@ -15,17 +15,15 @@ import (
 // Scheme implements scheme.Reader for live feeds whose jobs have Known. A job's Parameters, if it has any, give its alignments.
 type Scheme struct{ progressive.Scheme }
 
-const (
-	// heldPlanes is the number of a tile's whole bitplanes whose priors are held at once: all of an 8-bit gray image's.
-	heldPlanes = 8
-	// turnPlanes is the number of the largest pass's planes that are decoded in one launch.
-	turnPlanes = 4
-)
+// A packer's breadth is the engine's parallelism, up to mostBreadth, since one thread is quickest in little memory.
+// For each unit of it, a launch decodes one plane of the largest pass, and the priors of heldPlanes of the tile's whole
+// bitplanes are held at once. At the most, those are all of an 8-bit gray image's. No rung depends on it.
+const mostBreadth, heldPlanes = 4, 2
 
 // PackingMemory bounds the bytes that a tile of that many pixels takes beyond progressive.Memory.
 func PackingMemory(pixels int) int64 {
-	const slotBytes = ladder.MaxMeanDegree + 3 // for each bit
-	return int64(pixels) * (heldPlanes + (turnPlanes-1)*slotBytes/4 + 2)
+	const slotBytes = ladder.MaxMeanDegree + 3 // for each bit of a pass, which has a quarter of the pixels
+	return int64(pixels) * mostBreadth * (4*heldPlanes + slotBytes) / 4
 }
 
 // A packer is a climber that knows the samples. No prior then depends on a search, so the
@@ -67,11 +65,12 @@ func (c Scheme) Decode(ctx context.Context, job *scheme.Job) (*scheme.Result, er
 // Plan implements progressive.PlaneSource.
 func (p *packer) Plan(s *progressive.Schedule) {
 	words, codewords, columns := s.LargestPass()
-	for p.slots = p.slots[:0]; len(p.slots) < turnPlanes*codewords; {
+	breadth := min(s.Engine.Parallelism(), mostBreadth)
+	for p.slots = p.slots[:0]; len(p.slots) < breadth*codewords; {
 		p.slots = append(p.slots, ladder.NewSlot(&s.Layout, columns))
 	}
 	// The passes of all levels have under four times the points of the largest, but each is rounded up to whole words.
-	p.room = heldPlanes * (4*words + 3*s.Levels*codewords) * kernel.Lanes
+	p.room = breadth * heldPlanes * (4*words + 3*s.Levels*codewords) * kernel.Lanes
 	p.priors, p.measures = s.Alloc(p.room), s.Alloc(measureBytes*len(s.Feed.Rungs))
 	p.alignments.plan(s)
 }
