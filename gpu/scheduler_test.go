@@ -20,6 +20,7 @@ type fakeDriver struct {
 	software bool
 	reset    atomic.Bool
 	held     atomic.Bool // submissions stay on the device
+	excused  atomic.Bool // but for the next
 	inFlight atomic.Int32
 	steps    atomic.Int32
 }
@@ -49,7 +50,7 @@ func (a fakeArena) submit(p *plan) error {
 }
 
 func (a fakeArena) finish(p *plan, timeout time.Duration) (bool, error) {
-	if a.held.Load() {
+	if a.held.Load() && !a.excused.Swap(false) {
 		time.Sleep(timeout)
 		return false, nil
 	}
@@ -158,21 +159,33 @@ func TestProgramBlockedOnTheHostHoldsUpNobody(t *testing.T) {
 	}
 }
 
-func TestTwoBatchesOverlap(t *testing.T) {
+func TestADeviceHasWorkWhileABatchIsOnTheHost(t *testing.T) {
 	d := new(fakeDriver)
 	d.held.Store(true)
-	e := openFake(t, d)
+	e, landed := openFake(t, d), make(chan int32, 2)
 	var programs sync.WaitGroup
 	for range 2 {
 		programs.Go(func() {
-			if err := e.Run(t.Context(), fakeBlock, passes(1)); err != nil {
+			if err := e.Run(t.Context(), fakeBlock, func(q engine.Queue) error {
+				err := passes(1)(q)
+				landed <- d.inFlight.Load()
+				return errors.Join(err, passes(1)(q))
+			}); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	for d.inFlight.Load() < 2 {
-		time.Sleep(time.Millisecond)
+	awaitBoth := func() {
+		for d.inFlight.Load() < 2 {
+			time.Sleep(time.Millisecond)
+		}
 	}
+	awaitBoth()
+	d.excused.Store(true)
+	if others := <-landed; others != 1 {
+		t.Errorf("%d batches are on the device while the first is on the host", others)
+	}
+	awaitBoth() // its next submission does not wait for the other's end
 	d.held.Store(false)
 	programs.Wait()
 }

@@ -48,20 +48,20 @@ type phases [3]time.Duration
 
 // overNull returns the least time of each phase in several runs on one thread, and the traffic of one.
 func overNull(ctx context.Context, do operation, repeats int) (least phases, stats gpu.Stats, err error) {
-	r, err := record(ctx, do, func(q engine.Queue) engine.Queue { return q })
-	if err != nil {
-		return least, stats, err
-	}
 	null, err := gpu.OpenNull(nil)
 	if err != nil {
 		return least, stats, err
 	}
 	defer null.Close()
+	playback, err := record(ctx, do, null, func(q engine.Queue) engine.Queue { return q })
+	if err != nil {
+		return least, stats, err
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	least = phases{math.MaxInt64, math.MaxInt64, math.MaxInt64}
 	for range repeats {
 		null.ResetStats()
-		watch, start := &stopwatch{Engine: &playback{null, r}}, processorTime()
+		watch, start := &stopwatch{Engine: playback}, processorTime()
 		if err := do(ctx, watch); err != nil {
 			return least, stats, err
 		}

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 
 	"github.com/parallax/parallax/engine"
@@ -57,12 +56,7 @@ func (p *path) rowLengths(j *kernel.Propagate) (layers [][]int) {
 
 // reportPath sums the longest codeword of each dispatch, as the GPU's scheduler really merges the tiles.
 func reportPath(ctx context.Context, s *subject) error {
-	p := path{lengths: map[string]int{}}
-	r, err := record(ctx, s.decode, func(q engine.Queue) engine.Queue { p.Queue = q; return &p })
-	if err != nil || p.steps == 0 {
-		return err
-	}
-	critical := 0
+	p, critical := path{lengths: map[string]int{}}, 0
 	null, err := gpu.OpenNull(func(jobs [][]byte) {
 		longest := 0
 		for _, job := range jobs {
@@ -73,7 +67,12 @@ func reportPath(ctx context.Context, s *subject) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.decode(ctx, &playback{Engine: null, recording: r}), null.Close()); err != nil {
+	defer null.Close()
+	playback, err := record(ctx, s.decode, null, func(q engine.Queue) engine.Queue { p.Queue = q; return &p })
+	if err != nil || p.steps == 0 {
+		return err
+	}
+	if err := s.decode(ctx, playback); err != nil {
 		return err
 	}
 	stats := null.Stats()

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -48,13 +49,17 @@ func (r *recorder) Read(at engine.Addr, data []byte) {
 // A studio is an engine that records one program at a time, through a queue that wrap may change.
 type studio struct {
 	engine.Engine
-	wrap      func(engine.Queue) engine.Queue
-	recording recording
+	wrap        func(engine.Queue) engine.Queue
+	recording   recording
+	parallelism int // of the engine that will play it back, which the programs may go by
+	mu          sync.Mutex
 }
 
-func (studio) Parallelism() int { return 1 }
+func (s *studio) Parallelism() int { return s.parallelism }
 
-func (s studio) Run(ctx context.Context, size int, program engine.Program) error {
+func (s *studio) Run(ctx context.Context, size int, program engine.Program) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.Engine.Run(ctx, size, func(q engine.Queue) error {
 		r := &recorder{signer: signer{Queue: s.wrap(q)}}
 		err := program(r)
@@ -63,9 +68,10 @@ func (s studio) Run(ctx context.Context, size int, program engine.Program) error
 	})
 }
 
-func record(ctx context.Context, do operation, wrap func(engine.Queue) engine.Queue) (recording, error) {
-	r := recording{}
-	return r, do(ctx, &studio{cpu.New(cpu.Options{}), wrap, r})
+// record runs an operation on the CPU, and returns an engine on which it takes the same course.
+func record(ctx context.Context, do operation, null engine.Engine, wrap func(engine.Queue) engine.Queue) (engine.Engine, error) {
+	s := &studio{Engine: cpu.New(cpu.Options{}), wrap: wrap, recording: recording{}, parallelism: null.Parallelism()}
+	return &playback{null, s.recording}, do(ctx, s)
 }
 
 // A player answers a program's reads from a recording, so that it takes its real course over a null driver.
