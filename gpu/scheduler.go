@@ -147,7 +147,7 @@ func (s *scheduler) shouldAdmit(now time.Time, deviceIdle bool) bool {
 	}
 	full, waited := len(s.pending) >= s.batchPrograms || bytes >= s.batchBytes, now.Sub(s.firstArrival)
 	// A tile takes longer than patience to record its schedule, and should still join the other tiles of its image.
-	recording := s.programs > len(s.pending)+admitted && now.Sub(s.lastEntry) < longestGathering
+	recording := s.programs > len(s.pending)+admitted && s.firstArrival.Sub(s.lastEntry) < longestGathering
 	gathered := full || !s.crowded || !recording && now.Sub(s.lastArrival) >= patience || waited >= longestGathering
 	turn := len(s.batches) < overlappedBatches && (full || 2*len(s.pending) >= admitted) || deviceIdle && now.Sub(s.lastLanding) >= patience
 	return gathered && turn || waited >= longestQueueing

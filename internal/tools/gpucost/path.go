@@ -72,11 +72,14 @@ func reportPath(ctx context.Context, s *subject) error {
 	if err != nil || p.steps == 0 {
 		return err
 	}
-	if err := s.decode(ctx, playback); err != nil {
-		return err
+	const decodes = 20 // a busy host can part the tiles, so this takes the mean
+	for range decodes {
+		if err := s.decode(ctx, playback); err != nil {
+			return err
+		}
 	}
 	stats := null.Stats()
-	fmt.Printf("Belief propagation: %.0f edge updates a pixel; %.0f%% of threads useful; critical path %d edge steps (tiles: %d; batches: %d)\n\n",
-		float64(p.edgeUpdates)/s.pixels(), 100*p.useful/float64(p.steps), critical, stats.Programs, stats.Batches)
+	fmt.Printf("Belief propagation: %.0f edge updates a pixel; %.0f%% of threads useful; critical path %d edge steps (tiles: %d; batches: %.2f)\n\n",
+		float64(p.edgeUpdates)/s.pixels(), 100*p.useful/float64(p.steps), critical/decodes, stats.Programs/decodes, float64(stats.Batches)/decodes)
 	return nil
 }
