@@ -1,5 +1,5 @@
 // Command timelink measures the live link. It plays a rig's frames, forwards and backwards in turn, into
-// 'parallax serve - --raw', and follows them with 'parallax decode' through a relay that delays and limits.
+// 'parallax serve', and follows them with 'parallax decode' through a relay that delays and limits.
 //
 //	go run ./internal/tools/timelink -left left/ -right right/
 package main
@@ -28,7 +28,7 @@ var (
 	binary      = flag.String("parallax", "bin/parallax", "the program to measure")
 	left, right = flag.String("left", "", "the folder of references"), flag.String("right", "", "the folder of the camera's frames")
 	rate        = flag.Float64("fps", 10, "frames a second")
-	short       = flag.Duration("short", 20*time.Second, "the length of most runs")
+	short       = flag.Duration("short", 15*time.Second, "the length of most runs")
 	long        = flag.Duration("long", 10*time.Minute, "the length of the run that watches memory; 0 leaves it out")
 	only        = flag.String("only", "", "do only the runs whose names contain this")
 )
@@ -60,23 +60,42 @@ func measure() error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	const near = 20 * time.Millisecond
-	fmt.Println("| Run | Frames | Latency, s: median | ninth decile | most | Round trips: median | ninth decile | Down over packed | Up over packed | Down, bits a pixel | Camera, ms a frame | Base station, ms a frame | Its memory, MiB: second tenth | last tenth |")
-	fmt.Println(strings.Repeat("|---", 14) + "|")
-	for i, r := range []run{
-		{"20 ms", near, 0, *short, []*scene{first}},
-		{"100 ms", 5 * near, 0, *short, []*scene{first}},
-		{"20 ms, limited to 1.2 times the packed rate", near, 1.2 * *rate * first.meanPacked(), *short, []*scene{first}},
-		{"20 ms, a cut to another scene and back", near, 0, *short, []*scene{first, other, first}},
-		{"20 ms, long", near, 0, *long, []*scene{first}},
-	} {
-		if r.length > 0 && strings.Contains(r.name, *only) {
-			if err := r.play(filepath.Join(work, fmt.Sprint(i))); err != nil {
-				return fmt.Errorf("%s: %w", r.name, err)
-			}
+	printHead(linkColumns)
+	var all []*figures
+	for i, r := range runs(first, other) {
+		if r.frames() == 0 || !strings.Contains(r.name, *only) {
+			continue
 		}
+		f, err := r.play(filepath.Join(work, fmt.Sprint(i)))
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		f.printLink()
+		all = append(all, f)
+	}
+	fmt.Println()
+	printHead(costColumns)
+	for _, f := range all {
+		f.printCost()
 	}
 	return nil
+}
+
+func runs(first, other *scene) []run {
+	varied := func(name string, change func(*run)) run {
+		r := run{name: name, roundTrip: 20 * time.Millisecond, rate: *rate, length: *short, scenes: []*scene{first}}
+		change(&r)
+		return r
+	}
+	return []run{
+		varied("20 ms", func(*run) {}),
+		varied("100 ms", func(r *run) { r.roundTrip *= 5 }),
+		varied("20 ms, limited to 1.2 times the packed rate", func(r *run) { r.limit = 1.2 * r.rate * first.meanPacked() }),
+		varied("20 ms, a cut to another scene and back", func(r *run) { r.scenes = []*scene{first, other, first} }),
+		varied("20 ms, from a folder", func(r *run) { r.files = true }),
+		varied("20 ms, five times as many frames", func(r *run) { r.rate *= 5 }),
+		varied("20 ms, long", func(r *run) { r.length = *long }),
+	}
 }
 
 func readFrames(dir string) (frames []*raster.Image, err error) {

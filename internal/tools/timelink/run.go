@@ -5,15 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/parallax/parallax/internal/app/batch/report"
+	"github.com/parallax/parallax/internal/app/imagefile"
 	"github.com/parallax/parallax/raster"
 )
 
@@ -22,15 +20,25 @@ type run struct {
 	name      string
 	roundTrip time.Duration
 	// limit is the downlink's bytes a second, or 0.
-	limit  float64
+	limit float64
+	// rate is the frames a second.
+	rate   float64
 	length time.Duration
+	// files says that the frames are renamed into a folder, and not written to a pipe.
+	files  bool
 	scenes []*scene
 }
 
-// warmUp is left out of the latencies and round trips, but not of the bytes.
-const warmUp = time.Second
+const (
+	// lead lets the base station start before the first frame.
+	lead = time.Second
+	// warmUp is left out of the latencies and round trips, but not of the bytes.
+	warmUp = time.Second
+	// overtime is how long a base station that is behind may go on after the last frame is due.
+	overtime = 10 * time.Second
+)
 
-func (r run) frames() int { return int(r.length.Seconds() * *rate) }
+func (r run) frames() int { return int(r.length.Seconds() * r.rate) }
 
 // at returns the scene of a frame, and its place there.
 func (r run) at(frame int) (*scene, int) {
@@ -39,131 +47,131 @@ func (r run) at(frame int) (*scene, int) {
 	return s, min(frame%(2*turn), 2*turn-frame%(2*turn))
 }
 
-func pixelFormat(m *raster.Image) string {
-	return map[[2]int]string{{1, 1}: "gray", {1, 2}: "gray16be", {3, 1}: "rgb24", {3, 2}: "rgb48be"}[[2]int{m.Channels, m.SampleBytes()}]
-}
-
-func (r run) play(dir string) error {
-	m, references, out := r.scenes[0].frames[0], filepath.Join(dir, "left"), filepath.Join(dir, "out")
-	if err := os.MkdirAll(references, 0o700); err != nil {
-		return err
-	}
+func (r run) play(dir string) (*figures, error) {
+	references, frames := filepath.Join(dir, "left"), filepath.Join(dir, "right")
 	defer os.RemoveAll(dir)
-	packed := 0.0
+	if err := errors.Join(os.MkdirAll(references, 0o700), os.MkdirAll(frames, 0o700)); err != nil {
+		return nil, err
+	}
 	for i := range r.frames() {
 		s, place := r.at(i)
-		if err := os.Link(s.references[place], filepath.Join(references, frameName(i, m))); err != nil {
-			return err
-		}
-		packed += s.packed[place]
-	}
-
-	camera := exec.Command(*binary, "serve", "-", "--raw", fmt.Sprintf("%dx%d", m.Width, m.Height), "--pixel-format", pixelFormat(m), "--numbered", "--listen", "127.0.0.1:0", "--json")
-	feed, err := camera.StdinPipe()
-	if err != nil {
-		return err
-	}
-	said, err := start(camera)
-	if err != nil {
-		return err
-	}
-	defer kill(camera)
-	var hello struct{ URL string }
-	if err := said.Decode(&hello); err != nil {
-		return err
-	}
-	relay, err := newRelay(strings.TrimPrefix(hello.URL, "http://"), r.roundTrip/2, r.limit)
-	if err != nil {
-		return err
-	}
-	defer relay.Close()
-	base := exec.Command(*binary, "decode", "http://"+relay.Addr().String(), "--ref", references, "-o", out, "--follow", "--json", "--device", "cpu")
-	outcomes, err := start(base)
-	if err != nil {
-		return err
-	}
-	defer kill(base)
-	go r.feed(feed)
-	go func() {
-		for said.Decode(new(json.RawMessage)) == nil {
-		}
-	}()
-
-	var latencies, roundTrips, memory []float64
-	for range r.frames() {
-		o, frame, err := r.check(outcomes)
-		if err != nil {
-			return err
-		}
-		if memory = append(memory, residentMiB(base)); float64(frame) >= warmUp.Seconds()**rate {
-			latencies, roundTrips = append(latencies, o.LatencySeconds), append(roundTrips, float64(o.RoundTrips))
+		if err := os.Link(s.references[place], filepath.Join(references, frameName(i, s.frames[place]))); err != nil {
+			return nil, err
 		}
 	}
-	kill(base)
-	kill(camera)
-	perFrame := func(c *exec.Cmd) float64 {
-		return 1000 * (c.ProcessState.UserTime() + c.ProcessState.SystemTime()).Seconds() / float64(r.frames())
-	}
-	down, tenth := float64(relay.down.Load()), len(memory)/10
-	fmt.Printf("| %s | %d | %.3f | %.3f | %.3f | %.0f | %.0f | %.3f | %.4f | %.3f | %.1f | %.0f | %.0f | %.0f |\n", r.name, r.frames(),
-		quantile(latencies, 0.5), quantile(latencies, 0.9), quantile(latencies, 1), quantile(roundTrips, 0.5), quantile(roundTrips, 0.9),
-		down/packed, float64(relay.up.Load())/packed, 8*down/float64(r.frames()*m.Width*m.Height), perFrame(camera), perFrame(base),
-		quantile(memory[tenth:2*tenth], 0.5), quantile(memory[9*tenth:], 0.5))
-	return nil
-}
-
-func (r run) feed(camera io.WriteCloser) {
-	defer camera.Close()
-	first := time.Now().Add(time.Second) // for the base station to start
-	for i := range r.frames() {
-		time.Sleep(time.Until(first.Add(time.Duration(float64(i) / *rate * float64(time.Second)))))
-		s, place := r.at(i)
-		if _, err := camera.Write(s.frames[place].Pix); err != nil {
-			return
-		}
-	}
-}
-
-// check reads the next outcome, compares its file with the original, and deletes it.
-func (r run) check(outcomes *json.Decoder) (o report.Outcome, frame int, err error) {
-	if err := outcomes.Decode(&o); err != nil {
-		return o, 0, err
-	}
-	if _, err := fmt.Sscanf(string(o.File), "%8d", &frame); err != nil || o.Status != report.Written {
-		return o, 0, fmt.Errorf("the base station says %+v", o)
-	}
-	data, err := os.ReadFile(string(o.Output))
-	if s, place := r.at(frame); err == nil && !bytes.HasSuffix(data, s.frames[place].Pix) {
-		err = fmt.Errorf("frame %d differs from the original", frame)
-	}
-	return o, frame, errors.Join(err, os.Remove(string(o.Output)))
-}
-
-func start(c *exec.Cmd) (*json.Decoder, error) {
-	c.Stderr = os.Stderr
-	out, err := c.StdoutPipe()
+	input, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	return json.NewDecoder(out), c.Start()
+	defer input.Close()
+	defer pipe.Close() // only now, or the camera would end before it is measured
+	camera, address, err := r.startCamera(input, frames)
+	if err != nil {
+		return nil, err
+	}
+	defer camera.kill()
+	relay, err := newRelay(address, r.roundTrip/2, r.limit)
+	if err != nil {
+		return nil, err
+	}
+	defer relay.Close()
+	base, err := start(nil, "decode", "http://"+relay.Addr().String(), "--ref", references, "-o", filepath.Join(dir, "out"), "--follow", "--device", "cpu")
+	if err != nil {
+		return nil, err
+	}
+	defer base.kill()
+	go r.feed(pipe, frames)
+	f, err := r.watch(camera, base)
+	f.down, f.up = float64(relay.down.Load()), float64(relay.up.Load())
+	return f, err
 }
 
-func kill(c *exec.Cmd) {
-	_ = c.Process.Kill() // it may have ended
-	_ = c.Wait()
+func (r run) startCamera(input *os.File, folder string) (camera *process, address string, err error) {
+	m := r.scenes[0].frames[0]
+	format := map[[2]int]string{{1, 1}: "gray", {1, 2}: "gray16be", {3, 1}: "rgb24", {3, 2}: "rgb48be"}[[2]int{m.Channels, m.SampleBytes()}]
+	source := []string{"-", "--raw", fmt.Sprintf("%dx%d", m.Width, m.Height), "--pixel-format", format, "--numbered"}
+	if r.files {
+		source = []string{folder}
+	}
+	if camera, err = start(input, append([]string{"serve", "--listen", "127.0.0.1:0"}, source...)...); err != nil {
+		return nil, "", err
+	}
+	var hello struct{ URL string }
+	if err := camera.said.Decode(&hello); err != nil {
+		camera.kill()
+		return nil, "", err
+	}
+	go func() {
+		for camera.said.Decode(new(json.RawMessage)) == nil {
+		}
+	}()
+	return camera, strings.TrimPrefix(hello.URL, "http://"), nil
 }
 
-// residentMiB is 0 except on Linux.
-func residentMiB(c *exec.Cmd) float64 {
-	var size, resident int
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", c.Process.Pid))
-	_, _ = fmt.Sscan(string(data), &size, &resident)
-	return float64(resident*os.Getpagesize()) / (1 << 20)
+// feed stops at the first error, which shows as frames that are not saved.
+func (r run) feed(pipe *os.File, folder string) {
+	var err error
+	for i, first := 0, time.Now().Add(lead); i < r.frames() && err == nil; i++ {
+		time.Sleep(time.Until(first.Add(time.Duration(float64(i) / r.rate * float64(time.Second)))))
+		if m := r.frame(i); r.files {
+			err = imagefile.Write(filepath.Join(folder, frameName(i, m)), m, false)
+		} else {
+			_, err = pipe.Write(m.Pix)
+		}
+	}
 }
 
-func quantile(values []float64, share float64) float64 {
-	if len(values) == 0 {
+func (r run) frame(i int) *raster.Image {
+	s, place := r.at(i)
+	return s.frames[place]
+}
+
+// watch measures until every frame is saved, or the time is up.
+func (r run) watch(camera, base *process) (*figures, error) {
+	f := &figures{run: r}
+	deadline := time.AfterFunc(lead+r.length+overtime, func() { _ = base.Process.Kill() })
+	var cameraTimes, baseTimes []time.Duration
+	for f.saved < r.frames() {
+		var o report.Outcome
+		if err := base.said.Decode(&o); err != nil && (deadline.Stop() || f.saved == 0) {
+			return f, fmt.Errorf("reading from the base station: %w", err)
+		} else if err != nil {
+			break
+		}
+		frame, err := r.check(o)
+		if err != nil {
+			return f, err
+		}
+		s, place := r.at(frame)
+		if f.saved, f.packed = f.saved+1, f.packed+s.packed[place]; float64(frame) >= warmUp.Seconds()*r.rate {
+			f.latencies, f.roundTrips = append(f.latencies, o.LatencySeconds), append(f.roundTrips, float64(o.RoundTrips))
+		}
+		if cpu, resident := base.cpu(), base.mebibytes("VmRSS"); resident > 0 { // not once it is killed
+			f.memory, cameraTimes, baseTimes = append(f.memory, resident), append(cameraTimes, camera.cpu()), append(baseTimes, cpu)
+			f.cameraPeak, f.basePeak = camera.mebibytes("VmHWM"), max(f.basePeak, base.mebibytes("VmHWM"))
+		}
+	}
+	deadline.Stop()
+	f.cameraCPU, f.baseCPU = steadyStep(cameraTimes), steadyStep(baseTimes)
+	return f, nil
+}
+
+// steadyStep is the mean step in the second half of some running totals.
+func steadyStep(totals []time.Duration) time.Duration {
+	if totals = totals[len(totals)/2:]; len(totals) < 2 {
 		return 0
 	}
-	return slices.Sorted(slices.Values(values))[min(int(share*float64(len(values))), len(values)-1)]
+	return (totals[len(totals)-1] - totals[0]) / time.Duration(len(totals)-1)
+}
+
+// check compares a saved frame with the original, and deletes it.
+func (r run) check(o report.Outcome) (frame int, err error) {
+	if _, err := fmt.Sscanf(string(o.File), "%8d", &frame); err != nil || o.Status != report.Written {
+		return 0, fmt.Errorf("the base station says %+v", o)
+	}
+	data, err := os.ReadFile(string(o.Output))
+	if err == nil && !bytes.HasSuffix(data, r.frame(frame).Pix) {
+		err = fmt.Errorf("frame %d differs from the original", frame)
+	}
+	return frame, errors.Join(err, os.Remove(string(o.Output)))
 }
