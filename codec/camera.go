@@ -81,6 +81,9 @@ func (c *Camera) Fetch(_ context.Context, requests []Request) ([]byte, error) {
 		if r.From == 0 {
 			answers = binary.LittleEndian.AppendUint32(answers, ladder.Checksum(word))
 		}
+		if r.From == r.To {
+			continue
+		}
 		syndromes = stream.Resized(syndromes, len(word))
 		ladder.Get(r.Family, len(word)).Syndromes(syndromes, word)
 		answers = append(answers, engine.Bytes(syndromes[r.From:r.To])...)

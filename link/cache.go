@@ -69,6 +69,17 @@ func (c *cache) put(s *snapshot) {
 	c.byTag[s.tag], c.byName[s.name] = e, e
 }
 
+// drop removes a snapshot, and reports whether it was there.
+func (c *cache) drop(s *snapshot) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.byTag[s.tag]
+	if e != nil {
+		c.remove(e)
+	}
+	return e != nil
+}
+
 func (c *cache) remove(e *list.Element) {
 	s := c.recent.Remove(e).(*snapshot)
 	c.free += s.size()

@@ -51,6 +51,7 @@ type Client struct {
 	base    *url.URL
 	http    *http.Client
 	queue   queue
+	riders  chan *call
 	open    context.Context // ends with Close
 	stop    context.CancelFunc
 
@@ -71,7 +72,7 @@ func NewClient(address string, o ClientOptions) (*Client, error) {
 		return nil, fmt.Errorf("%w: the token would go to %s unencrypted; use https, or decline TLS", ErrExposed, base.Host)
 	}
 	o.Patience = cmp.Or(o.Patience, DefaultPatience)
-	c := &Client{options: o, base: base, queue: queue{wake: make(chan struct{}, 1)}}
+	c := &Client{options: o, base: base, queue: queue{wake: make(chan struct{}, 1)}, riders: make(chan *call)}
 	proxy := http.ProxyFromEnvironment
 	if isLoopback(base.Hostname()) { // however it is spelled
 		if proxy = nil; o.Token == "" {
@@ -142,7 +143,9 @@ func (c *Client) attempt(ctx context.Context, method, target string, body []byte
 		return nil, !untrusted && !errors.Is(err, http.ErrSchemeMismatch), cmp.Or(errors.Unwrap(err), err)
 	}
 	defer response.Body.Close()
-	reply, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	whole := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), fullReply)+bytes.MinRead))
+	_, err = whole.ReadFrom(io.LimitReader(response.Body, maxReplyBytes))
+	reply = whole.Bytes()
 	if code := response.StatusCode; code != http.StatusOK {
 		if code == http.StatusNotFound {
 			return nil, false, errors.New("HTTP 404: this is no camera, or it runs an older Parallax; run the same release at both ends")

@@ -23,6 +23,8 @@ type crowd struct {
 type visitor struct {
 	admitted atomic.Bool
 	moved    int64 // when its state last changed
+	// wire is what lies under its TLS, or nil.
+	wire *gatheringConn
 }
 
 type visitorKey struct{}
@@ -67,8 +69,12 @@ func (c *crowd) join(ctx context.Context, conn net.Conn) context.Context {
 	if c.visitors == nil {
 		c.visitors = map[net.Conn]*visitor{}
 	}
-	c.visitors[conn] = &visitor{moved: c.clock}
-	return context.WithValue(ctx, visitorKey{}, c.visitors[conn])
+	v := &visitor{moved: c.clock}
+	if secure, ok := conn.(*tls.Conn); ok {
+		v.wire, _ = secure.NetConn().(*gatheringConn)
+	}
+	c.visitors[conn] = v
+	return context.WithValue(ctx, visitorKey{}, v)
 }
 
 // note is an http.Server's ConnState.

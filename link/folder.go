@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/parallax/parallax/codec"
@@ -46,10 +48,15 @@ type folder struct {
 
 	mu    sync.Mutex
 	known map[string]*sighting
-	scans int
+	// unfinished has the names of those that a writer had open.
+	unfinished map[string]struct{}
+	scans      int
+	// told says that the watcher has told of a finished file since the last scan, and so works here.
+	told atomic.Bool
 
 	scanning sync.Mutex
-	nextScan time.Time
+	scanned  time.Time
+	scanTime time.Duration
 }
 
 // A sighting is a file as it was last seen.
@@ -64,14 +71,16 @@ func openFolder(dir string, o ServerOptions, j *journal) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{root: root, options: o, journal: j, cache: newCache(o.CacheBytes), known: map[string]*sighting{}}
+	f := &folder{root: root, options: o, journal: j, cache: newCache(o.CacheBytes), known: map[string]*sighting{}, unfinished: map[string]struct{}{}}
 	f.scanning.Lock()
 	defer f.scanning.Unlock()
 	f.watcher = watch.New(dir, func(e watch.Event) {
 		if e.Name == "" {
 			_ = f.refresh(true) // the next listing reports any error
 		} else if stamp, err := f.stat(e.Name); err == nil {
-			f.see(e.Name, stamp, e.Released, time.Now())
+			if f.see(e.Name, stamp, e.Released, time.Now()); e.Released {
+				f.told.Store(true)
+			}
 		}
 	})
 	return f, nil
@@ -87,11 +96,12 @@ func (f *folder) refresh(now bool) error {
 	f.scanning.Lock()
 	defer f.scanning.Unlock()
 	start := time.Now()
-	if !now && start.Before(f.nextScan) {
+	if !now && start.Sub(f.scanned) < f.scanPause() {
+		f.seeUnfinished()
 		return nil
 	}
 	var arrived time.Time
-	if !f.nextScan.IsZero() {
+	if f.told.Store(false); !f.scanned.IsZero() {
 		arrived = start
 	}
 	f.mu.Lock()
@@ -105,11 +115,32 @@ func (f *folder) refresh(now bool) error {
 	for name, s := range f.known {
 		if s.scan < f.scans {
 			delete(f.known, name)
+			delete(f.unfinished, name)
 			f.journal.remove(name)
 		}
 	}
-	f.nextScan = time.Now().Add(max(watch.RescanInterval, 50*time.Since(start))) // a huge folder leaves time for frames
+	f.scanned, f.scanTime = time.Now(), time.Since(start)
 	return nil
+}
+
+// scanPause keeps the scans of a huge folder to 2% of the time, and to 0.1% where they only back up the watcher.
+func (f *folder) scanPause() time.Duration {
+	if f.told.Load() {
+		return max(watch.RescanInterval, 1000*f.scanTime)
+	}
+	return max(watch.RescanInterval, 50*f.scanTime)
+}
+
+// seeUnfinished finds the files that have been finished without a word, as by settling.
+func (f *folder) seeUnfinished() {
+	f.mu.Lock()
+	names := slices.Collect(maps.Keys(f.unfinished))
+	f.mu.Unlock()
+	for _, name := range names {
+		if stamp, err := f.stat(name); err == nil {
+			f.see(name, stamp, false, time.Now())
+		}
+	}
 }
 
 // see lists a file when it is new, when it has changed, and when its writer has finished.
@@ -125,6 +156,9 @@ func (f *folder) see(name string, stamp Stamp, released bool, arrived time.Time)
 	if file, err := f.root.Open(name); err == nil { // one that cannot be read is refused when asked for
 		s.finished = watch.Finished(file, stamp.stamp, released)
 		_ = file.Close()
+	}
+	if delete(f.unfinished, name); !s.finished {
+		f.unfinished[name] = struct{}{}
 	}
 	if f.known[name] = s; !s.isImage {
 		f.journal.remove(name)
@@ -278,5 +312,5 @@ func (f *folder) reach(name string, mode fs.FileMode) fs.FileMode {
 	return mode
 }
 
-// saved does nothing: the files are the user's.
-func (*folder) saved(*snapshot) {}
+// saved frees only memory: the files are the user's.
+func (f *folder) saved(s *snapshot) { f.cache.drop(s) }

@@ -35,6 +35,8 @@ type Frame struct {
 	tag        tag
 	header     []byte
 	roundTrips *atomic.Int64
+	// prompt says that it was last pulled so.
+	prompt *atomic.Bool
 }
 
 // Open fetches a frame's header. It waits while the file is being written.
@@ -54,7 +56,7 @@ func (c *Client) Open(ctx context.Context, name string) (*Frame, error) {
 }
 
 func (c *Client) newFrame(name string) *Frame {
-	return &Frame{client: c, name: name, roundTrips: new(atomic.Int64)}
+	return &Frame{client: c, name: name, roundTrips: new(atomic.Int64), prompt: new(atomic.Bool)}
 }
 
 func (f *Frame) describe(body []byte) error {
@@ -74,15 +76,20 @@ func (f *Frame) RoundTrips() int { return int(f.roundTrips.Load()) }
 // Pull is codec.Pull over the link. Frames that are pulled at the same time share round trips, unless they are prompt.
 func (f *Frame) Pull(ctx context.Context, ref image.Image, o codec.Options) (*codec.Result, error) {
 	t := &transfer{f, o.Prompt}
-	if !o.Prompt {
+	if f.prompt.Store(o.Prompt); !o.Prompt {
 		defer f.client.queue.join(t)()
 	}
 	return codec.Pull(ctx, t, ref, o)
 }
 
 // Saved tells the camera that the frame is on disk, so that it need not keep it.
+// After a prompt pull it waits up to 150 ms to go with another frame's request, so call it beside the next pull.
 func (f *Frame) Saved(ctx context.Context) error {
-	_, err := (&transfer{Frame: f}).ask(ctx, item{purpose: tellSaved, tag: f.tag})
+	it := item{purpose: tellSaved, tag: f.tag}
+	if f.prompt.Load() && f.client.ride(ctx, it) {
+		return nil
+	}
+	_, err := (&transfer{Frame: f}).ask(ctx, it)
 	return err
 }
 

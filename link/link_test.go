@@ -322,13 +322,13 @@ func TestTokenAndTLS(t *testing.T) {
 
 func TestABrokenCameraIsAnError(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
-		"web page":    func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") },
-		"unavailable": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
-		"path": func(w http.ResponseWriter, _ *http.Request) {
-			reply(w, page{notices: []notice{{name: "../up.png"}}}.marshal())
+		"web page":    func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "<html>") },
+		"unavailable": func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"path": func(w http.ResponseWriter, r *http.Request) {
+			reply(w, r, page{notices: []notice{{name: "../up.png"}}}.marshal())
 		},
 		"circle": func(w http.ResponseWriter, r *http.Request) {
-			reply(w, page{cursor: r.URL.Query().Get("after") + "1", more: true, notices: []notice{{name: "a.png"}}}.marshal())
+			reply(w, r, page{cursor: r.URL.Query().Get("after") + "1", more: true, notices: []notice{{name: "a.png"}}}.marshal())
 		},
 		"older": http.NotFound,
 	} {

@@ -76,7 +76,7 @@ func (s *Server) ListenAndServe(ctx context.Context, e Endpoint, ready func(url 
 	where := url.URL{Scheme: "http", Host: listener.Addr().String()}
 	var clients crowd
 	if secure != nil {
-		listener, where.Scheme = tls.NewListener(listener, secure), "https"
+		listener, where.Scheme = tls.NewListener(gatheringListener{listener}, secure), "https"
 	}
 	server := &http.Server{
 		Handler: s, MaxHeaderBytes: 16 << 10, ConnContext: clients.join, ConnState: clients.note,

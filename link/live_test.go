@@ -60,6 +60,22 @@ func TestAPushedFrameStaysUntilItIsSaved(t *testing.T) {
 	must(t, camera.Drain(t.Context()))
 }
 
+func TestWordOfASavedFrameSharesAnExchange(t *testing.T) {
+	camera, c := serveSpool(t, ServerOptions{})
+	must(t, errors.Join(camera.Push(t.Context(), "0.pgm", pairOf(0).Right), camera.Push(t.Context(), "1.pgm", pairOf(1).Right)))
+	saved, err := c.Open(t.Context(), "0.pgm")
+	must(t, err)
+	rider := newCall(item{purpose: tellSaved, tag: saved.tag}, nil)
+	c.riders = make(chan *call, 1) // so that it is there in time
+	c.riders <- rider
+	next, err := c.askAlone(t.Context(), item{name: "1.pgm"})
+	must(t, err)
+	told, err := rider.await(t.Context())
+	if err != nil || told.status != answered || len(next.body) == 0 || camera.Unsaved() != 1 || c.Traffic().RoundTrips != 2 {
+		t.Errorf("got %v and %v, with %d unsaved after %+v", told, err, camera.Unsaved(), c.Traffic())
+	}
+}
+
 func TestAFullSpoolMayDropTheOldest(t *testing.T) {
 	var dropped []string
 	camera, c := serveSpool(t, ServerOptions{CacheBytes: 9000, DropOldest: true, Warn: func(name, _ string) { dropped = append(dropped, name) }})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -84,6 +85,7 @@ func trimmed(requests []codec.Request, answers []byte) []byte {
 
 // appendUntrimmed puts zeros in its place.
 func appendUntrimmed(answers []byte, requests []codec.Request, sent []byte) []byte {
+	answers = slices.Grow(answers, len(sent)+len(requests)*scheme.ChecksumBytes)
 	for _, r := range requests {
 		size := r.Size() - spared(r)
 		answers, sent = append(append(answers, make([]byte, spared(r))...), sent[:size]...), sent[size:]
@@ -209,7 +211,10 @@ func parseItems(b []byte) (items []item, err error) {
 }
 
 // marshalAnswers lists the exceptions first, so that an item that is simply answered costs no framing.
-func marshalAnswers(items []item, answers []answer) (b []byte) {
+// It returns the reply in pieces, to spare large answers a copy.
+func marshalAnswers(items []item, answers []answer) (pieces [][]byte) {
+	const large = 16 << 10
+	var b []byte
 	for i, a := range answers {
 		if a.status != answered {
 			b = appendBlock(appendNumbers(b, int(a.status), i), a.body)
@@ -217,13 +222,17 @@ func marshalAnswers(items []item, answers []answer) (b []byte) {
 	}
 	b = appendNumbers(b, int(answered))
 	for i, a := range answers {
-		if a.status == answered && items[i].purpose == wantLabel {
+		switch {
+		case a.status != answered:
+		case items[i].purpose == wantLabel:
 			b = appendBlock(b, a.body)
-		} else if a.status == answered {
+		case len(a.body) < large:
 			b = append(b, a.body...)
+		default:
+			pieces, b = append(pieces, b, a.body), nil
 		}
 	}
-	return b
+	return append(pieces, b)
 }
 
 func parseAnswers(b []byte, items []item) ([]answer, error) {

@@ -3,6 +3,7 @@ package link
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -34,13 +35,25 @@ func TestMessagesAreAsDocumented(t *testing.T) {
 	if got := marshalItems(sampleItems); string(got) != sampleRequest {
 		t.Errorf("the request is %q", got)
 	}
-	if got := marshalAnswers(sampleItems, sampleAnswers); string(got) != sampleReply {
+	if got := slices.Concat(marshalAnswers(sampleItems, sampleAnswers)...); string(got) != sampleReply {
 		t.Errorf("the reply is %q", got)
 	}
 	for n := range len(sampleReply) {
 		if _, err := parseAnswers([]byte(sampleReply[:n]), sampleItems); err == nil {
 			t.Errorf("a reply cut to %d bytes passes", n)
 		}
+	}
+}
+
+func TestLargeAnswersKeepTheirPlaces(t *testing.T) {
+	var items []item
+	var answers []answer
+	for i, words := range []int{4000, 1, 3000, 5000, 2} {
+		items = append(items, item{purpose: wantWords, requests: []codec.Request{{From: 1, To: 1 + words}}})
+		answers = append(answers, answer{body: bytes.Repeat([]byte{byte(i)}, 8*words)})
+	}
+	if again, err := parseAnswers(slices.Concat(marshalAnswers(items, answers)...), items); err != nil || !reflect.DeepEqual(again, answers) {
+		t.Errorf("the answers changed: %v", err)
 	}
 }
 
@@ -56,7 +69,7 @@ func FuzzMessages(f *testing.F) {
 			}
 		}
 		if answers, err := parseAnswers(data, sampleItems); err == nil {
-			if again, err := parseAnswers(marshalAnswers(sampleItems, answers), sampleItems); err != nil || !reflect.DeepEqual(again, answers) {
+			if again, err := parseAnswers(slices.Concat(marshalAnswers(sampleItems, answers)...), sampleItems); err != nil || !reflect.DeepEqual(again, answers) {
 				t.Errorf("answers %v became %v, %v", answers, again, err)
 			}
 		}

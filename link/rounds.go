@@ -25,6 +25,28 @@ type callResult struct {
 	err error
 }
 
+func newCall(it item, f *transfer) *call { return &call{it, f, make(chan callResult, 1)} }
+
+func (c *call) await(ctx context.Context) (answer, error) {
+	select {
+	case r := <-c.done:
+		return r.answer, r.err
+	case <-ctx.Done():
+		return answer{}, ctx.Err()
+	}
+}
+
+// settle gives each call its answer, or all of them the error.
+func settle(calls []*call, answers []answer, err error) {
+	for i, c := range calls {
+		if err != nil {
+			c.done <- callResult{err: err}
+		} else {
+			c.done <- callResult{answer: answers[i]}
+		}
+	}
+}
+
 // A queue gathers calls into rounds.
 type queue struct {
 	wake chan struct{}
@@ -81,7 +103,7 @@ func (q *queue) count(f *transfer, change int) {
 
 // ask sends an item with the next round.
 func (q *queue) ask(ctx context.Context, f *transfer, it item) (answer, error) {
-	c := &call{it, f, make(chan callResult, 1)}
+	c := newCall(it, f)
 	q.update(func() {
 		if q.closed != nil {
 			c.done <- callResult{err: q.closed}
@@ -90,12 +112,7 @@ func (q *queue) ask(ctx context.Context, f *transfer, it item) (answer, error) {
 		q.calls = append(q.calls, c)
 		q.count(f, 1)
 	})
-	select {
-	case r := <-c.done:
-		return r.answer, r.err
-	case <-ctx.Done():
-		return answer{}, ctx.Err()
-	}
+	return c.await(ctx)
 }
 
 // gather waits until every frame has a call queued, or none has come for a while.
@@ -141,9 +158,7 @@ func (q *queue) take() (calls []*call, items []item, body []byte) {
 // close fails every call, now and later.
 func (q *queue) close(err error) {
 	q.update(func() {
-		for _, c := range q.calls {
-			c.done <- callResult{err: err}
-		}
+		settle(q.calls, nil, err)
 		q.calls, q.closed = nil, err
 	})
 }
@@ -153,13 +168,7 @@ func (c *Client) sendRounds(ctx context.Context) {
 	for c.queue.gather(ctx) == nil {
 		calls, items, body := c.queue.take()
 		answers, err := c.exchange(ctx, items, body)
-		for i, waiting := range calls {
-			if err != nil {
-				waiting.done <- callResult{err: err}
-			} else {
-				waiting.done <- callResult{answer: answers[i]}
-			}
-		}
+		settle(calls, answers, err)
 	}
 	c.queue.close(errClosed)
 }
@@ -178,20 +187,5 @@ func (c *Client) exchange(ctx context.Context, items []item, body []byte) ([]ans
 }
 
 func (c *Client) broken(err error) error { return fmt.Errorf("%w: %s: %w", ErrLink, c.base, err) }
-
-// askAlone sends an item without waiting for a round.
-func (c *Client) askAlone(ctx context.Context, it item) (answer, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.open, cancel)()
-	answers, err := c.exchange(ctx, []item{it}, appendItem(nil, it))
-	switch {
-	case c.open.Err() != nil:
-		return answer{}, errClosed
-	case err != nil:
-		return answer{}, err
-	}
-	return answers[0], nil
-}
 
 var errClosed = fmt.Errorf("%w: the client is closed", ErrLink)

@@ -97,29 +97,40 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // withHeartbeat shows the client that the camera is alive for as long as some work takes.
 func withHeartbeat(w http.ResponseWriter, work func()) {
-	var beating sync.WaitGroup
-	done := make(chan struct{})
-	defer beating.Wait()
-	defer close(done)
-	beating.Go(func() {
-		for {
-			select {
-			case <-time.After(2 * heartbeat):
-				w.WriteHeader(http.StatusProcessing)
-			case <-done:
-				return
-			}
+	var mu sync.Mutex
+	var beat *time.Timer // not a goroutine, which would wake another thread for each request
+	mu.Lock()
+	beat = time.AfterFunc(2*heartbeat, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if beat != nil {
+			w.WriteHeader(http.StatusProcessing)
+			beat.Reset(2 * heartbeat)
 		}
 	})
+	mu.Unlock()
+	defer func() {
+		mu.Lock()
+		defer mu.Unlock()
+		beat.Stop()
+		beat = nil
+	}()
 	work()
 }
 
 // reply sends no header but the length: on a thin link the usual ones would outweigh many answers.
-func reply(w http.ResponseWriter, body []byte) {
-	header := w.Header()
+func reply(w http.ResponseWriter, r *http.Request, pieces ...[]byte) {
+	header, size := w.Header(), 0
+	for _, piece := range pieces {
+		size += len(piece)
+	}
 	header["Date"], header["Content-Type"] = nil, nil
-	header.Set("Content-Length", strconv.Itoa(len(body)))
-	_, _ = w.Write(body) // a client that missed it asks again
+	header.Set("Content-Length", strconv.Itoa(size))
+	visitorOf(r).wire.gather(func() {
+		for _, piece := range pieces {
+			_, _ = w.Write(piece) // a client that missed it asks again
+		}
+	})
 }
 
 func (s *Server) frames(w http.ResponseWriter, r *http.Request) {
@@ -131,7 +142,7 @@ func (s *Server) frames(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Cache-Control", "no-store")
-	reply(w, g.marshal())
+	reply(w, r, g.marshal())
 }
 
 // list returns the page after a cursor. With wait, it waits a while for a frame, and spares new ones a round trip for their labels.
@@ -180,6 +191,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the request did not arrive whole", http.StatusRequestTimeout)
 		return
 	}
+	var pieces [][]byte
 	withHeartbeat(w, func() {
 		select {
 		case s.exchanges <- struct{}{}:
@@ -190,14 +202,14 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 		}
 		var items []item
 		if items, err = parseItems(body); err == nil {
-			body = marshalAnswers(items, s.answerAll(r.Context(), items))
+			pieces = marshalAnswers(items, s.answerAll(r.Context(), items))
 		}
 	})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	reply(w, body)
+	reply(w, r, pieces...)
 }
 
 func (s *Server) answerAll(ctx context.Context, items []item) []answer {

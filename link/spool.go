@@ -125,8 +125,7 @@ func (p *spool) add(ctx context.Context, s *snapshot, arrived time.Time) error {
 }
 
 func (p *spool) release(s *snapshot) {
-	if e := p.frames.byTag[s.tag]; e != nil {
-		p.frames.remove(e)
+	if p.frames.drop(s) {
 		p.journal.remove(s.name)
 		p.wake()
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,6 +100,7 @@ By default it answers only this user, on loopback. Any other address needs a tok
 	addToken(cmd, &s.tokenFile)
 	addScheme(cmd, &s.options.Scheme)
 	s.addThreads(cmd)
+	flags.Lookup("threads").Usage = "use at most N threads, or with 0 every core (default: 1)"
 	s.addJSON(cmd)
 	s.addQuiet(cmd)
 	return cmd
@@ -114,6 +116,9 @@ func (s *serving) run(cmd *cobra.Command, args []string) (err error) {
 	s.options.Warn = (&report.Report{Err: os.Stderr}).Warn
 	if s.json {
 		s.options.Saved = func(name string) { s.announce("saved", name) }
+	}
+	if !cmd.Flags().Changed("threads") { // a camera is mostly idle, and waking other threads would be a quarter of its work
+		runtime.GOMAXPROCS(1)
 	}
 	if s.raw.Width > 0 {
 		return s.serveRaw(cmd.Context(), args[0])
@@ -186,6 +191,8 @@ func (s *serving) feed(ctx context.Context, server *link.Server, source string) 
 		}
 		defer in.Close()
 	}
+	in, release := rawvideo.Tuned(in)
+	defer release()
 	var count, last int64
 	err = s.raw.Read(in, func(m *raster.Image) error {
 		last = max(time.Now().UnixNano(), last+1) // a clock may repeat itself, and a name must not

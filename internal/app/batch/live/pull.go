@@ -20,8 +20,8 @@ import (
 const (
 	// maxRestarts gives up on a file that is rewritten faster than it can be pulled.
 	maxRestarts = 8
-	// farewellTime is how long a command that is done waits to tell the camera so.
-	farewellTime = 5 * time.Second
+	// How long a command that is done, and one that is stopped, waits to tell the camera what it has saved.
+	farewellTime, partingTime = 5 * time.Second, time.Second
 )
 
 // A transfer is one run of a task.
@@ -178,11 +178,11 @@ func (x *transfer) describe(o *report.Outcome) {
 
 // acknowledge lets the camera forget the frame. If that fails, the camera keeps it, and the next run finds it saved.
 func (s *station) acknowledge(frame *link.Frame) {
-	ctx := s.ctx
+	ctx, stop := context.WithCancel(context.WithoutCancel(s.ctx))
+	defer stop()
+	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(partingTime, stop) })()
 	if !s.Follow {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeout(ctx, farewellTime)
-		defer stop()
+		defer time.AfterFunc(farewellTime, stop).Stop()
 	}
 	_ = frame.Saved(ctx)
 }
