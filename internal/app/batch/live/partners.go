@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/parallax/parallax/internal/app/archive"
@@ -20,14 +21,14 @@ type partners struct {
 	root    string
 	// camera fills the root, or is nil.
 	camera *station
-	// timeline is nil unless the references are in a folder, and no list or rule names them.
+	// timeline is nil unless the references are in a folder, and no list names them.
 	timeline   *timeline
 	nextForget time.Time
 }
 
 func newPartners(b *base, pairing *plan.Pairing, root string, camera *station) *partners {
 	p := &partners{base: b, pairing: pairing, root: root, camera: camera}
-	if tree.IsFolder(root) && b.config.Pairs == "" && len(b.config.Rules) == 0 {
+	if tree.IsFolder(root) && b.config.Pairs == "" {
 		p.timeline = newTimeline(root)
 	}
 	return p
@@ -81,18 +82,18 @@ func (p *partners) find(name string, waited time.Duration) (found partner, settl
 }
 
 func (p *partners) look(name string) partner {
-	if p.camera != nil && p.camera.expects(name) {
+	if p.isComing(name) {
 		return partner{err: errComing}
 	}
 	exact, err := p.pairing.Partner(name)
 	if !errors.Is(err, plan.ErrUnpaired) || p.timeline == nil {
 		return p.located(name, exact.Path, err, p.camera != nil)
 	}
-	for _, near := range p.timeline.near(name, p.Tolerance) {
-		if p.camera != nil && p.camera.expects(near) {
+	for _, twin := range p.twins(name) {
+		if p.isComing(twin) {
 			return partner{err: errComing}
 		}
-		if nearest, err := p.pairing.Partner(near); err == nil {
+		if nearest, err := p.pairing.Partner(twin); err == nil && nearest.Path != "" {
 			return p.located(name, nearest.Path, nil, true) // no flag would find it again
 		}
 	}
@@ -100,6 +101,30 @@ func (p *partners) look(name string) partner {
 		err = fmt.Errorf("%w within %v of its timestamp (see --tolerance)", plan.ErrUnpaired, p.Tolerance)
 	}
 	return partner{err: err}
+}
+
+// isComing reports whether a name's reference is yet to be saved from the other camera.
+func (p *partners) isComing(name string) bool {
+	return p.camera != nil && slices.ContainsFunc(p.pairing.Candidates(name), p.camera.expects)
+}
+
+// twins lists what a frame would be called if it had been taken with each reference that is near in time, the nearest first.
+func (p *partners) twins(name string) (twins []string) {
+	at, timed := timestampOf(name)
+	if !timed {
+		return nil
+	}
+	var dirs []string
+	for _, candidate := range p.pairing.Candidates(name) {
+		if dir := filepath.Dir(candidate); !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+			twins = append(twins, p.timeline.near(dir, at, p.Tolerance)...)
+		}
+	}
+	for i := 0; i < len(twins) && len(p.config.Rules) > 0; i++ { // the rules then decide the rest of the name
+		twins[i] = retimed(name, twins[i])
+	}
+	return twins
 }
 
 func (p *partners) located(name, path string, err error, record bool) partner {

@@ -14,7 +14,7 @@ import (
 	"github.com/parallax/parallax/internal/app/watch"
 )
 
-var timestampPattern = regexp.MustCompile(`(?:^|\D)0*([1-9]\d{8,18})(?:\.(\d+))?(?:\D|$)`)
+var timestampPattern = regexp.MustCompile(`(?:^|\D)(0*([1-9]\d{8,18})(?:\.(\d+))?)(?:\D|$)`)
 
 // timestampOf finds a Unix time in a file's name, in nanoseconds. Its number of digits tells its unit.
 func timestampOf(name string) (nanoseconds int64, ok bool) {
@@ -23,9 +23,17 @@ func timestampOf(name string) (nanoseconds int64, ok bool) {
 		return 0, false
 	}
 	const fewestDigits = 9 // of seconds, since 1973
-	missing := max(9-(len(match[1])-fewestDigits)/3*3, 0)
-	nanoseconds, err := strconv.ParseInt(match[1]+(match[2] + strings.Repeat("0", missing))[:missing], 10, 64)
+	whole, fraction := match[2], match[3]
+	missing := max(9-(len(whole)-fewestDigits)/3*3, 0)
+	nanoseconds, err := strconv.ParseInt(whole+(fraction + strings.Repeat("0", missing))[:missing], 10, 64)
 	return nanoseconds, err == nil
+}
+
+// retimed gives a name the timestamp of another, as that spells it. Both must have one.
+func retimed(name, other string) string {
+	dir, base := filepath.Split(name)
+	own := timestampPattern.FindStringSubmatchIndex(base)
+	return dir + base[:own[2]] + timestampPattern.FindStringSubmatch(filepath.Base(other))[1] + base[own[3]:]
 }
 
 // A timeline orders the frames in and below a folder by their timestamps.
@@ -88,15 +96,10 @@ func (t *timeline) add(name string) {
 	}
 }
 
-// near lists the frames of a name's folder that are within a tolerance of it, the nearest first.
-func (t *timeline) near(name string, tolerance time.Duration) (names []string) {
-	at, ok := timestampOf(name)
-	if !ok {
-		return nil
-	}
+// near lists the frames of a folder that are within a tolerance of a time, the nearest first.
+func (t *timeline) near(dir string, at int64, tolerance time.Duration) (names []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	dir := filepath.Dir(name)
 	f := t.folder(dir)
 	if start := time.Now(); start.After(f.nextRead) { // for what the watcher does not tell
 		t.watcher.Add(filepath.ToSlash(dir))

@@ -123,6 +123,25 @@ func (p *Pairing) Partner(name string) (Partner, error) {
 	return Partner{}, missing
 }
 
+// Candidates returns the names that Partner looks for among a folder of references.
+func (p *Pairing) Candidates(name string) (names []string) {
+	switch {
+	case p.list != nil:
+		if row, _ := p.list.find(name); row.reference != "" {
+			names = []string{row.reference}
+		}
+	case len(p.request.Rules) == 0:
+		names = []string{name}
+	}
+	for _, rule := range p.request.Rules {
+		names = append(names, rule.apply(name)...)
+	}
+	for i := range names {
+		names[i] = filepath.Clean(filepath.FromSlash(names[i]))
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !filepath.IsLocal(name) })
+}
+
 func (p *Pairing) isInput(path, name string) bool {
 	return p.request.Input != "" && tree.Same(path, filepath.Join(p.request.Input, name))
 }
