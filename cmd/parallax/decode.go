@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,9 @@ import (
 	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )
+
+// liveGCPercent keeps garbage from doubling the memory of the frames in flight. They hold few pointers, so collecting is cheap.
+const liveGCPercent = 25
 
 // decoding adds the flags for a live camera.
 type decoding struct {
@@ -91,6 +95,9 @@ func (d *decoding) decode(ctx context.Context, c batch.Config) (err error) {
 		if d.live.Link.Authorities = x509.NewCertPool(); !d.live.Link.Authorities.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("%s holds no PEM certificate", d.authority)
 		}
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(liveGCPercent)
 	}
 	return live.Pull(ctx, c, d.live)
 }

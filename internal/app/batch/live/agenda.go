@@ -9,11 +9,15 @@ import (
 )
 
 const (
-	// A frame is pulled promptly if its turn comes within freshTime, with at most mostPrompt others.
+	// A frame comes first if its turn comes within freshTime. At most mostPrompt are pulled promptly at once.
 	freshTime  = time.Second
 	mostPrompt = 12
-	// A backlog is pulled in lanes that share round trips. Together they hold at most laneSamples,
-	// and there are only sideLanes while new frames keep coming.
+	// A frame that misses its turn, or is listed within lateTime, is still pulled promptly: a few frames would each
+	// wait for all of a thrifty pull's round trips. Only mostLate wait so, and sideLate run while new frames keep coming.
+	lateTime           = 10 * time.Second
+	mostLate, sideLate = 256, 3
+	// A backlog is pulled in lanes that share round trips. Together they hold at most laneSamples, or half as many
+	// beside the prompt frames of --follow. There are only sideLanes while new frames keep coming.
 	mostLanes, sideLanes = 128, 8
 	laneSamples          = 16 << 20
 	// A backlog of leastToLearn frames waits until its first few have been studied.
@@ -24,11 +28,11 @@ const (
 
 // An agenda holds the tasks that wait. Those of the backlog are only names, so falling behind takes little memory.
 type agenda struct {
-	// unpaired tasks wait for their references, fresh ones for a prompt pull, and ready ones for a lane.
-	backlog, unpaired, fresh, ready, stuck []*task
-	// prompt and lanes count what is running.
-	prompt, lanes int
-	lastFresh     time.Time
+	// unpaired tasks wait for their references, fresh and late ones for a prompt pull, and ready ones for a lane.
+	backlog, unpaired, fresh, late, ready, stuck []*task
+	// prompt and lanes count what is running, and catchingUp the late among the prompt.
+	prompt, catchingUp, lanes int
+	lastFresh                 time.Time
 	// samples is the size of a recent frame, or 0.
 	samples int
 	// learning says that the backlog waits for its first frames, and learned that it has done so.
@@ -37,15 +41,17 @@ type agenda struct {
 
 func (s *station) schedule(t *task) {
 	t.again, t.running, t.stuck, t.since, t.due = false, false, false, time.Now(), time.Time{}
-	if t.isNew() {
+	if t.listedWithin(lateTime) {
 		s.unpaired = append(s.unpaired, t)
 	} else {
 		t.next.Frame, s.backlog = nil, append(s.backlog, t)
 	}
 }
 
-// isNew reports whether the frame had just arrived when it was listed.
-func (t *task) isNew() bool { return !t.next.Time.IsZero() && t.since.Sub(t.next.Time) < freshTime }
+// listedWithin reports whether the frame had been on the camera for less than that when it was listed.
+func (t *task) listedWithin(age time.Duration) bool {
+	return !t.next.Time.IsZero() && t.since.Sub(t.next.Time) < age
+}
 
 // dispatch starts tasks as they become ready, until there are none or, when following, until the command ends.
 func (s *station) dispatch() {
@@ -54,6 +60,7 @@ func (s *station) dispatch() {
 		pause := s.findPartners()
 		s.mu.Lock()
 		s.startFresh()
+		s.startLate()
 		s.startLanes()
 		done := !s.Follow && len(s.tasks) == 0
 		if len(s.backlog) > 0 && s.wanted() > 0 {
@@ -95,8 +102,10 @@ func (s *station) findPartners() (pause time.Duration) {
 		}
 		s.mu.Lock()
 		switch {
-		case settled && t.isNew():
+		case settled && t.listedWithin(freshTime):
 			t.partner, t.due, s.fresh = found, time.Now(), append(s.fresh, t)
+		case settled && t.listedWithin(lateTime):
+			t.partner, s.late = found, append(s.late, t)
 		case settled:
 			t.partner, s.ready = found, append(s.ready, t)
 		default:
@@ -110,32 +119,60 @@ func (s *station) findPartners() (pause time.Duration) {
 	return pause
 }
 
-// startFresh takes the newest frames first, and leaves to the backlog those that have waited too long.
+// startFresh takes the newest frames first. Those that have waited too long are late.
 func (s *station) startFresh() {
-	for ; len(s.fresh) > 0 && s.prompt < mostPrompt; s.prompt++ {
+	for len(s.fresh) > 0 && s.prompt < mostPrompt {
 		t := s.fresh[len(s.fresh)-1]
 		s.fresh, s.lastFresh = s.fresh[:len(s.fresh)-1], time.Now()
-		s.working.Go(func() {
-			s.pull(t, true, nil)
-			s.update(func() { s.prompt-- })
-		})
+		s.startPrompt(t, func() {})
 	}
 	for len(s.fresh) > 0 && time.Since(s.fresh[0].due) > freshTime {
-		s.fresh[0].next.Frame = nil
-		s.fresh, s.ready = s.fresh[1:], append(s.ready, s.fresh[0])
+		s.fresh, s.late = s.fresh[1:], append(s.late, s.fresh[0])
 	}
 }
+
+// startLate gives the room that new frames leave to the oldest late ones, unless so many wait that those are a backlog.
+func (s *station) startLate() {
+	for len(s.late) > mostLate {
+		s.late[0].next.Frame = nil
+		s.late, s.ready = s.late[1:], append(s.ready, s.late[0])
+	}
+	for len(s.late) > 0 && s.prompt < mostPrompt && (s.catchingUp < sideLate || !s.isLive()) {
+		s.catchingUp++
+		s.startPrompt(s.late[0], func() { s.catchingUp-- })
+		s.late = s.late[1:]
+	}
+}
+
+// startPrompt calls ended with the lock held.
+func (s *station) startPrompt(t *task, ended func()) {
+	s.prompt++
+	s.working.Go(func() {
+		s.pull(t, true, nil)
+		s.update(func() {
+			s.prompt--
+			ended()
+		})
+	})
+}
+
+// isLive reports whether new frames keep coming.
+func (s *station) isLive() bool { return time.Since(s.lastFresh) < freshTime }
 
 // startLanes gives each free lane a run of frames, which it pulls in turn so that each may use the one before.
 func (s *station) startLanes() {
 	lanes, waiting := codec.FitExamples, len(s.ready)+len(s.backlog)
-	if s.samples > 0 {
-		lanes = min(max(laneSamples/s.samples, 2), mostLanes)
+	room := laneSamples
+	if s.Follow {
+		room /= 2
 	}
-	switch live := time.Since(s.lastFresh) < freshTime; {
-	case s.learning || len(s.ready) == 0 || live && s.prompt > mostPrompt/2:
+	if s.samples > 0 {
+		lanes = min(max(room/s.samples, 2), mostLanes)
+	}
+	switch {
+	case s.learning || len(s.ready) == 0 || s.prompt > mostPrompt/2:
 		return
-	case live:
+	case s.isLive():
 		lanes = min(lanes, sideLanes)
 	case !s.learned && waiting >= leastToLearn && s.lanes == 0:
 		s.learn()

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -139,6 +140,64 @@ func TestARigOfTwoCamerasLosesNothing(t *testing.T) {
 	}
 	if deepest == 0 || deepest >= plan.GroupFrames {
 		t.Errorf("streams depend on up to %d earlier ones", deepest)
+	}
+}
+
+// A thrifty pull takes so many round trips that a few late frames would wait half a minute on a slow link.
+func TestLateFramesTakeFewRoundTrips(t *testing.T) {
+	const frames = mostPrompt + 3
+	filled := func() *link.Server {
+		camera := link.NewSpoolServer(link.ServerOptions{})
+		for i := range frames {
+			must(t, camera.Push(t.Context(), fmt.Sprintf("%d.pgm", i), still(1).Right))
+		}
+		return camera
+	}
+	backlog := batch.Config{Input: serve(t, filled()), Output: t.TempDir(), Report: &report.Report{Out: io.Discard, Err: t.Output()}}
+	backlog.Codec.Effort = codec.Fast
+	must(t, Pull(t.Context(), backlog, Options{}))
+	thrifty := backlog.Report.Summary().Link.FrameRoundTrips.Median
+
+	for name, delay := range map[string]struct{ listing, exchanges time.Duration }{
+		"listed late": {listing: freshTime}, "kept from their turn": {exchanges: 2 * freshTime},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			camera, start := filled(), time.Now()
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if time.Sleep(delay.listing - time.Since(start)); r.Method == http.MethodPost {
+					time.Sleep(delay.exchanges - time.Since(start))
+				}
+				camera.ServeHTTP(w, r)
+			}))
+			defer server.Close()
+			stop := follow(t, batch.Config{Input: server.URL, Output: t.TempDir()})
+			must(t, camera.Drain(t.Context()))
+			if sum := stop(); sum.Written != frames || sum.Link.FrameRoundTrips.Most > thrifty/2 {
+				t.Errorf("%d frames took %+v round trips, and a backlog's take %v", sum.Written, sum.Link.FrameRoundTrips, thrifty)
+			}
+		})
+	}
+}
+
+func TestRulesCombineWithTimestamps(t *testing.T) {
+	for _, c := range []struct{ rule, frame, reference, nearer string }{
+		{"cam1=cam0", "cam1/data/1700000000010.pgm", "cam0/data/1700000000004.png", "cam1/data/1700000000011.pgm"},
+		{"right=left", "right_1700000000.01.pgm", "left_1700000000004.pgm", "depth_1700000000.011.pgm"},
+	} {
+		rule, err := plan.ParseRule(c.rule)
+		must(t, err)
+		left, right, pair := link.NewSpoolServer(link.ServerOptions{}), link.NewSpoolServer(link.ServerOptions{}), still(1)
+		must(t, errors.Join(right.Push(t.Context(), c.frame, pair.Right), left.Push(t.Context(), c.reference, pair.Left), left.Push(t.Context(), c.nearer, still(9).Left)))
+		config := batch.Config{Input: serve(t, right), Reference: serve(t, left), Keep: t.TempDir(), Rules: []plan.Rule{rule}}
+		stop := follow(t, config)
+		must(t, errors.Join(right.Drain(t.Context()), left.Drain(t.Context())))
+		stop()
+		frame, err := new(archive.Library).Load(t.Context(), filepath.Join(config.Keep, codedFolder, tree.Stem(c.frame)+tree.StreamExt))
+		must(t, err)
+		if want := filepath.FromSlash(tree.Stem(c.reference) + tree.StreamExt); !strings.HasSuffix(frame.Reference, want) {
+			t.Errorf("with %s, the reference is %q", c.rule, frame.Reference)
+		}
 	}
 }
 
