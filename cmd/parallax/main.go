@@ -90,6 +90,8 @@ func run() int {
 		}
 		fmt.Fprintf(os.Stderr, "parallax: %s\nRun '%s --help' for usage.\n", message, cmd.CommandPath())
 		return exitUsage
+	case errors.Is(err, errUnsaved):
+		fmt.Fprintln(os.Stderr, "parallax:", err)
 	case terminated.Err() != nil:
 		fmt.Fprintln(os.Stderr, "parallax: terminated; finished files are kept")
 		return exitTerminated

@@ -153,6 +153,9 @@ func (s *serving) listen(ctx context.Context, server *link.Server, source string
 	return err
 }
 
+// errUnsaved outweighs the signal that led to it, since those frames are lost.
+var errUnsaved = errors.New("that no base station had saved")
+
 // serveRaw ends once the input has, and its frames are saved.
 func (s *serving) serveRaw(ctx context.Context, source string) error {
 	if err := s.raw.Check(); err != nil {
@@ -176,7 +179,7 @@ func (s *serving) serveRaw(ctx context.Context, source string) error {
 	case err != nil:
 		return err
 	case unsaved > 0:
-		return fmt.Errorf("stopped with %s that no base station had saved", report.Count(unsaved, "frame"))
+		return fmt.Errorf("stopped with %s %w", report.Count(unsaved, "frame"), errUnsaved)
 	case ctx.Err() != nil:
 		return nil
 	}
