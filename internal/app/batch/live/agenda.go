@@ -18,8 +18,8 @@ const (
 	mostLate, sideLate = 256, 3
 	// A backlog is pulled in lanes that share round trips. Together they hold at most laneSamples, or half as many
 	// beside the prompt frames of --follow. There are only sideLanes while new frames keep coming.
-	mostLanes, sideLanes = 128, 8
-	laneSamples          = 16 << 20
+	mostLanes, sideLanes, leastLanes = 128, 8, 2
+	laneSamples                      = 16 << 20
 	// A backlog of leastToLearn frames waits until its first few have been studied.
 	leastToLearn = 3 * codec.FitExamples
 	// mostUnpaired bounds the frames of a backlog that wait for their references.
@@ -167,11 +167,13 @@ func (s *station) startLanes() {
 		room /= 2
 	}
 	if s.samples > 0 {
-		lanes = min(max(room/s.samples, 2), mostLanes)
+		lanes = min(max(room/s.samples, leastLanes), mostLanes)
 	}
 	switch {
-	case s.learning || len(s.ready) == 0 || s.prompt > mostPrompt/2:
+	case s.learning || len(s.ready) == 0 || len(s.fresh)+len(s.late) > 0:
 		return
+	case s.prompt > mostPrompt/2: // on a slow link that may last for ever
+		lanes = leastLanes
 	case s.isLive():
 		lanes = min(lanes, sideLanes)
 	case !s.learned && waiting >= leastToLearn && s.lanes == 0:

@@ -180,6 +180,26 @@ func TestLateFramesTakeFewRoundTrips(t *testing.T) {
 	}
 }
 
+func TestTooManyLateFramesBecomeABacklog(t *testing.T) {
+	s := &station{agenda: agenda{prompt: mostPrompt}}
+	for i := range mostLate + 2 {
+		s.late = append(s.late, &task{next: link.Arrival{Name: fmt.Sprint(i), Frame: new(link.Frame)}})
+	}
+	if s.startLate(); len(s.late) != mostLate || len(s.ready) != 2 || s.ready[1].next != (link.Arrival{Name: "1"}) {
+		t.Errorf("%d are late, and the backlog is %v", len(s.late), s.ready)
+	}
+}
+
+func TestARuleThatMatchesNothingIsToldOnce(t *testing.T) {
+	camera, said := link.NewSpoolServer(link.ServerOptions{}), new(strings.Builder)
+	must(t, errors.Join(camera.Push(t.Context(), "0.pgm", still(1).Right), camera.Push(t.Context(), "1.pgm", still(1).Right)))
+	c := batch.Config{Input: serve(t, camera), Reference: t.TempDir(), Output: t.TempDir(), Rules: []plan.Rule{{Coded: "cam1", Reference: "cam0"}}}
+	c.Report, c.Codec.Effort = &report.Report{Out: io.Discard, Err: said}, codec.Fast
+	if must(t, Pull(t.Context(), c, Options{})); strings.Count(said.String(), "no --pair matches") != 1 {
+		t.Errorf("it says %q", said)
+	}
+}
+
 func TestRulesCombineWithTimestamps(t *testing.T) {
 	for _, c := range []struct{ rule, frame, reference, nearer string }{
 		{"cam1=cam0", "cam1/data/1700000000010.pgm", "cam0/data/1700000000004.png", "cam1/data/1700000000011.pgm"},

@@ -24,6 +24,8 @@ type partners struct {
 	// timeline is nil unless the references are in a folder, and no list names them.
 	timeline   *timeline
 	nextForget time.Time
+	// warned says that the user has been told of a name that no rule matches.
+	warned bool
 }
 
 func newPartners(b *base, pairing *plan.Pairing, root string, camera *station) *partners {
@@ -86,6 +88,10 @@ func (p *partners) look(name string) partner {
 		return partner{err: errComing}
 	}
 	exact, err := p.pairing.Partner(name)
+	if err == nil && exact.Path == "" && len(p.config.Rules) > 0 && !p.warned {
+		p.warned = true
+		p.config.Report.Warn(name, "no --pair matches this name, so it and any like it are decoded alone")
+	}
 	if !errors.Is(err, plan.ErrUnpaired) || p.timeline == nil {
 		return p.located(name, exact.Path, err, p.camera != nil)
 	}
