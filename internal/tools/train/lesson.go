@@ -40,8 +40,8 @@ func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
 	}
 	textured := !plain && !sensed && d.chance(0.3)
 	w := window{shrink: 1, mirror: d.chance(0.4), flip: d.chance(0.4)}
-	if views[0].width > 700 && d.chance(0.4) || !plain && d.chance(0.1) {
-		w.shrink = 2
+	if views[0].width > 700 && d.chance(0.5) || !plain && d.chance(0.1) {
+		w.shrink = 2 + d.IntN(1+views[0].width/1200)
 	}
 	w.width, w.height = min(views[0].width/w.shrink, 560)-d.IntN(16), min(views[0].height/w.shrink, 160)-d.IntN(16)
 	// Windows often meet the border, where sensors have their oddest pixels.
@@ -157,7 +157,7 @@ func (s *shot) vary(d dice) (depth int) {
 		depth = []int{1, 2, 4, 5, 6, 7, 10, 12, 14, 16, 16}[d.IntN(11)]
 	}
 	if depth > 8 { // deep samples need noise to hide the steps of the photograph's own
-		camera := sensor{gain: 1, gamma: 1, read: float32(d.around(0.3, 3) / 255)}
+		camera := sensor{gain: 1, gamma: 1, balance: [3]float32{1, 1, 1}, read: float32(d.around(0.3, 3) / 255)}
 		s.each(func(p picture) picture { return camera.expose(p, d, 0) })
 	}
 	switch odd := d.Float64(); {

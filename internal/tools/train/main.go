@@ -31,10 +31,8 @@ func main() {
 	flag.StringVar(&o.from, "from", "", "a model of that design to go on from")
 	flag.StringVar(&o.out, "o", "model.bin", "the file to write")
 	flag.IntVar(&o.variant, "variant", 0, "the weights to train: 0 general, or 1 for photographs, which starts from 0")
-	flag.IntVar(&o.lessons, "lessons", 600, "the number of windows to train on")
-	flag.IntVar(&o.rounds, "rounds", 5, "how often to draw new examples")
-	flag.IntVar(&o.examples, "examples", 20_000_000, "the examples that a network learns from")
-	flag.IntVar(&o.guidedExamples, "guided-examples", 10_000_000, "the same for a network with guides")
+	flag.IntVar(&o.lessons, "lessons", 1200, "the number of windows to train on")
+	flag.IntVar(&o.examples, "examples", 30_000_000, "the examples that a network learns from, or half as many if it has guides")
 	flag.Float64Var(&o.rate, "rate", 0.005, "the first learning rate")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of all that is random")
 	flag.Parse()
@@ -61,7 +59,7 @@ func run(o options) error {
 		return fmt.Errorf("%s has no scene to train on", o.pairs)
 	}
 	_ = inParallel(len(lessons), func(i int) error {
-		lessons[i] = variants[o.variant].randomLesson(dice{rand.New(rand.NewPCG(o.seed, uint64(i)))}, taught, o.guidedExamples > 0 && i%2 == 1)
+		lessons[i] = variants[o.variant].randomLesson(dice{rand.New(rand.NewPCG(o.seed, uint64(i)))}, taught, i%2 == 1)
 		return nil
 	})
 	working := withVariant(m, o.variant)

@@ -43,7 +43,7 @@ func (p picture) redraw(at func(c, x, y int) float32) picture {
 	return draw(p.width, p.height, len(p.channels), at)
 }
 
-// A window is a part of a picture, perhaps halved in size and mirrored.
+// A window is a part of a picture, perhaps reduced and mirrored.
 type window struct {
 	x, y, width, height, shrink int
 	mirror, flip                bool
@@ -58,7 +58,7 @@ func (p picture) cut(w window) picture {
 			y = w.height - 1 - y
 		}
 		for i := range w.shrink * w.shrink {
-			sum += p.at(c, w.x+x*w.shrink+i&1, w.y+y*w.shrink+i>>1)
+			sum += p.at(c, w.x+x*w.shrink+i%w.shrink, w.y+y*w.shrink+i/w.shrink)
 		}
 		return sum / float32(w.shrink*w.shrink)
 	})
@@ -80,6 +80,10 @@ func (p picture) toned(gain, offset, gamma float64) picture {
 	})
 }
 
+func (p picture) clipped() picture {
+	return p.redraw(func(c, x, y int) float32 { return min(max(p.at(c, x, y), 0), 1) })
+}
+
 // blurred mixes in each pixel's four neighbours. A negative amount sharpens.
 func (p picture) blurred(amount float32) picture {
 	return p.redraw(func(c, x, y int) float32 {
@@ -89,9 +93,17 @@ func (p picture) blurred(amount float32) picture {
 
 // remapped takes each pixel from another place, by bilinear interpolation.
 func (p picture) remapped(from func(x, y float64) (float64, float64)) picture {
-	out := p.redraw(func(_, _, _ int) float32 { return 0 })
-	for i := range p.width * p.height {
-		x, y := from(float64(i%p.width), float64(i/p.width))
+	return p.resized(p.width, p.height, from)
+}
+
+// resized is remapped, to a picture of another size.
+func (p picture) resized(width, height int, from func(x, y float64) (float64, float64)) picture {
+	out := picture{width, height, make([][]float32, len(p.channels))}
+	for c := range out.channels {
+		out.channels[c] = make([]float32, width*height)
+	}
+	for i := range width * height {
+		x, y := from(float64(i%width), float64(i/width))
 		left, top := int(math.Floor(x)), int(math.Floor(y))
 		u, v := float32(x-float64(left)), float32(y-float64(top))
 		for c := range out.channels {

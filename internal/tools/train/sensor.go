@@ -19,36 +19,39 @@ func (d dice) around(low, high float64) float64 {
 // A sensor imitates a machine-vision camera, which a reduced photograph is not:
 // it is soft and noisy, and its noise has been through demosaicing and rectification.
 type sensor struct {
-	blurs          int
-	gain, gamma    float64
-	read, shot     float32 // the noise's deviation in the dark, and its variance at white
-	columns, fixed float32 // the deviations of the offsets that stay from frame to frame
-	demosaic       int
-	phase          int
-	zoom           float64 // of the rectification; 0 for none
-	sharpen        float32
+	blurs       int
+	gain, gamma float64
+	read, shot  float32 // the noise's deviation in the dark, and its variance at white
+	// These are the deviations of offsets: of columns and of pixels, which stay from frame to frame, and of rows.
+	columns, fixed, rows float32
+	// smear is how much of a pixel the read-out passes to the next in its row.
+	smear    float32
+	balance  [3]float32 // the channels' gains after the noise
+	mosaic   mosaic
+	demosaic demosaicer // nil if every pixel has every channel
+	zoom     float64    // the sensor's pixels for each rectified one; 0 if it is not rectified
+	sharpen  float32
 }
 
-// The ways of demosaicing.
-const (
-	fullColour = iota
-	bilinear
-	alongGreen // red and blue follow green's detail
-)
-
 func randomSensor(d dice, colour bool) sensor {
-	s := sensor{blurs: d.IntN(4), gain: d.around(0.4, 2.6), gamma: 1, read: float32(d.around(0.25, 2.5) / 255), shot: float32(math.Pow(d.around(0.4, 3.5)/255, 2)), phase: d.IntN(4)}
+	s := sensor{
+		blurs: d.IntN(4), gain: d.around(0.4, 2.6), gamma: 1, balance: [3]float32{1, 1, 1}, mosaic: mosaic(d.IntN(4)),
+		read: float32(d.around(0.25, 2.5) / 255), shot: float32(math.Pow(d.around(0.4, 3.5)/255, 2)),
+	}
 	if d.chance(0.5) {
-		s.columns, s.fixed = s.read*float32(d.between(0, 0.7)), s.read*float32(d.around(0.2, 2))
+		s.columns, s.fixed, s.rows = s.read*float32(d.between(0, 0.5)), s.read*float32(d.around(0.2, 2)), s.read*float32(d.between(0, 0.4))
+	}
+	if d.chance(0.4) {
+		s.smear = float32(d.between(0, 0.3))
 	}
 	if d.chance(0.25) {
 		s.gamma = d.between(0.5, 0.9)
 	}
-	if colour && d.chance(0.85) {
-		s.demosaic = bilinear + d.IntN(2)
+	if colour && d.chance(0.9) {
+		s.demosaic, s.balance = demosaicers[d.IntN(len(demosaicers))], [3]float32{1, float32(d.around(1, 1.8)), float32(d.around(1, 1.8))}
 	}
-	if d.chance(0.4) {
-		s.zoom = d.between(0.85, 1.15)
+	if d.chance(0.45) {
+		s.zoom, s.blurs = d.between(0.9, 1.45), d.IntN(2)
 	}
 	if d.chance(0.15) {
 		s.sharpen = float32(d.between(0.2, 1))
@@ -58,72 +61,58 @@ func randomSensor(d dice, colour bool) sensor {
 
 // expose takes a picture. Those with one pattern have the same fixed noise.
 func (s sensor) expose(p picture, d dice, pattern uint64) picture {
+	width, height := p.width, p.height
+	if s.zoom > 0 {
+		p = p.blurred(-0.5).resized(int(float64(width)*s.zoom), int(float64(height)*s.zoom), func(x, y float64) (float64, float64) { return x / s.zoom, y / s.zoom })
+	}
 	for range s.blurs {
 		p = p.blurred(0.6)
 	}
-	fixed, columns := rand.New(rand.NewPCG(pattern, 0)), make([]float32, p.width)
-	for x := range columns {
-		columns[x] = s.columns * float32(fixed.NormFloat64())
-	}
-	p = p.redraw(func(c, x, y int) float32 {
-		v := max(p.at(c, x, y), 0) * float32(s.gain)
-		noise := float32(d.NormFloat64()*math.Sqrt(float64(s.read*s.read+s.shot*v))) + columns[x]
-		if s.fixed > 0 {
-			noise += s.fixed * float32(fixed.NormFloat64())
-		}
-		return min(v+noise, 1)
-	})
-	if s.gamma != 1 {
+	if p = s.readOut(p, d, pattern); s.gamma != 1 {
 		p = p.toned(1, 0, s.gamma)
 	}
-	if s.demosaic != fullColour {
-		p = s.demosaiced(p)
+	if s.demosaic != nil {
+		p = s.demosaic(s.mosaic, p).clipped()
 	}
 	if s.sharpen > 0 {
 		p = p.blurred(-s.sharpen)
 	}
 	if s.zoom > 0 {
-		middleX, middleY := float64(p.width)/2, float64(p.height)/2
-		p = p.remapped(func(x, y float64) (float64, float64) {
-			x, y = x-middleX, y-middleY
-			return middleX + x*(s.zoom+4e-7*x*x), middleY + y*(s.zoom+4e-7*y*y)
+		// A lens's barrel distortion, as seen from somewhere off its axis.
+		axis := rand.New(rand.NewPCG(math.Float64bits(s.zoom), 0))
+		axisX, axisY := axis.Float64()*float64(width), axis.Float64()*float64(height)
+		p = p.resized(width, height, func(x, y float64) (float64, float64) {
+			u, v := x-axisX, y-axisY
+			barrel := 3e-7 * (u*u + v*v)
+			return s.zoom * (x - u*barrel), s.zoom * (y - v*barrel)
 		})
 	}
 	return p
 }
 
-// colourAt is the channel that the mosaic has at a pixel.
-func (s sensor) colourAt(x, y int) int { return [4]int{1, 0, 0, 2}[(x^s.phase)&1|(y<<1^s.phase)&2] }
-
-func (s sensor) demosaiced(p picture) picture {
-	// fill averages a channel's nearest samples.
-	fill := func(c, x, y int, at func(x, y int) float32) (sum float32) {
-		if s.colourAt(x, y) == c {
-			return at(x, y)
-		}
-		count := float32(0)
-		for i := range 9 {
-			if x, y := x+i%3-1, y+i/3-1; s.colourAt(x, y) == c {
-				sum, count = sum+at(x, y), count+1
-			}
-		}
-		return sum / count
+// readOut adds the noise. A sensor with a mosaic has only one channel to read at each pixel.
+func (s sensor) readOut(p picture, d dice, pattern uint64) picture {
+	fixed, columns := rand.New(rand.NewPCG(pattern, 0)), make([]float32, p.width)
+	for x := range columns {
+		columns[x] = s.columns * float32(fixed.NormFloat64())
 	}
-	plain := p.redraw(func(c, x, y int) float32 { return fill(c, x, y, func(x, y int) float32 { return p.at(c, x, y) }) })
-	if s.demosaic == bilinear {
-		return plain
+	channels := len(p.channels)
+	if s.demosaic != nil {
+		channels = 1
 	}
-	green := draw(p.width, p.height, 1, func(_, x, y int) float32 {
-		c := s.colourAt(x, y)
-		if c == 0 {
-			return p.at(0, x, y)
+	var row, before float32
+	return draw(p.width, p.height, channels, func(c, x, y int) float32 {
+		if s.demosaic != nil {
+			c = s.mosaic.colourAt(x, y)
 		}
-		return plain.at(0, x, y) + (p.at(c, x, y)-(p.at(c, x-2, y)+p.at(c, x+2, y)+p.at(c, x, y-2)+p.at(c, x, y+2))/4)/2
-	})
-	return p.redraw(func(c, x, y int) float32 {
-		if c == 0 {
-			return green.at(0, x, y)
+		v := max(p.at(c, x, y), 0) * float32(s.gain) / s.balance[c]
+		if x == 0 {
+			row, before = s.rows*float32(d.NormFloat64()), v
 		}
-		return green.at(0, x, y) + fill(c, x, y, func(x, y int) float32 { return p.at(c, x, y) - green.at(0, x, y) })
+		if v += float32(d.NormFloat64()*math.Sqrt(float64(s.read*s.read+s.shot*v))) + columns[x] + row; s.fixed > 0 {
+			v += s.fixed * float32(fixed.NormFloat64())
+		}
+		v, before = v+s.smear*(before-v), v
+		return min(v*s.balance[c], 1)
 	})
 }

@@ -16,12 +16,10 @@ import (
 
 // A plan is the size of the training.
 type plan struct {
-	// Each round draws new examples, since the errors that a network sees are its own.
-	rounds int
-	// examples is the number that a network learns from in all, or guidedExamples if it has guides.
-	examples, guidedExamples int
-	rate                     float64
-	seed                     uint64
+	// examples is the number that a network without guides learns from. The others get half, from the lessons in colour.
+	examples int
+	rate     float64
+	seed     uint64
 }
 
 // A trainer trains the networks of one set of sources.
@@ -42,52 +40,42 @@ func inParallel(n int, do func(i int) error) error {
 	return group.Wait()
 }
 
+const (
+	// Collecting costs as much as learning, so it takes many points of a lesson, and each example serves twice.
+	spacing, servings = 3, 2
+	// A round holds the examples of this many lessons. The first are shorter, as their errors are not yet typical.
+	firstRound, longestRound = 16, 128
+)
+
+// train draws new examples in rounds, since the errors that a network sees are its own.
 func (t *trainer) train() error {
-	for round := range t.rounds {
-		if err := t.round(round); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// share is the part of the training that is done after some rounds. The first are short, as their errors are not yet typical.
-func (t *trainer) share(rounds int) float64 {
-	return float64(rounds*rounds) / float64(t.rounds*t.rounds)
-}
-
-func (t *trainer) round(number int) error {
-	const mostExamples = 600_000 // of one role, in memory
-	done, part := t.share(number), t.share(number+1)-t.share(number)
 	points := 0
 	for _, l := range t.lessons {
 		points += l.Width * l.Height / len(model.PassLattices)
 	}
-	// Collecting costs as much as learning, so each example serves twice. Short rounds skip lessons.
-	spacing, skip := max(points/min(int(part*float64(t.examples))/2, mostExamples), 1)|1, 1
-	for ; spacing > 16; spacing = spacing/2 | 1 {
-		skip *= 2
-	}
+	total := t.examples * spacing / servings / (points / len(t.lessons))
 	sample := &search.Sample{Sources: t.sources, Spacing: spacing}
 	study := search.Study{Model: t.model, Samples: []*search.Sample{sample}}
-	for i, l := range t.lessons {
-		if (i/2+number)%skip != 0 {
-			continue
+	for done, size := 0, firstRound; done < total; done, size = done+size, min(2*size, longestRound) {
+		if total-done < size*3/2 {
+			size = total - done
 		}
-		if _, err := study.Tile(context.Background(), search.Only(l, t.sources)); err != nil {
-			return err
+		for i := range size {
+			if _, err := study.Tile(context.Background(), search.Only(t.lessons[(done+i)%len(t.lessons)], t.sources)); err != nil {
+				return err
+			}
 		}
+		var bits [model.RoleCount]float64
+		_ = inParallel(model.RoleCount, func(index int) error {
+			if examples := sample.Examples[index]; len(examples) > 0 {
+				bits[index], sample.Examples[index] = t.learn(model.RoleAt(index), examples, float64(done)/float64(total), float64(size)/float64(total)), examples[:0]
+			}
+			return nil
+		})
+		first := model.Role{Sources: t.sources}.Index()
+		log.Printf("sources %d, %d of %d lessons, bits by role: %.3f", t.sources, done+size, total, bits[first:][:model.RoleCount>>model.SourceCount])
 	}
-	var bits [model.RoleCount]float64
-	err := inParallel(model.RoleCount, func(index int) error {
-		if examples := sample.Examples[index]; len(examples) > 0 {
-			bits[index] = t.learn(model.RoleAt(index), examples, done, part)
-		}
-		return nil
-	})
-	first := model.Role{Sources: t.sources}.Index()
-	log.Printf("sources %d, round %d of %d, bits by role: %.3f", t.sources, number+1, t.rounds, bits[first:][:model.RoleCount>>model.SourceCount])
-	return err
+	return nil
 }
 
 // learn does a part of a role's training, and returns the mean bits of its examples.
@@ -96,12 +84,8 @@ func (t *trainer) learn(role model.Role, examples []int16, done, part float64) (
 	if t.learners[role.Index()] == nil {
 		t.learners[role.Index()] = learn.New(&n.Network, n.Variants[0])
 	}
-	l, descent := t.learners[role.Index()], learn.Descent{Batch: 2048, Momentum: 0.9, Refresh: 100}
-	total := t.examples / descent.Batch
-	if role.Guides > 0 {
-		total = t.guidedExamples / descent.Batch
-	}
-	deck, steps := l.NewDeck(examples, rand.New(rand.NewPCG(t.seed, uint64(1e6*done))).Uint64()), int(part*float64(total))+1
+	l, descent := t.learners[role.Index()], learn.Descent{Batch: 4096, Momentum: 0.9, Refresh: 50}
+	deck, steps := l.NewDeck(examples, rand.New(rand.NewPCG(t.seed, uint64(1e6*done))).Uint64()), servings*l.Count(examples)/descent.Batch+1
 	for step := range steps {
 		left := 1 - done - part*float64(step)/float64(steps)
 		descent.Rate = t.rate * left
