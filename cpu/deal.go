@@ -59,7 +59,7 @@ type dealScratch struct {
 	pieces  []piece
 }
 
-// A piece is a run of a chunk's values that is contiguous in the stage and in the lattice. Past the last point, cell is −1.
+// A piece is a run of a chunk's values that is contiguous in the stage and in the lattice. Where there are no points, cell is −1.
 type piece struct{ stage, cell, length int32 }
 
 var dealScratches pool[dealScratch]
@@ -97,7 +97,7 @@ func (d dealer) register(tier Tier) {
 	})
 }
 
-// beyondPoints is the mixture of the bits past the last point.
+// beyondPoints is the mixture of the bits that have no point.
 var beyondPoints = [kernel.MixtureParts]int16{kernel.MixtureMean: -kernel.SampleBias, kernel.MixtureSecondMean: -kernel.SampleBias}
 
 func (d dealer) deal(m *machine, j *kernel.Deal, chunk int) {
@@ -151,6 +151,9 @@ func (d dealer) finish(m *machine, j *kernel.Commit, part int) {
 	samples, means, errors := latticeOf(m, j.Grid, j.Samples, across, down), latticeOf(m, j.Grid, j.Means, across, down), latticeOf(m, j.Grid, j.Errors, across, down)
 	for y, end := band(down, finishBands(j), part); y < end; y++ {
 		d.subtract(errors.row(y), samples.row(y), means.row(y))
+		for x := ^y & 1; j.Half == kernel.FirstHalf && x < across; x += 2 {
+			errors.row(y)[x] = 0
+		}
 		samples.pad(y)
 		errors.pad(y)
 	}

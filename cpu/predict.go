@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/parallax/parallax/internal/core/kernel"
 )
@@ -11,23 +12,58 @@ func init() {
 	register(Plain, collect)
 }
 
-func predictBands(j *kernel.Predict) int {
-	_, down := j.Grid.Points(j.Lattice)
-	return bands(down, j.Grid.Span(), 2048)
-}
+func predictBands(j *kernel.Predict) int { return bands(j.Rows(), j.Grid.Span(), 2048) }
 
-// predictRows calls row for each row of a band, with the offset of its first cell, and clears what follows its points.
-func predictRows(m *machine, j *kernel.Predict, part int, row func(mixtures [kernel.MixtureParts][]int16, offset int)) {
+// A rowOfMixtures has each part of a row's points.
+type rowOfMixtures [kernel.MixtureParts][]int16
+
+var zigzags pool[rowOfMixtures]
+
+// predictRows calls row for each row of a band, with the offsets of the rows that its even and its odd points are in.
+// It clears what follows the points.
+func predictRows(m *machine, j *kernel.Predict, part int, row func(mixtures rowOfMixtures, across int, offsets [2]int)) {
 	across, down := j.Grid.Points(j.Lattice)
-	var mixtures [kernel.MixtureParts][]int16
-	for y, end := band(down, predictBands(j), part); y < end; y++ {
+	span, stride, zigzag := j.Grid.Span(), j.Grid.Stride(), zigzags.take()
+	defer zigzags.Put(zigzag)
+	rowAt := func(y int) (mixtures rowOfMixtures) {
 		for i, at := range j.Mixtures {
 			l := latticeOf(m, j.Grid, at, across, down)
-			mixtures[i] = l.row(y)[:across]
+			mixtures[i] = l.row(y)
 		}
-		row(mixtures, y*j.Grid.Stride())
+		return mixtures
+	}
+	predictInto := func(mixtures rowOfMixtures, even, odd int) {
+		row(mixtures, across, [2]int{min(even, down-1) * stride, min(odd, down-1) * stride})
 		for _, cells := range mixtures {
-			clear(cells[across:j.Grid.Span()])
+			clear(cells[across:])
+		}
+	}
+	for y, end := band(j.Rows(), predictBands(j), part); y < end; y++ {
+		if j.Half == kernel.BothHalves {
+			predictInto(rowAt(y), y, y)
+			continue
+		}
+		for i, cells := range zigzag {
+			zigzag[i] = slices.Grow(cells[:0], span)[:span]
+		}
+		rows := [2]int{2*y + int(j.Half-kernel.FirstHalf), 2*y + int(kernel.SecondHalf-j.Half)}
+		predictInto(*zigzag, rows[0], rows[1])
+		for first, own := range rows {
+			if own < down {
+				rowAt(own).take(*zigzag, first, j.Half == kernel.FirstHalf)
+			}
+		}
+	}
+}
+
+// take copies every second point from the first on.
+func (to rowOfMixtures) take(from rowOfMixtures, first int, clearOthers bool) {
+	for i, cells := range to {
+		if clearOthers {
+			clear(cells)
+		}
+		for x, values := first, from[i][:len(cells)]; x < len(cells); x += 2 {
+			cells[x] = values[x]
 		}
 	}
 }
@@ -36,9 +72,9 @@ func predict(m *machine, j *kernel.Predict, part int) {
 	n := &j.Network
 	cells, weights := view[int16](m, 0, len(m.memory)/2), view[int16](m, j.Weights, n.Weights())
 	var units [kernel.MaxUnits]int16
-	predictRows(m, j, part, func(mixtures [kernel.MixtureParts][]int16, offset int) {
-		for x := range mixtures[0] {
-			f := readFeatures(j, cells, offset+x, units[:], units[n.FirstFeature():])
+	predictRows(m, j, part, func(mixtures rowOfMixtures, across int, offsets [2]int) {
+		for x := range across {
+			f := readFeatures(j, cells, offsets[x&1]+x, units[:], units[n.FirstFeature():])
 			outputs := runNetwork(n, weights, units[:], f)
 			for i, value := range f.mixture(j, units[n.Taps():][:n.Filters()], outputs) {
 				mixtures[i][x] = int16(value)
@@ -116,9 +152,12 @@ func collect(m *machine, j *kernel.Collect) {
 	p := &j.Predict
 	size, samples := p.Network.ExampleSize(), planeLattice(m, p.Grid, j.Samples, p.Lattice)
 	cells, examples := view[int16](m, 0, len(m.memory)/2), view[int16](m, j.Examples, j.Count()*size)
-	clear(examples)
 	for point := int(j.First); len(examples) > 0; point, examples = point+int(j.Spacing), examples[size:] {
 		x, y := point%samples.across, point/samples.across
+		if !p.Half.Has(x, y) {
+			continue
+		}
+		examples[size-1] = 0 // it may be padding
 		f := readFeatures(p, cells, y*samples.stride+x, examples, examples[p.Network.Taps():])
 		tail := examples[p.Network.Taps()+p.Network.Features():]
 		tail[kernel.ExampleBase], tail[kernel.ExampleContrast], tail[kernel.ExampleSample] = int16(f.base), int16(f.contrast), samples.row(y)[x]

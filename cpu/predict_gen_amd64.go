@@ -5,7 +5,10 @@
 package cpu
 
 //go:noescape
-func readGroupsAVX2(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
+func readRowAVX2(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+
+//go:noescape
+func readZigzagAVX2(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
 
 //go:noescape
 func finishFeaturesAVX2(features *int16, frame *int16, constants *int32, pairs int)
@@ -20,7 +23,10 @@ func denseLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int
 func mixturesAVX2(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)
 
 //go:noescape
-func readGroupsAVX512(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
+func readRowAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+
+//go:noescape
+func readZigzagAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
 
 //go:noescape
 func finishFeaturesAVX512(features *int16, frame *int16, constants *int32, pairs int)

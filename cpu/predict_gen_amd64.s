@@ -4,39 +4,40 @@
 
 #include "textflag.h"
 
-// func readGroupsAVX2(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
+// func readRowAVX2(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
 // Requires: AVX, AVX2
-TEXT ·readGroupsAVX2(SB), NOSPLIT, $0-48
+TEXT ·readRowAVX2(SB), NOSPLIT, $0-56
 	MOVQ  units+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  cells+16(FP), DX
-	MOVQ  taps+24(FP), BX
-	MOVQ  group+32(FP), SI
+	MOVQ  taps+32(FP), DX
+	MOVQ  group+40(FP), BX
+	MOVQ  even+16(FP), SI
+	MOVQ  odd+24(FP), DI
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	LEAQ  128(CX), DI
-	MOVQ  count+40(FP), R8
+	MOVQ  count+48(FP), R8
 
 l1:
 	VPXOR   Y3, Y3, Y3
-	CMPL    4(SI), $0x00
+	CMPL    4(BX), $0x00
 	JNE     l2
-	CMPL    8(SI), $0x01
+	CMPL    8(BX), $0x01
 	JEQ     l4
 	JGT     l5
-	MOVLQSX (BX), R9
-	VMOVDQU (DX)(R9*2), Y0
+	MOVLQSX (DX), R9
+	VMOVDQU (SI)(R9*2), Y0
 	VPXOR   lanes0<>+0(SB), Y0, Y0
-	MOVLQSX 8(BX), R9
-	VMOVDQU (DX)(R9*2), Y4
+	MOVLQSX 8(DX), R9
+	VMOVDQU (SI)(R9*2), Y4
 	VPXOR   lanes0<>+0(SB), Y4, Y4
 	VPAVGW  Y0, Y4, Y0
-	MOVLQSX 16(BX), R9
-	VMOVDQU (DX)(R9*2), Y4
+	MOVLQSX 16(DX), R9
+	VMOVDQU (SI)(R9*2), Y4
 	VPXOR   lanes0<>+0(SB), Y4, Y4
-	MOVLQSX 24(BX), R9
-	VMOVDQU (DX)(R9*2), Y5
+	MOVLQSX 24(DX), R9
+	VMOVDQU (SI)(R9*2), Y5
 	VPXOR   lanes0<>+0(SB), Y5, Y5
 	VPAVGW  Y4, Y5, Y4
 	VPAVGW  Y0, Y4, Y0
@@ -47,15 +48,15 @@ l5:
 	VPXOR Y0, Y0, Y0
 
 l4:
-	MOVLQSX (SI), R9
+	MOVLQSX (BX), R9
 	SHRQ    $0x01, R9
 
 l6:
-	MOVLQSX    (BX), R10
-	VMOVDQU    (DX)(R10*2), Y4
+	MOVLQSX    (DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
 	VPSUBSW    Y0, Y4, Y4
-	MOVLQSX    8(BX), R10
-	VMOVDQU    (DX)(R10*2), Y5
+	MOVLQSX    8(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
 	VPSUBSW    Y0, Y5, Y5
 	VPUNPCKLWD Y5, Y4, Y6
 	VPUNPCKHWD Y5, Y4, Y7
@@ -66,45 +67,45 @@ l6:
 	VPAVGW     Y4, Y5, Y4
 	VPADDUSW   Y4, Y3, Y3
 	ADDQ       $0x00000040, AX
-	ADDQ       $0x10, BX
+	ADDQ       $0x10, DX
 	DECQ       R9
 	JNZ        l6
 	JMP        l3
 
 l2:
-	CMPL    8(SI), $0x01
+	CMPL    8(BX), $0x01
 	JEQ     l7
 	JGT     l8
-	MOVLQSX (BX), R9
-	VMOVDQU (DX)(R9*2), Y0
+	MOVLQSX (DX), R9
+	VMOVDQU (SI)(R9*2), Y0
 	VPSRAW  $0x01, Y0, Y0
-	MOVLQSX 4(BX), R9
-	VMOVDQU (DX)(R9*2), Y4
+	MOVLQSX 4(DX), R9
+	VMOVDQU (SI)(R9*2), Y4
 	VPSRAW  $0x01, Y4, Y4
 	VPSUBW  Y4, Y0, Y0
 	VPXOR   lanes0<>+0(SB), Y0, Y0
-	MOVLQSX 8(BX), R9
-	VMOVDQU (DX)(R9*2), Y4
+	MOVLQSX 8(DX), R9
+	VMOVDQU (SI)(R9*2), Y4
 	VPSRAW  $0x01, Y4, Y4
-	MOVLQSX 12(BX), R9
-	VMOVDQU (DX)(R9*2), Y5
+	MOVLQSX 12(DX), R9
+	VMOVDQU (SI)(R9*2), Y5
 	VPSRAW  $0x01, Y5, Y5
 	VPSUBW  Y5, Y4, Y4
 	VPXOR   lanes0<>+0(SB), Y4, Y4
 	VPAVGW  Y0, Y4, Y0
-	MOVLQSX 16(BX), R9
-	VMOVDQU (DX)(R9*2), Y4
+	MOVLQSX 16(DX), R9
+	VMOVDQU (SI)(R9*2), Y4
 	VPSRAW  $0x01, Y4, Y4
-	MOVLQSX 20(BX), R9
-	VMOVDQU (DX)(R9*2), Y5
+	MOVLQSX 20(DX), R9
+	VMOVDQU (SI)(R9*2), Y5
 	VPSRAW  $0x01, Y5, Y5
 	VPSUBW  Y5, Y4, Y4
 	VPXOR   lanes0<>+0(SB), Y4, Y4
-	MOVLQSX 24(BX), R9
-	VMOVDQU (DX)(R9*2), Y5
+	MOVLQSX 24(DX), R9
+	VMOVDQU (SI)(R9*2), Y5
 	VPSRAW  $0x01, Y5, Y5
-	MOVLQSX 28(BX), R9
-	VMOVDQU (DX)(R9*2), Y6
+	MOVLQSX 28(DX), R9
+	VMOVDQU (SI)(R9*2), Y6
 	VPSRAW  $0x01, Y6, Y6
 	VPSUBW  Y6, Y5, Y5
 	VPXOR   lanes0<>+0(SB), Y5, Y5
@@ -117,23 +118,23 @@ l8:
 	VPXOR Y0, Y0, Y0
 
 l7:
-	MOVLQSX (SI), R9
+	MOVLQSX (BX), R9
 	SHRQ    $0x01, R9
 
 l9:
-	MOVLQSX    (BX), R10
-	VMOVDQU    (DX)(R10*2), Y4
+	MOVLQSX    (DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
 	VPSRAW     $0x01, Y4, Y4
-	MOVLQSX    4(BX), R10
-	VMOVDQU    (DX)(R10*2), Y5
+	MOVLQSX    4(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
 	VPSRAW     $0x01, Y5, Y5
 	VPSUBW     Y5, Y4, Y4
 	VPSUBSW    Y0, Y4, Y4
-	MOVLQSX    8(BX), R10
-	VMOVDQU    (DX)(R10*2), Y5
+	MOVLQSX    8(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
 	VPSRAW     $0x01, Y5, Y5
-	MOVLQSX    12(BX), R10
-	VMOVDQU    (DX)(R10*2), Y6
+	MOVLQSX    12(DX), R10
+	VMOVDQU    (SI)(R10*2), Y6
 	VPSRAW     $0x01, Y6, Y6
 	VPSUBW     Y6, Y5, Y5
 	VPSUBSW    Y0, Y5, Y5
@@ -146,12 +147,12 @@ l9:
 	VPADDUSW   Y4, Y5, Y4
 	VPADDUSW   Y4, Y3, Y3
 	ADDQ       $0x00000040, AX
-	ADDQ       $0x10, BX
+	ADDQ       $0x10, DX
 	DECQ       R9
 	JNZ        l9
 
 l3:
-	VPBROADCASTD 12(SI), Y4
+	VPBROADCASTD 12(BX), Y4
 	VPUNPCKLWD   lanes1<>+0(SB), Y3, Y5
 	VPUNPCKHWD   lanes1<>+0(SB), Y3, Y3
 	VMOVDQU      Y5, (DI)
@@ -162,7 +163,7 @@ l3:
 	VPADDD       Y3, Y2, Y2
 	VMOVDQU      Y0, 64(DI)
 	ADDQ         $0x00000060, DI
-	ADDQ         $0x10, SI
+	ADDQ         $0x10, BX
 	DECQ         R8
 	JNZ          l1
 	VMOVDQU      Y1, (CX)
@@ -190,6 +191,237 @@ DATA lanes1<>+48(SB)/8, $0x0000000000000000
 DATA lanes1<>+56(SB)/8, $0x0000000000000000
 GLOBL lanes1<>(SB), RODATA|NOPTR, $64
 
+// func readZigzagAVX2(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+// Requires: AVX, AVX2
+TEXT ·readZigzagAVX2(SB), NOSPLIT, $0-56
+	MOVQ  units+0(FP), AX
+	MOVQ  frame+8(FP), CX
+	MOVQ  taps+32(FP), DX
+	MOVQ  group+40(FP), BX
+	MOVQ  even+16(FP), SI
+	MOVQ  odd+24(FP), DI
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	LEAQ  128(CX), R8
+	MOVQ  count+48(FP), R9
+
+l10:
+	VPXOR   Y3, Y3, Y3
+	CMPL    4(BX), $0x00
+	JNE     l11
+	CMPL    8(BX), $0x01
+	JEQ     l13
+	JGT     l14
+	MOVLQSX (DX), R10
+	VMOVDQU (SI)(R10*2), Y0
+	VPXOR   (DI)(R10*2), Y0, Y4
+	VPAND   lanes2<>+0(SB), Y4, Y4
+	VPXOR   Y4, Y0, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	MOVLQSX 8(DX), R10
+	VMOVDQU (SI)(R10*2), Y4
+	VPXOR   (DI)(R10*2), Y4, Y5
+	VPAND   lanes2<>+0(SB), Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	VPAVGW  Y0, Y4, Y0
+	MOVLQSX 16(DX), R10
+	VMOVDQU (SI)(R10*2), Y4
+	VPXOR   (DI)(R10*2), Y4, Y5
+	VPAND   lanes2<>+0(SB), Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	MOVLQSX 24(DX), R10
+	VMOVDQU (SI)(R10*2), Y5
+	VPXOR   (DI)(R10*2), Y5, Y6
+	VPAND   lanes2<>+0(SB), Y6, Y6
+	VPXOR   Y6, Y5, Y5
+	VPXOR   lanes0<>+0(SB), Y5, Y5
+	VPAVGW  Y4, Y5, Y4
+	VPAVGW  Y0, Y4, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	JMP     l13
+
+l14:
+	VPXOR Y0, Y0, Y0
+
+l13:
+	MOVLQSX (BX), R10
+	SHRQ    $0x01, R10
+
+l15:
+	MOVLQSX    (DX), R11
+	VMOVDQU    (SI)(R11*2), Y4
+	VPXOR      (DI)(R11*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPSUBSW    Y0, Y4, Y4
+	MOVLQSX    8(DX), R11
+	VMOVDQU    (SI)(R11*2), Y5
+	VPXOR      (DI)(R11*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPSUBSW    Y0, Y5, Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y7
+	VMOVDQU    Y6, (AX)
+	VMOVDQU    Y7, 32(AX)
+	VPABSW     Y4, Y4
+	VPABSW     Y5, Y5
+	VPAVGW     Y4, Y5, Y4
+	VPADDUSW   Y4, Y3, Y3
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x10, DX
+	DECQ       R10
+	JNZ        l15
+	JMP        l12
+
+l11:
+	CMPL    8(BX), $0x01
+	JEQ     l16
+	JGT     l17
+	MOVLQSX (DX), R10
+	VMOVDQU (SI)(R10*2), Y0
+	VPXOR   (DI)(R10*2), Y0, Y4
+	VPAND   lanes2<>+0(SB), Y4, Y4
+	VPXOR   Y4, Y0, Y0
+	VPSRAW  $0x01, Y0, Y0
+	MOVLQSX 4(DX), R10
+	VMOVDQU (SI)(R10*2), Y4
+	VPXOR   (DI)(R10*2), Y4, Y5
+	VPAND   lanes2<>+0(SB), Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VPSRAW  $0x01, Y4, Y4
+	VPSUBW  Y4, Y0, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	MOVLQSX 8(DX), R10
+	VMOVDQU (SI)(R10*2), Y4
+	VPXOR   (DI)(R10*2), Y4, Y5
+	VPAND   lanes2<>+0(SB), Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VPSRAW  $0x01, Y4, Y4
+	MOVLQSX 12(DX), R10
+	VMOVDQU (SI)(R10*2), Y5
+	VPXOR   (DI)(R10*2), Y5, Y6
+	VPAND   lanes2<>+0(SB), Y6, Y6
+	VPXOR   Y6, Y5, Y5
+	VPSRAW  $0x01, Y5, Y5
+	VPSUBW  Y5, Y4, Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	VPAVGW  Y0, Y4, Y0
+	MOVLQSX 16(DX), R10
+	VMOVDQU (SI)(R10*2), Y4
+	VPXOR   (DI)(R10*2), Y4, Y5
+	VPAND   lanes2<>+0(SB), Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VPSRAW  $0x01, Y4, Y4
+	MOVLQSX 20(DX), R10
+	VMOVDQU (SI)(R10*2), Y5
+	VPXOR   (DI)(R10*2), Y5, Y6
+	VPAND   lanes2<>+0(SB), Y6, Y6
+	VPXOR   Y6, Y5, Y5
+	VPSRAW  $0x01, Y5, Y5
+	VPSUBW  Y5, Y4, Y4
+	VPXOR   lanes0<>+0(SB), Y4, Y4
+	MOVLQSX 24(DX), R10
+	VMOVDQU (SI)(R10*2), Y5
+	VPXOR   (DI)(R10*2), Y5, Y6
+	VPAND   lanes2<>+0(SB), Y6, Y6
+	VPXOR   Y6, Y5, Y5
+	VPSRAW  $0x01, Y5, Y5
+	MOVLQSX 28(DX), R10
+	VMOVDQU (SI)(R10*2), Y6
+	VPXOR   (DI)(R10*2), Y6, Y7
+	VPAND   lanes2<>+0(SB), Y7, Y7
+	VPXOR   Y7, Y6, Y6
+	VPSRAW  $0x01, Y6, Y6
+	VPSUBW  Y6, Y5, Y5
+	VPXOR   lanes0<>+0(SB), Y5, Y5
+	VPAVGW  Y4, Y5, Y4
+	VPAVGW  Y0, Y4, Y0
+	VPXOR   lanes0<>+0(SB), Y0, Y0
+	JMP     l16
+
+l17:
+	VPXOR Y0, Y0, Y0
+
+l16:
+	MOVLQSX (BX), R10
+	SHRQ    $0x01, R10
+
+l18:
+	MOVLQSX    (DX), R11
+	VMOVDQU    (SI)(R11*2), Y4
+	VPXOR      (DI)(R11*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPSRAW     $0x01, Y4, Y4
+	MOVLQSX    4(DX), R11
+	VMOVDQU    (SI)(R11*2), Y5
+	VPXOR      (DI)(R11*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPSRAW     $0x01, Y5, Y5
+	VPSUBW     Y5, Y4, Y4
+	VPSUBSW    Y0, Y4, Y4
+	MOVLQSX    8(DX), R11
+	VMOVDQU    (SI)(R11*2), Y5
+	VPXOR      (DI)(R11*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPSRAW     $0x01, Y5, Y5
+	MOVLQSX    12(DX), R11
+	VMOVDQU    (SI)(R11*2), Y6
+	VPXOR      (DI)(R11*2), Y6, Y7
+	VPAND      lanes2<>+0(SB), Y7, Y7
+	VPXOR      Y7, Y6, Y6
+	VPSRAW     $0x01, Y6, Y6
+	VPSUBW     Y6, Y5, Y5
+	VPSUBSW    Y0, Y5, Y5
+	VPUNPCKLWD Y5, Y4, Y6
+	VPUNPCKHWD Y5, Y4, Y7
+	VMOVDQU    Y6, (AX)
+	VMOVDQU    Y7, 32(AX)
+	VPABSW     Y4, Y4
+	VPABSW     Y5, Y5
+	VPADDUSW   Y4, Y5, Y4
+	VPADDUSW   Y4, Y3, Y3
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x10, DX
+	DECQ       R10
+	JNZ        l18
+
+l12:
+	VPBROADCASTD 12(BX), Y4
+	VPUNPCKLWD   lanes1<>+0(SB), Y3, Y5
+	VPUNPCKHWD   lanes1<>+0(SB), Y3, Y3
+	VMOVDQU      Y5, (R8)
+	VPMULLD      Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVDQU      Y3, 32(R8)
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      Y0, 64(R8)
+	ADDQ         $0x00000060, R8
+	ADDQ         $0x10, BX
+	DECQ         R9
+	JNZ          l10
+	VMOVDQU      Y1, (CX)
+	VMOVDQU      Y2, 32(CX)
+	VZEROUPPER
+	RET
+
+DATA lanes2<>+0(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+8(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+16(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+24(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+32(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+40(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+48(SB)/8, $0xffff0000ffff0000
+DATA lanes2<>+56(SB)/8, $0xffff0000ffff0000
+GLOBL lanes2<>(SB), RODATA|NOPTR, $64
+
 // func finishFeaturesAVX2(features *int16, frame *int16, constants *int32, pairs int)
 // Requires: AVX, AVX2
 TEXT ·finishFeaturesAVX2(SB), NOSPLIT, $0-32
@@ -200,58 +432,58 @@ TEXT ·finishFeaturesAVX2(SB), NOSPLIT, $0-32
 	VPSRAD       $0x06, Y0, Y0
 	VPBROADCASTD (DX), Y1
 	VPADDD       Y1, Y0, Y0
-	VPMINSD      lanes2<>+0(SB), Y0, Y0
+	VPMINSD      lanes3<>+0(SB), Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	VPSRAD       $0x11, Y0, Y0
-	VPSUBD       lanes3<>+0(SB), Y0, Y0
+	VPSUBD       lanes4<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, (CX)
 	VMOVDQU      32(CX), Y1
 	VPSRAD       $0x06, Y1, Y1
 	VPBROADCASTD (DX), Y2
 	VPADDD       Y2, Y1, Y1
-	VPMINSD      lanes2<>+0(SB), Y1, Y1
+	VPMINSD      lanes3<>+0(SB), Y1, Y1
 	VCVTDQ2PS    Y1, Y1
 	VPSRAD       $0x11, Y1, Y1
-	VPSUBD       lanes3<>+0(SB), Y1, Y1
+	VPSUBD       lanes4<>+0(SB), Y1, Y1
 	VMOVDQU      Y1, 32(CX)
 	VPBROADCASTD 4(DX), Y2
 	LEAQ         128(CX), BX
 	VMOVDQU      64(BX), Y3
 	MOVQ         pairs+24(FP), SI
 
-l10:
+l19:
 	VPADDD       (BX), Y2, Y4
 	VCVTDQ2PS    Y4, Y4
 	VPSRAD       $0x11, Y4, Y4
-	VPSUBD       lanes3<>+0(SB), Y4, Y4
+	VPSUBD       lanes4<>+0(SB), Y4, Y4
 	VPSUBD       Y0, Y4, Y4
 	VPADDD       96(BX), Y2, Y5
 	VCVTDQ2PS    Y5, Y5
 	VPSRAD       $0x11, Y5, Y5
-	VPSUBD       lanes3<>+0(SB), Y5, Y5
+	VPSUBD       lanes4<>+0(SB), Y5, Y5
 	VPSUBD       Y0, Y5, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPSLLW       $0x03, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	VPADDD       32(BX), Y2, Y4
 	VCVTDQ2PS    Y4, Y4
 	VPSRAD       $0x11, Y4, Y4
-	VPSUBD       lanes3<>+0(SB), Y4, Y4
+	VPSUBD       lanes4<>+0(SB), Y4, Y4
 	VPSUBD       Y1, Y4, Y4
 	VPADDD       128(BX), Y2, Y5
 	VCVTDQ2PS    Y5, Y5
 	VPSRAD       $0x11, Y5, Y5
-	VPSUBD       lanes3<>+0(SB), Y5, Y5
+	VPSUBD       lanes4<>+0(SB), Y5, Y5
 	VPSUBD       Y1, Y5, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPSLLW       $0x03, Y4, Y4
 	VMOVDQU      Y4, 32(AX)
 	ADDQ         $0x000000c0, BX
 	ADDQ         $0x00000040, AX
 	DECQ         SI
-	JNZ          l10
+	JNZ          l19
 	VPUNPCKLWD   Y3, Y3, Y2
 	VPUNPCKHWD   Y3, Y3, Y3
 	VPSRAD       $0x10, Y2, Y2
@@ -263,21 +495,21 @@ l10:
 	VPADDD       Y5, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
 	VPSRAD       $0x11, Y4, Y4
-	VPSUBD       lanes3<>+0(SB), Y4, Y4
+	VPSUBD       lanes4<>+0(SB), Y4, Y4
 	VPSUBD       Y0, Y4, Y4
-	VPSUBD       lanes5<>+0(SB), Y4, Y4
+	VPSUBD       lanes6<>+0(SB), Y4, Y4
 	VPMINSD      lanes1<>+0(SB), Y4, Y4
 	VPSLLD       $0x03, Y4, Y4
 	VPSLLD       $0x02, Y0, Y0
 	VPBROADCASTD 12(DX), Y5
 	VPSUBD       Y5, Y0, Y0
 	VPACKSSDW    Y4, Y0, Y0
-	VPSHUFB      lanes4<>+0(SB), Y0, Y0
+	VPSHUFB      lanes5<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, (AX)
 	VPSRAD       $0x05, Y2, Y0
 	VPBROADCASTD 24(DX), Y2
 	VPACKSSDW    Y2, Y0, Y0
-	VPSHUFB      lanes4<>+0(SB), Y0, Y0
+	VPSHUFB      lanes5<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 64(AX)
 	VPBROADCASTD 28(DX), Y0
 	VMOVDQU      Y0, 128(AX)
@@ -290,66 +522,66 @@ l10:
 	VPADDD       Y3, Y2, Y2
 	VCVTDQ2PS    Y2, Y2
 	VPSRAD       $0x11, Y2, Y2
-	VPSUBD       lanes3<>+0(SB), Y2, Y2
+	VPSUBD       lanes4<>+0(SB), Y2, Y2
 	VPSUBD       Y1, Y2, Y2
-	VPSUBD       lanes5<>+0(SB), Y2, Y2
+	VPSUBD       lanes6<>+0(SB), Y2, Y2
 	VPMINSD      lanes1<>+0(SB), Y2, Y2
 	VPSLLD       $0x03, Y2, Y2
 	VPSLLD       $0x02, Y1, Y1
 	VPBROADCASTD 12(DX), Y3
 	VPSUBD       Y3, Y1, Y1
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VMOVDQU      Y1, 32(AX)
 	VPSRAD       $0x05, Y0, Y0
 	VPBROADCASTD 24(DX), Y1
 	VPACKSSDW    Y1, Y0, Y0
-	VPSHUFB      lanes4<>+0(SB), Y0, Y0
+	VPSHUFB      lanes5<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 96(AX)
 	VPBROADCASTD 28(DX), Y0
 	VMOVDQU      Y0, 160(AX)
 	VZEROUPPER
 	RET
 
-DATA lanes2<>+0(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+8(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+16(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+24(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+32(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+40(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+48(SB)/8, $0x00003fff00003fff
-DATA lanes2<>+56(SB)/8, $0x00003fff00003fff
-GLOBL lanes2<>(SB), RODATA|NOPTR, $64
-
-DATA lanes3<>+0(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+8(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+16(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+24(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+32(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+40(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+48(SB)/8, $0x00001fc000001fc0
-DATA lanes3<>+56(SB)/8, $0x00001fc000001fc0
+DATA lanes3<>+0(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+8(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+16(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+24(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+32(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+40(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+48(SB)/8, $0x00003fff00003fff
+DATA lanes3<>+56(SB)/8, $0x00003fff00003fff
 GLOBL lanes3<>(SB), RODATA|NOPTR, $64
 
-DATA lanes4<>+0(SB)/8, $0x0b0a030209080100
-DATA lanes4<>+8(SB)/8, $0x0f0e07060d0c0504
-DATA lanes4<>+16(SB)/8, $0x0b0a030209080100
-DATA lanes4<>+24(SB)/8, $0x0f0e07060d0c0504
-DATA lanes4<>+32(SB)/8, $0x0b0a030209080100
-DATA lanes4<>+40(SB)/8, $0x0f0e07060d0c0504
-DATA lanes4<>+48(SB)/8, $0x0b0a030209080100
-DATA lanes4<>+56(SB)/8, $0x0f0e07060d0c0504
+DATA lanes4<>+0(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+8(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+16(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+24(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+32(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+40(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+48(SB)/8, $0x00001fc000001fc0
+DATA lanes4<>+56(SB)/8, $0x00001fc000001fc0
 GLOBL lanes4<>(SB), RODATA|NOPTR, $64
 
-DATA lanes5<>+0(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+8(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+16(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+24(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+32(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+40(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+48(SB)/8, $0x000000c0000000c0
-DATA lanes5<>+56(SB)/8, $0x000000c0000000c0
+DATA lanes5<>+0(SB)/8, $0x0b0a030209080100
+DATA lanes5<>+8(SB)/8, $0x0f0e07060d0c0504
+DATA lanes5<>+16(SB)/8, $0x0b0a030209080100
+DATA lanes5<>+24(SB)/8, $0x0f0e07060d0c0504
+DATA lanes5<>+32(SB)/8, $0x0b0a030209080100
+DATA lanes5<>+40(SB)/8, $0x0f0e07060d0c0504
+DATA lanes5<>+48(SB)/8, $0x0b0a030209080100
+DATA lanes5<>+56(SB)/8, $0x0f0e07060d0c0504
 GLOBL lanes5<>(SB), RODATA|NOPTR, $64
+
+DATA lanes6<>+0(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+8(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+16(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+24(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+32(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+40(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+48(SB)/8, $0x000000c0000000c0
+DATA lanes6<>+56(SB)/8, $0x000000c0000000c0
+GLOBL lanes6<>(SB), RODATA|NOPTR, $64
 
 // func filterLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)
 // Requires: AVX, AVX2
@@ -358,20 +590,20 @@ TEXT ·filterLayerAVX2(SB), NOSPLIT, $0-56
 	MOVQ    magnitudes+48(FP), CX
 	VMOVDQU (AX), Y0
 	VPSRAD  $0x06, Y0, Y1
-	VPADDD  lanes6<>+0(SB), Y1, Y1
+	VPADDD  lanes7<>+0(SB), Y1, Y1
 	VPSRAD  $0x03, Y0, Y0
-	VPERMD  lanes7<>+0(SB), Y0, Y0
+	VPERMD  lanes8<>+0(SB), Y0, Y0
 	VMOVDQU 32(AX), Y2
 	VPSRAD  $0x06, Y2, Y3
-	VPADDD  lanes6<>+0(SB), Y3, Y3
+	VPADDD  lanes7<>+0(SB), Y3, Y3
 	VPSRAD  $0x03, Y2, Y2
-	VPERMD  lanes7<>+0(SB), Y2, Y2
+	VPERMD  lanes8<>+0(SB), Y2, Y2
 	MOVQ    out+0(FP), AX
 	MOVQ    in+8(FP), DX
 	MOVQ    weights+16(FP), BX
 	MOVQ    groups+32(FP), SI
 
-l11:
+l20:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
@@ -384,7 +616,7 @@ l11:
 	MOVQ  BX, R8
 	MOVQ  pairs+24(FP), R9
 
-l12:
+l21:
 	VMOVDQU      (DI), Y12
 	VMOVDQU      32(DI), Y13
 	VPBROADCASTD (R8), Y14
@@ -410,11 +642,11 @@ l12:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x20, R8
 	DECQ         R9
-	JNZ          l12
+	JNZ          l21
 	VPSRAVD      Y1, Y4, Y4
 	VPSRAVD      Y1, Y6, Y6
 	VPACKSSDW    Y6, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y0, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	VPABSW       Y4, Y4
@@ -422,7 +654,7 @@ l12:
 	VPSRAVD      Y3, Y5, Y4
 	VPSRAVD      Y3, Y7, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y2, Y4, Y4
 	VMOVDQU      Y4, 32(AX)
 	VPABSW       Y4, Y4
@@ -430,7 +662,7 @@ l12:
 	VPSRAVD      Y1, Y8, Y4
 	VPSRAVD      Y1, Y10, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y0, Y4, Y4
 	VMOVDQU      Y4, 64(AX)
 	VPABSW       Y4, Y4
@@ -438,7 +670,7 @@ l12:
 	VPSRAVD      Y3, Y9, Y4
 	VPSRAVD      Y3, Y11, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y2, Y4, Y4
 	VMOVDQU      Y4, 96(AX)
 	VPABSW       Y4, Y4
@@ -454,7 +686,7 @@ l12:
 	MOVQ         DX, DI
 	MOVQ         pairs+24(FP), R8
 
-l13:
+l22:
 	VMOVDQU      (DI), Y12
 	VMOVDQU      32(DI), Y13
 	VPBROADCASTD 16(BX), Y14
@@ -480,11 +712,11 @@ l13:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x20, BX
 	DECQ         R8
-	JNZ          l13
+	JNZ          l22
 	VPSRAVD      Y1, Y4, Y4
 	VPSRAVD      Y1, Y6, Y6
 	VPACKSSDW    Y6, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y0, Y4, Y4
 	VMOVDQU      Y4, 128(AX)
 	VPABSW       Y4, Y4
@@ -492,7 +724,7 @@ l13:
 	VPSRAVD      Y3, Y5, Y4
 	VPSRAVD      Y3, Y7, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y2, Y4, Y4
 	VMOVDQU      Y4, 160(AX)
 	VPABSW       Y4, Y4
@@ -500,7 +732,7 @@ l13:
 	VPSRAVD      Y1, Y8, Y4
 	VPSRAVD      Y1, Y10, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y0, Y4, Y4
 	VMOVDQU      Y4, 192(AX)
 	VPABSW       Y4, Y4
@@ -508,36 +740,36 @@ l13:
 	VPSRAVD      Y3, Y9, Y4
 	VPSRAVD      Y3, Y11, Y5
 	VPACKSSDW    Y5, Y4, Y4
-	VPSHUFB      lanes4<>+0(SB), Y4, Y4
+	VPSHUFB      lanes5<>+0(SB), Y4, Y4
 	VPMULHRSW    Y2, Y4, Y4
 	VMOVDQU      Y4, 224(AX)
 	VPABSW       Y4, Y4
 	VMOVDQU      Y4, 224(AX)(CX*1)
 	ADDQ         $0x00000100, AX
 	DECQ         SI
-	JNZ          l11
+	JNZ          l20
 	VZEROUPPER
 	RET
 
-DATA lanes6<>+0(SB)/8, $0x0000000200000002
-DATA lanes6<>+8(SB)/8, $0x0000000200000002
-DATA lanes6<>+16(SB)/8, $0x0000000200000002
-DATA lanes6<>+24(SB)/8, $0x0000000200000002
-DATA lanes6<>+32(SB)/8, $0x0000000200000002
-DATA lanes6<>+40(SB)/8, $0x0000000200000002
-DATA lanes6<>+48(SB)/8, $0x0000000200000002
-DATA lanes6<>+56(SB)/8, $0x0000000200000002
-GLOBL lanes6<>(SB), RODATA|NOPTR, $64
-
-DATA lanes7<>+0(SB)/8, $0x6bca6bca78787878
-DATA lanes7<>+8(SB)/8, $0x590b590b61866186
-DATA lanes7<>+16(SB)/8, $0x4bda4bda51ec51ec
-DATA lanes7<>+24(SB)/8, $0x42114211469f469f
-DATA lanes7<>+32(SB)/8, $0x6bca6bca78787878
-DATA lanes7<>+40(SB)/8, $0x590b590b61866186
-DATA lanes7<>+48(SB)/8, $0x4bda4bda51ec51ec
-DATA lanes7<>+56(SB)/8, $0x42114211469f469f
+DATA lanes7<>+0(SB)/8, $0x0000000200000002
+DATA lanes7<>+8(SB)/8, $0x0000000200000002
+DATA lanes7<>+16(SB)/8, $0x0000000200000002
+DATA lanes7<>+24(SB)/8, $0x0000000200000002
+DATA lanes7<>+32(SB)/8, $0x0000000200000002
+DATA lanes7<>+40(SB)/8, $0x0000000200000002
+DATA lanes7<>+48(SB)/8, $0x0000000200000002
+DATA lanes7<>+56(SB)/8, $0x0000000200000002
 GLOBL lanes7<>(SB), RODATA|NOPTR, $64
+
+DATA lanes8<>+0(SB)/8, $0x6bca6bca78787878
+DATA lanes8<>+8(SB)/8, $0x590b590b61866186
+DATA lanes8<>+16(SB)/8, $0x4bda4bda51ec51ec
+DATA lanes8<>+24(SB)/8, $0x42114211469f469f
+DATA lanes8<>+32(SB)/8, $0x6bca6bca78787878
+DATA lanes8<>+40(SB)/8, $0x590b590b61866186
+DATA lanes8<>+48(SB)/8, $0x4bda4bda51ec51ec
+DATA lanes8<>+56(SB)/8, $0x42114211469f469f
+GLOBL lanes8<>(SB), RODATA|NOPTR, $64
 
 // func denseLayerAVX2(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)
 // Requires: AVX, AVX2
@@ -550,7 +782,7 @@ TEXT ·denseLayerAVX2(SB), NOSPLIT, $0-48
 	MOVQ         weights+16(FP), DX
 	MOVQ         groups+32(FP), BX
 
-l14:
+l23:
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
@@ -563,7 +795,7 @@ l14:
 	MOVQ  DX, DI
 	MOVQ  pairs+24(FP), R8
 
-l15:
+l24:
 	VMOVDQU      (SI), Y9
 	VMOVDQU      32(SI), Y10
 	VPBROADCASTD (DI), Y11
@@ -589,29 +821,29 @@ l15:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          l15
+	JNZ          l24
 	VPSRAD       $0x0c, Y1, Y1
 	VPSRAD       $0x0c, Y3, Y3
 	VPACKSSDW    Y3, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, (AX)
 	VPSRAD       $0x0c, Y2, Y1
 	VPSRAD       $0x0c, Y4, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 32(AX)
 	VPSRAD       $0x0c, Y5, Y1
 	VPSRAD       $0x0c, Y7, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 64(AX)
 	VPSRAD       $0x0c, Y6, Y1
 	VPSRAD       $0x0c, Y8, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 96(AX)
 	VPXOR        Y1, Y1, Y1
@@ -625,7 +857,7 @@ l15:
 	MOVQ         CX, SI
 	MOVQ         pairs+24(FP), DI
 
-l16:
+l25:
 	VMOVDQU      (SI), Y9
 	VMOVDQU      32(SI), Y10
 	VPBROADCASTD 16(DX), Y11
@@ -651,34 +883,34 @@ l16:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x20, DX
 	DECQ         DI
-	JNZ          l16
+	JNZ          l25
 	VPSRAD       $0x0c, Y1, Y1
 	VPSRAD       $0x0c, Y3, Y3
 	VPACKSSDW    Y3, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 128(AX)
 	VPSRAD       $0x0c, Y2, Y1
 	VPSRAD       $0x0c, Y4, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 160(AX)
 	VPSRAD       $0x0c, Y5, Y1
 	VPSRAD       $0x0c, Y7, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 192(AX)
 	VPSRAD       $0x0c, Y6, Y1
 	VPSRAD       $0x0c, Y8, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPSHUFB      lanes4<>+0(SB), Y1, Y1
+	VPSHUFB      lanes5<>+0(SB), Y1, Y1
 	VPMAXSW      Y0, Y1, Y1
 	VMOVDQU      Y1, 224(AX)
 	ADDQ         $0x00000100, AX
 	DECQ         BX
-	JNZ          l14
+	JNZ          l23
 	VZEROUPPER
 	RET
 
@@ -694,7 +926,7 @@ TEXT ·mixturesAVX2(SB), NOSPLIT, $0-56
 	MOVQ  AX, SI
 	MOVQ  pairs+32(FP), DI
 
-l17:
+l26:
 	VMOVDQU      (SI), Y2
 	VPMADDWD     (CX), Y2, Y2
 	VPADDD       Y2, Y0, Y0
@@ -704,7 +936,7 @@ l17:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, CX
 	DECQ         DI
-	JNZ          l17
+	JNZ          l26
 	VMOVDQU      (DX), Y2
 	VPSRAD       $0x03, Y2, Y3
 	VPSRAD       $0x0a, Y0, Y0
@@ -715,17 +947,17 @@ l17:
 	VMOVDQU      64(AX), Y5
 	VPMADDWD     192(CX), Y5, Y5
 	VPADDD       Y5, Y4, Y4
-	VPAND        lanes8<>+0(SB), Y3, Y5
+	VPAND        lanes9<>+0(SB), Y3, Y5
 	VPSLLD       $0x01, Y5, Y5
-	VPADDD       lanes9<>+0(SB), Y5, Y5
-	VPMAXSD      lanes10<>+0(SB), Y0, Y6
-	VPMINSD      lanes11<>+0(SB), Y6, Y6
+	VPADDD       lanes10<>+0(SB), Y5, Y5
+	VPMAXSD      lanes11<>+0(SB), Y0, Y6
+	VPMINSD      lanes12<>+0(SB), Y6, Y6
 	VPMADDWD     Y5, Y6, Y5
-	VMOVDQU      lanes12<>+0(SB), Y6
+	VMOVDQU      lanes13<>+0(SB), Y6
 	VPSRAD       $0x06, Y2, Y7
 	VPSUBD       Y7, Y6, Y6
 	VPSRAVD      Y6, Y5, Y5
-	VPADDD       lanes13<>+0(SB), Y5, Y5
+	VPADDD       lanes14<>+0(SB), Y5, Y5
 	VPSRAD       $0x01, Y5, Y5
 	VPADDD       64(DX), Y5, Y5
 	VPBROADCASTD 16(BX), Y6
@@ -736,17 +968,17 @@ l17:
 	VPADDD       Y6, Y0, Y0
 	VPSRAD       $0x0a, Y4, Y4
 	VPADDD       Y4, Y0, Y0
-	VPAND        lanes8<>+0(SB), Y3, Y4
+	VPAND        lanes9<>+0(SB), Y3, Y4
 	VPSLLD       $0x01, Y4, Y4
-	VPADDD       lanes9<>+0(SB), Y4, Y4
-	VPMAXSD      lanes10<>+0(SB), Y0, Y0
-	VPMINSD      lanes11<>+0(SB), Y0, Y0
+	VPADDD       lanes10<>+0(SB), Y4, Y4
+	VPMAXSD      lanes11<>+0(SB), Y0, Y0
+	VPMINSD      lanes12<>+0(SB), Y0, Y0
 	VPMADDWD     Y4, Y0, Y0
-	VMOVDQU      lanes12<>+0(SB), Y4
+	VMOVDQU      lanes13<>+0(SB), Y4
 	VPSRAD       $0x06, Y2, Y2
 	VPSUBD       Y2, Y4, Y2
 	VPSRAVD      Y2, Y0, Y0
-	VPADDD       lanes13<>+0(SB), Y0, Y0
+	VPADDD       lanes14<>+0(SB), Y0, Y0
 	VPSRAD       $0x01, Y0, Y0
 	VPADDD       64(DX), Y0, Y0
 	VPBROADCASTD 16(BX), Y2
@@ -754,21 +986,21 @@ l17:
 	VMOVDQU      (CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VPADDD       lanes14<>+0(SB), Y2, Y2
+	VPADDD       lanes15<>+0(SB), Y2, Y2
 	VPSRAD       $0x07, Y2, Y2
 	VPADDD       Y3, Y2, Y2
 	VPBROADCASTD 20(BX), Y4
 	VPMAXSD      Y4, Y2, Y2
-	VPMINSD      lanes15<>+0(SB), Y2, Y2
+	VPMINSD      lanes16<>+0(SB), Y2, Y2
 	VMOVDQU      (CX), Y4
 	VPSLLD       $0x00, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes14<>+0(SB), Y4, Y4
+	VPADDD       lanes15<>+0(SB), Y4, Y4
 	VPSRAD       $0x07, Y4, Y4
 	VPADDD       Y3, Y4, Y3
 	VPBROADCASTD 20(BX), Y4
 	VPMAXSD      Y4, Y3, Y3
-	VPMINSD      lanes15<>+0(SB), Y3, Y3
+	VPMINSD      lanes16<>+0(SB), Y3, Y3
 	VPSLLD       $0x18, Y3, Y3
 	VPSRAD       $0x10, Y3, Y3
 	VPOR         Y2, Y3, Y2
@@ -776,8 +1008,8 @@ l17:
 	VPSLLD       $0x10, Y3, Y3
 	VPSRAD       $0x10, Y3, Y3
 	VPSRAD       $0x04, Y3, Y3
-	VPMAXSD      lanes16<>+0(SB), Y3, Y3
-	VPMINSD      lanes17<>+0(SB), Y3, Y3
+	VPMAXSD      lanes17<>+0(SB), Y3, Y3
+	VPMINSD      lanes18<>+0(SB), Y3, Y3
 	VMOVDQU      32(DX), Y4
 	VPSRAD       $0x03, Y4, Y6
 	VPSRAD       $0x0a, Y1, Y1
@@ -788,17 +1020,17 @@ l17:
 	VMOVDQU      96(AX), Y8
 	VPMADDWD     224(CX), Y8, Y8
 	VPADDD       Y8, Y7, Y7
-	VPAND        lanes8<>+0(SB), Y6, Y8
+	VPAND        lanes9<>+0(SB), Y6, Y8
 	VPSLLD       $0x01, Y8, Y8
-	VPADDD       lanes9<>+0(SB), Y8, Y8
-	VPMAXSD      lanes10<>+0(SB), Y1, Y9
-	VPMINSD      lanes11<>+0(SB), Y9, Y9
+	VPADDD       lanes10<>+0(SB), Y8, Y8
+	VPMAXSD      lanes11<>+0(SB), Y1, Y9
+	VPMINSD      lanes12<>+0(SB), Y9, Y9
 	VPMADDWD     Y8, Y9, Y8
-	VMOVDQU      lanes12<>+0(SB), Y9
+	VMOVDQU      lanes13<>+0(SB), Y9
 	VPSRAD       $0x06, Y4, Y10
 	VPSUBD       Y10, Y9, Y9
 	VPSRAVD      Y9, Y8, Y8
-	VPADDD       lanes13<>+0(SB), Y8, Y8
+	VPADDD       lanes14<>+0(SB), Y8, Y8
 	VPSRAD       $0x01, Y8, Y8
 	VPADDD       96(DX), Y8, Y8
 	VPBROADCASTD 16(BX), Y9
@@ -809,17 +1041,17 @@ l17:
 	VPADDD       Y9, Y1, Y1
 	VPSRAD       $0x0a, Y7, Y7
 	VPADDD       Y7, Y1, Y1
-	VPAND        lanes8<>+0(SB), Y6, Y7
+	VPAND        lanes9<>+0(SB), Y6, Y7
 	VPSLLD       $0x01, Y7, Y7
-	VPADDD       lanes9<>+0(SB), Y7, Y7
-	VPMAXSD      lanes10<>+0(SB), Y1, Y1
-	VPMINSD      lanes11<>+0(SB), Y1, Y1
+	VPADDD       lanes10<>+0(SB), Y7, Y7
+	VPMAXSD      lanes11<>+0(SB), Y1, Y1
+	VPMINSD      lanes12<>+0(SB), Y1, Y1
 	VPMADDWD     Y7, Y1, Y1
-	VMOVDQU      lanes12<>+0(SB), Y7
+	VMOVDQU      lanes13<>+0(SB), Y7
 	VPSRAD       $0x06, Y4, Y4
 	VPSUBD       Y4, Y7, Y4
 	VPSRAVD      Y4, Y1, Y1
-	VPADDD       lanes13<>+0(SB), Y1, Y1
+	VPADDD       lanes14<>+0(SB), Y1, Y1
 	VPSRAD       $0x01, Y1, Y1
 	VPADDD       96(DX), Y1, Y1
 	VPBROADCASTD 16(BX), Y4
@@ -827,21 +1059,21 @@ l17:
 	VMOVDQU      32(CX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes14<>+0(SB), Y4, Y4
+	VPADDD       lanes15<>+0(SB), Y4, Y4
 	VPSRAD       $0x07, Y4, Y4
 	VPADDD       Y6, Y4, Y4
 	VPBROADCASTD 20(BX), Y7
 	VPMAXSD      Y7, Y4, Y4
-	VPMINSD      lanes15<>+0(SB), Y4, Y4
+	VPMINSD      lanes16<>+0(SB), Y4, Y4
 	VMOVDQU      32(CX), Y7
 	VPSLLD       $0x00, Y7, Y7
 	VPSRAD       $0x10, Y7, Y7
-	VPADDD       lanes14<>+0(SB), Y7, Y7
+	VPADDD       lanes15<>+0(SB), Y7, Y7
 	VPSRAD       $0x07, Y7, Y7
 	VPADDD       Y6, Y7, Y6
 	VPBROADCASTD 20(BX), Y7
 	VPMAXSD      Y7, Y6, Y6
-	VPMINSD      lanes15<>+0(SB), Y6, Y6
+	VPMINSD      lanes16<>+0(SB), Y6, Y6
 	VPSLLD       $0x18, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
 	VPOR         Y4, Y6, Y4
@@ -849,8 +1081,8 @@ l17:
 	VPSLLD       $0x10, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
 	VPSRAD       $0x04, Y6, Y6
-	VPMAXSD      lanes16<>+0(SB), Y6, Y6
-	VPMINSD      lanes17<>+0(SB), Y6, Y6
+	VPMAXSD      lanes17<>+0(SB), Y6, Y6
+	VPMINSD      lanes18<>+0(SB), Y6, Y6
 	MOVQ         rows+0(FP), AX
 	MOVQ         offset+8(FP), CX
 	VPACKSSDW    Y8, Y5, Y5
@@ -868,139 +1100,140 @@ l17:
 	VZEROUPPER
 	RET
 
-DATA lanes8<>+0(SB)/8, $0x0000000700000007
-DATA lanes8<>+8(SB)/8, $0x0000000700000007
-DATA lanes8<>+16(SB)/8, $0x0000000700000007
-DATA lanes8<>+24(SB)/8, $0x0000000700000007
-DATA lanes8<>+32(SB)/8, $0x0000000700000007
-DATA lanes8<>+40(SB)/8, $0x0000000700000007
-DATA lanes8<>+48(SB)/8, $0x0000000700000007
-DATA lanes8<>+56(SB)/8, $0x0000000700000007
-GLOBL lanes8<>(SB), RODATA|NOPTR, $64
-
-DATA lanes9<>+0(SB)/8, $0x0000001100000011
-DATA lanes9<>+8(SB)/8, $0x0000001100000011
-DATA lanes9<>+16(SB)/8, $0x0000001100000011
-DATA lanes9<>+24(SB)/8, $0x0000001100000011
-DATA lanes9<>+32(SB)/8, $0x0000001100000011
-DATA lanes9<>+40(SB)/8, $0x0000001100000011
-DATA lanes9<>+48(SB)/8, $0x0000001100000011
-DATA lanes9<>+56(SB)/8, $0x0000001100000011
+DATA lanes9<>+0(SB)/8, $0x0000000700000007
+DATA lanes9<>+8(SB)/8, $0x0000000700000007
+DATA lanes9<>+16(SB)/8, $0x0000000700000007
+DATA lanes9<>+24(SB)/8, $0x0000000700000007
+DATA lanes9<>+32(SB)/8, $0x0000000700000007
+DATA lanes9<>+40(SB)/8, $0x0000000700000007
+DATA lanes9<>+48(SB)/8, $0x0000000700000007
+DATA lanes9<>+56(SB)/8, $0x0000000700000007
 GLOBL lanes9<>(SB), RODATA|NOPTR, $64
 
-DATA lanes10<>+0(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+8(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+16(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+24(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+32(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+40(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+48(SB)/8, $0xffff8000ffff8000
-DATA lanes10<>+56(SB)/8, $0xffff8000ffff8000
+DATA lanes10<>+0(SB)/8, $0x0000001100000011
+DATA lanes10<>+8(SB)/8, $0x0000001100000011
+DATA lanes10<>+16(SB)/8, $0x0000001100000011
+DATA lanes10<>+24(SB)/8, $0x0000001100000011
+DATA lanes10<>+32(SB)/8, $0x0000001100000011
+DATA lanes10<>+40(SB)/8, $0x0000001100000011
+DATA lanes10<>+48(SB)/8, $0x0000001100000011
+DATA lanes10<>+56(SB)/8, $0x0000001100000011
 GLOBL lanes10<>(SB), RODATA|NOPTR, $64
 
-DATA lanes11<>+0(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+8(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+16(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+24(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+32(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+40(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+48(SB)/8, $0x00007fff00007fff
-DATA lanes11<>+56(SB)/8, $0x00007fff00007fff
+DATA lanes11<>+0(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+8(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+16(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+24(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+32(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+40(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+48(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+56(SB)/8, $0xffff8000ffff8000
 GLOBL lanes11<>(SB), RODATA|NOPTR, $64
 
-DATA lanes12<>+0(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+8(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+16(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+24(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+32(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+40(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+48(SB)/8, $0x0000000d0000000d
-DATA lanes12<>+56(SB)/8, $0x0000000d0000000d
+DATA lanes12<>+0(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+8(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+16(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+24(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+32(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+40(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+48(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+56(SB)/8, $0x00007fff00007fff
 GLOBL lanes12<>(SB), RODATA|NOPTR, $64
 
-DATA lanes13<>+0(SB)/8, $0x0000000100000001
-DATA lanes13<>+8(SB)/8, $0x0000000100000001
-DATA lanes13<>+16(SB)/8, $0x0000000100000001
-DATA lanes13<>+24(SB)/8, $0x0000000100000001
-DATA lanes13<>+32(SB)/8, $0x0000000100000001
-DATA lanes13<>+40(SB)/8, $0x0000000100000001
-DATA lanes13<>+48(SB)/8, $0x0000000100000001
-DATA lanes13<>+56(SB)/8, $0x0000000100000001
+DATA lanes13<>+0(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+8(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+16(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+24(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+32(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+40(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+48(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+56(SB)/8, $0x0000000d0000000d
 GLOBL lanes13<>(SB), RODATA|NOPTR, $64
 
-DATA lanes14<>+0(SB)/8, $0x0000104000001040
-DATA lanes14<>+8(SB)/8, $0x0000104000001040
-DATA lanes14<>+16(SB)/8, $0x0000104000001040
-DATA lanes14<>+24(SB)/8, $0x0000104000001040
-DATA lanes14<>+32(SB)/8, $0x0000104000001040
-DATA lanes14<>+40(SB)/8, $0x0000104000001040
-DATA lanes14<>+48(SB)/8, $0x0000104000001040
-DATA lanes14<>+56(SB)/8, $0x0000104000001040
+DATA lanes14<>+0(SB)/8, $0x0000000100000001
+DATA lanes14<>+8(SB)/8, $0x0000000100000001
+DATA lanes14<>+16(SB)/8, $0x0000000100000001
+DATA lanes14<>+24(SB)/8, $0x0000000100000001
+DATA lanes14<>+32(SB)/8, $0x0000000100000001
+DATA lanes14<>+40(SB)/8, $0x0000000100000001
+DATA lanes14<>+48(SB)/8, $0x0000000100000001
+DATA lanes14<>+56(SB)/8, $0x0000000100000001
 GLOBL lanes14<>(SB), RODATA|NOPTR, $64
 
-DATA lanes15<>+0(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+8(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+16(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+24(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+32(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+40(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+48(SB)/8, $0x000000a0000000a0
-DATA lanes15<>+56(SB)/8, $0x000000a0000000a0
+DATA lanes15<>+0(SB)/8, $0x0000104000001040
+DATA lanes15<>+8(SB)/8, $0x0000104000001040
+DATA lanes15<>+16(SB)/8, $0x0000104000001040
+DATA lanes15<>+24(SB)/8, $0x0000104000001040
+DATA lanes15<>+32(SB)/8, $0x0000104000001040
+DATA lanes15<>+40(SB)/8, $0x0000104000001040
+DATA lanes15<>+48(SB)/8, $0x0000104000001040
+DATA lanes15<>+56(SB)/8, $0x0000104000001040
 GLOBL lanes15<>(SB), RODATA|NOPTR, $64
 
-DATA lanes16<>+0(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+8(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+16(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+24(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+32(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+40(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+48(SB)/8, $0xfffffd80fffffd80
-DATA lanes16<>+56(SB)/8, $0xfffffd80fffffd80
+DATA lanes16<>+0(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+8(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+16(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+24(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+32(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+40(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+48(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+56(SB)/8, $0x000000a0000000a0
 GLOBL lanes16<>(SB), RODATA|NOPTR, $64
 
-DATA lanes17<>+0(SB)/8, $0x0000028000000280
-DATA lanes17<>+8(SB)/8, $0x0000028000000280
-DATA lanes17<>+16(SB)/8, $0x0000028000000280
-DATA lanes17<>+24(SB)/8, $0x0000028000000280
-DATA lanes17<>+32(SB)/8, $0x0000028000000280
-DATA lanes17<>+40(SB)/8, $0x0000028000000280
-DATA lanes17<>+48(SB)/8, $0x0000028000000280
-DATA lanes17<>+56(SB)/8, $0x0000028000000280
+DATA lanes17<>+0(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+8(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+16(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+24(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+32(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+40(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+48(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+56(SB)/8, $0xfffffd80fffffd80
 GLOBL lanes17<>(SB), RODATA|NOPTR, $64
 
-// func readGroupsAVX512(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
+DATA lanes18<>+0(SB)/8, $0x0000028000000280
+DATA lanes18<>+8(SB)/8, $0x0000028000000280
+DATA lanes18<>+16(SB)/8, $0x0000028000000280
+DATA lanes18<>+24(SB)/8, $0x0000028000000280
+DATA lanes18<>+32(SB)/8, $0x0000028000000280
+DATA lanes18<>+40(SB)/8, $0x0000028000000280
+DATA lanes18<>+48(SB)/8, $0x0000028000000280
+DATA lanes18<>+56(SB)/8, $0x0000028000000280
+GLOBL lanes18<>(SB), RODATA|NOPTR, $64
+
+// func readRowAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·readGroupsAVX512(SB), NOSPLIT, $0-48
+TEXT ·readRowAVX512(SB), NOSPLIT, $0-56
 	MOVQ   units+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	MOVQ   cells+16(FP), DX
-	MOVQ   taps+24(FP), BX
-	MOVQ   group+32(FP), SI
+	MOVQ   taps+32(FP), DX
+	MOVQ   group+40(FP), BX
+	MOVQ   even+16(FP), SI
+	MOVQ   odd+24(FP), DI
 	VPXORD Z0, Z0, Z0
 	VPXORD Z1, Z1, Z1
 	VPXORD Z2, Z2, Z2
 	LEAQ   256(CX), DI
-	MOVQ   count+40(FP), R8
+	MOVQ   count+48(FP), R8
 
 l1:
 	VPXORD    Z3, Z3, Z3
-	CMPL      4(SI), $0x00
+	CMPL      4(BX), $0x00
 	JNE       l2
-	CMPL      8(SI), $0x01
+	CMPL      8(BX), $0x01
 	JEQ       l4
 	JGT       l5
-	MOVLQSX   (BX), R9
-	VMOVDQU64 (DX)(R9*2), Z0
+	MOVLQSX   (DX), R9
+	VMOVDQU64 (SI)(R9*2), Z0
 	VPXORD    lanes0<>+0(SB), Z0, Z0
-	MOVLQSX   8(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z4
+	MOVLQSX   8(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z4
 	VPXORD    lanes0<>+0(SB), Z4, Z4
 	VPAVGW    Z0, Z4, Z0
-	MOVLQSX   16(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z4
+	MOVLQSX   16(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z4
 	VPXORD    lanes0<>+0(SB), Z4, Z4
-	MOVLQSX   24(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z5
+	MOVLQSX   24(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z5
 	VPXORD    lanes0<>+0(SB), Z5, Z5
 	VPAVGW    Z4, Z5, Z4
 	VPAVGW    Z0, Z4, Z0
@@ -1011,15 +1244,15 @@ l5:
 	VPXORD Z0, Z0, Z0
 
 l4:
-	MOVLQSX (SI), R9
+	MOVLQSX (BX), R9
 	SHRQ    $0x01, R9
 
 l6:
-	MOVLQSX    (BX), R10
-	VMOVDQU64  (DX)(R10*2), Z4
+	MOVLQSX    (DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
 	VPSUBSW    Z0, Z4, Z4
-	MOVLQSX    8(BX), R10
-	VMOVDQU64  (DX)(R10*2), Z5
+	MOVLQSX    8(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
 	VPSUBSW    Z0, Z5, Z5
 	VPUNPCKLWD Z5, Z4, Z6
 	VPUNPCKHWD Z5, Z4, Z7
@@ -1030,45 +1263,45 @@ l6:
 	VPAVGW     Z4, Z5, Z4
 	VPADDUSW   Z4, Z3, Z3
 	ADDQ       $0x00000080, AX
-	ADDQ       $0x10, BX
+	ADDQ       $0x10, DX
 	DECQ       R9
 	JNZ        l6
 	JMP        l3
 
 l2:
-	CMPL      8(SI), $0x01
+	CMPL      8(BX), $0x01
 	JEQ       l7
 	JGT       l8
-	MOVLQSX   (BX), R9
-	VMOVDQU64 (DX)(R9*2), Z0
+	MOVLQSX   (DX), R9
+	VMOVDQU64 (SI)(R9*2), Z0
 	VPSRAW    $0x01, Z0, Z0
-	MOVLQSX   4(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z4
+	MOVLQSX   4(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z4
 	VPSRAW    $0x01, Z4, Z4
 	VPSUBW    Z4, Z0, Z0
 	VPXORD    lanes0<>+0(SB), Z0, Z0
-	MOVLQSX   8(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z4
+	MOVLQSX   8(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z4
 	VPSRAW    $0x01, Z4, Z4
-	MOVLQSX   12(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z5
+	MOVLQSX   12(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z5
 	VPSRAW    $0x01, Z5, Z5
 	VPSUBW    Z5, Z4, Z4
 	VPXORD    lanes0<>+0(SB), Z4, Z4
 	VPAVGW    Z0, Z4, Z0
-	MOVLQSX   16(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z4
+	MOVLQSX   16(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z4
 	VPSRAW    $0x01, Z4, Z4
-	MOVLQSX   20(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z5
+	MOVLQSX   20(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z5
 	VPSRAW    $0x01, Z5, Z5
 	VPSUBW    Z5, Z4, Z4
 	VPXORD    lanes0<>+0(SB), Z4, Z4
-	MOVLQSX   24(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z5
+	MOVLQSX   24(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z5
 	VPSRAW    $0x01, Z5, Z5
-	MOVLQSX   28(BX), R9
-	VMOVDQU64 (DX)(R9*2), Z6
+	MOVLQSX   28(DX), R9
+	VMOVDQU64 (SI)(R9*2), Z6
 	VPSRAW    $0x01, Z6, Z6
 	VPSUBW    Z6, Z5, Z5
 	VPXORD    lanes0<>+0(SB), Z5, Z5
@@ -1081,23 +1314,23 @@ l8:
 	VPXORD Z0, Z0, Z0
 
 l7:
-	MOVLQSX (SI), R9
+	MOVLQSX (BX), R9
 	SHRQ    $0x01, R9
 
 l9:
-	MOVLQSX    (BX), R10
-	VMOVDQU64  (DX)(R10*2), Z4
+	MOVLQSX    (DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
 	VPSRAW     $0x01, Z4, Z4
-	MOVLQSX    4(BX), R10
-	VMOVDQU64  (DX)(R10*2), Z5
+	MOVLQSX    4(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
 	VPSRAW     $0x01, Z5, Z5
 	VPSUBW     Z5, Z4, Z4
 	VPSUBSW    Z0, Z4, Z4
-	MOVLQSX    8(BX), R10
-	VMOVDQU64  (DX)(R10*2), Z5
+	MOVLQSX    8(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
 	VPSRAW     $0x01, Z5, Z5
-	MOVLQSX    12(BX), R10
-	VMOVDQU64  (DX)(R10*2), Z6
+	MOVLQSX    12(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z6
 	VPSRAW     $0x01, Z6, Z6
 	VPSUBW     Z6, Z5, Z5
 	VPSUBSW    Z0, Z5, Z5
@@ -1110,12 +1343,12 @@ l9:
 	VPADDUSW   Z4, Z5, Z4
 	VPADDUSW   Z4, Z3, Z3
 	ADDQ       $0x00000080, AX
-	ADDQ       $0x10, BX
+	ADDQ       $0x10, DX
 	DECQ       R9
 	JNZ        l9
 
 l3:
-	VPBROADCASTD 12(SI), Z4
+	VPBROADCASTD 12(BX), Z4
 	VPUNPCKLWD   lanes1<>+0(SB), Z3, Z5
 	VPUNPCKHWD   lanes1<>+0(SB), Z3, Z6
 	VMOVDQU64    Z5, (DI)
@@ -1126,9 +1359,230 @@ l3:
 	VPADDD       Z4, Z2, Z2
 	VMOVDQU64    Z0, 128(DI)
 	ADDQ         $0x000000c0, DI
-	ADDQ         $0x10, SI
+	ADDQ         $0x10, BX
 	DECQ         R8
 	JNZ          l1
+	VMOVDQU64    Z1, (CX)
+	VMOVDQU64    Z2, 64(CX)
+	VZEROUPPER
+	RET
+
+// func readZigzagAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·readZigzagAVX512(SB), NOSPLIT, $0-56
+	MOVQ   units+0(FP), AX
+	MOVQ   frame+8(FP), CX
+	MOVQ   taps+32(FP), DX
+	MOVQ   group+40(FP), BX
+	MOVQ   even+16(FP), SI
+	MOVQ   odd+24(FP), DI
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	LEAQ   256(CX), R8
+	MOVQ   count+48(FP), R9
+
+l10:
+	VPXORD    Z3, Z3, Z3
+	CMPL      4(BX), $0x00
+	JNE       l11
+	CMPL      8(BX), $0x01
+	JEQ       l13
+	JGT       l14
+	MOVLQSX   (DX), R10
+	VMOVDQU64 (SI)(R10*2), Z0
+	VPXORD    (DI)(R10*2), Z0, Z4
+	VPANDD    lanes2<>+0(SB), Z4, Z4
+	VPXORD    Z4, Z0, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	MOVLQSX   8(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z4
+	VPXORD    (DI)(R10*2), Z4, Z5
+	VPANDD    lanes2<>+0(SB), Z5, Z5
+	VPXORD    Z5, Z4, Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	VPAVGW    Z0, Z4, Z0
+	MOVLQSX   16(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z4
+	VPXORD    (DI)(R10*2), Z4, Z5
+	VPANDD    lanes2<>+0(SB), Z5, Z5
+	VPXORD    Z5, Z4, Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	MOVLQSX   24(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z5
+	VPXORD    (DI)(R10*2), Z5, Z6
+	VPANDD    lanes2<>+0(SB), Z6, Z6
+	VPXORD    Z6, Z5, Z5
+	VPXORD    lanes0<>+0(SB), Z5, Z5
+	VPAVGW    Z4, Z5, Z4
+	VPAVGW    Z0, Z4, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	JMP       l13
+
+l14:
+	VPXORD Z0, Z0, Z0
+
+l13:
+	MOVLQSX (BX), R10
+	SHRQ    $0x01, R10
+
+l15:
+	MOVLQSX    (DX), R11
+	VMOVDQU64  (SI)(R11*2), Z4
+	VPXORD     (DI)(R11*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPSUBSW    Z0, Z4, Z4
+	MOVLQSX    8(DX), R11
+	VMOVDQU64  (SI)(R11*2), Z5
+	VPXORD     (DI)(R11*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPSUBSW    Z0, Z5, Z5
+	VPUNPCKLWD Z5, Z4, Z6
+	VPUNPCKHWD Z5, Z4, Z7
+	VMOVDQU64  Z6, (AX)
+	VMOVDQU64  Z7, 64(AX)
+	VPABSW     Z4, Z4
+	VPABSW     Z5, Z5
+	VPAVGW     Z4, Z5, Z4
+	VPADDUSW   Z4, Z3, Z3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x10, DX
+	DECQ       R10
+	JNZ        l15
+	JMP        l12
+
+l11:
+	CMPL      8(BX), $0x01
+	JEQ       l16
+	JGT       l17
+	MOVLQSX   (DX), R10
+	VMOVDQU64 (SI)(R10*2), Z0
+	VPXORD    (DI)(R10*2), Z0, Z4
+	VPANDD    lanes2<>+0(SB), Z4, Z4
+	VPXORD    Z4, Z0, Z0
+	VPSRAW    $0x01, Z0, Z0
+	MOVLQSX   4(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z4
+	VPXORD    (DI)(R10*2), Z4, Z5
+	VPANDD    lanes2<>+0(SB), Z5, Z5
+	VPXORD    Z5, Z4, Z4
+	VPSRAW    $0x01, Z4, Z4
+	VPSUBW    Z4, Z0, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	MOVLQSX   8(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z4
+	VPXORD    (DI)(R10*2), Z4, Z5
+	VPANDD    lanes2<>+0(SB), Z5, Z5
+	VPXORD    Z5, Z4, Z4
+	VPSRAW    $0x01, Z4, Z4
+	MOVLQSX   12(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z5
+	VPXORD    (DI)(R10*2), Z5, Z6
+	VPANDD    lanes2<>+0(SB), Z6, Z6
+	VPXORD    Z6, Z5, Z5
+	VPSRAW    $0x01, Z5, Z5
+	VPSUBW    Z5, Z4, Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	VPAVGW    Z0, Z4, Z0
+	MOVLQSX   16(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z4
+	VPXORD    (DI)(R10*2), Z4, Z5
+	VPANDD    lanes2<>+0(SB), Z5, Z5
+	VPXORD    Z5, Z4, Z4
+	VPSRAW    $0x01, Z4, Z4
+	MOVLQSX   20(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z5
+	VPXORD    (DI)(R10*2), Z5, Z6
+	VPANDD    lanes2<>+0(SB), Z6, Z6
+	VPXORD    Z6, Z5, Z5
+	VPSRAW    $0x01, Z5, Z5
+	VPSUBW    Z5, Z4, Z4
+	VPXORD    lanes0<>+0(SB), Z4, Z4
+	MOVLQSX   24(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z5
+	VPXORD    (DI)(R10*2), Z5, Z6
+	VPANDD    lanes2<>+0(SB), Z6, Z6
+	VPXORD    Z6, Z5, Z5
+	VPSRAW    $0x01, Z5, Z5
+	MOVLQSX   28(DX), R10
+	VMOVDQU64 (SI)(R10*2), Z6
+	VPXORD    (DI)(R10*2), Z6, Z7
+	VPANDD    lanes2<>+0(SB), Z7, Z7
+	VPXORD    Z7, Z6, Z6
+	VPSRAW    $0x01, Z6, Z6
+	VPSUBW    Z6, Z5, Z5
+	VPXORD    lanes0<>+0(SB), Z5, Z5
+	VPAVGW    Z4, Z5, Z4
+	VPAVGW    Z0, Z4, Z0
+	VPXORD    lanes0<>+0(SB), Z0, Z0
+	JMP       l16
+
+l17:
+	VPXORD Z0, Z0, Z0
+
+l16:
+	MOVLQSX (BX), R10
+	SHRQ    $0x01, R10
+
+l18:
+	MOVLQSX    (DX), R11
+	VMOVDQU64  (SI)(R11*2), Z4
+	VPXORD     (DI)(R11*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPSRAW     $0x01, Z4, Z4
+	MOVLQSX    4(DX), R11
+	VMOVDQU64  (SI)(R11*2), Z5
+	VPXORD     (DI)(R11*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPSRAW     $0x01, Z5, Z5
+	VPSUBW     Z5, Z4, Z4
+	VPSUBSW    Z0, Z4, Z4
+	MOVLQSX    8(DX), R11
+	VMOVDQU64  (SI)(R11*2), Z5
+	VPXORD     (DI)(R11*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPSRAW     $0x01, Z5, Z5
+	MOVLQSX    12(DX), R11
+	VMOVDQU64  (SI)(R11*2), Z6
+	VPXORD     (DI)(R11*2), Z6, Z7
+	VPANDD     lanes2<>+0(SB), Z7, Z7
+	VPXORD     Z7, Z6, Z6
+	VPSRAW     $0x01, Z6, Z6
+	VPSUBW     Z6, Z5, Z5
+	VPSUBSW    Z0, Z5, Z5
+	VPUNPCKLWD Z5, Z4, Z6
+	VPUNPCKHWD Z5, Z4, Z7
+	VMOVDQU64  Z6, (AX)
+	VMOVDQU64  Z7, 64(AX)
+	VPABSW     Z4, Z4
+	VPABSW     Z5, Z5
+	VPADDUSW   Z4, Z5, Z4
+	VPADDUSW   Z4, Z3, Z3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x10, DX
+	DECQ       R10
+	JNZ        l18
+
+l12:
+	VPBROADCASTD 12(BX), Z4
+	VPUNPCKLWD   lanes1<>+0(SB), Z3, Z5
+	VPUNPCKHWD   lanes1<>+0(SB), Z3, Z6
+	VMOVDQU64    Z5, (R8)
+	VPMULLD      Z4, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVDQU64    Z6, 64(R8)
+	VPMULLD      Z4, Z6, Z4
+	VPADDD       Z4, Z2, Z2
+	VMOVDQU64    Z0, 128(R8)
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x10, BX
+	DECQ         R9
+	JNZ          l10
 	VMOVDQU64    Z1, (CX)
 	VMOVDQU64    Z2, 64(CX)
 	VZEROUPPER
@@ -1144,58 +1598,58 @@ TEXT ·finishFeaturesAVX512(SB), NOSPLIT, $0-32
 	VPSRAD       $0x06, Z0, Z0
 	VPBROADCASTD (DX), Z1
 	VPADDD       Z1, Z0, Z0
-	VPMINSD      lanes2<>+0(SB), Z0, Z0
+	VPMINSD      lanes3<>+0(SB), Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VPSRAD       $0x11, Z0, Z0
-	VPSUBD       lanes3<>+0(SB), Z0, Z0
+	VPSUBD       lanes4<>+0(SB), Z0, Z0
 	VMOVDQU64    Z0, (CX)
 	VMOVDQU64    64(CX), Z1
 	VPSRAD       $0x06, Z1, Z1
 	VPBROADCASTD (DX), Z2
 	VPADDD       Z2, Z1, Z1
-	VPMINSD      lanes2<>+0(SB), Z1, Z1
+	VPMINSD      lanes3<>+0(SB), Z1, Z1
 	VCVTDQ2PS    Z1, Z1
 	VPSRAD       $0x11, Z1, Z1
-	VPSUBD       lanes3<>+0(SB), Z1, Z1
+	VPSUBD       lanes4<>+0(SB), Z1, Z1
 	VMOVDQU64    Z1, 64(CX)
 	VPBROADCASTD 4(DX), Z2
 	LEAQ         256(CX), BX
 	VMOVDQU64    128(BX), Z3
 	MOVQ         pairs+24(FP), SI
 
-l10:
+l19:
 	VPADDD       (BX), Z2, Z4
 	VCVTDQ2PS    Z4, Z4
 	VPSRAD       $0x11, Z4, Z4
-	VPSUBD       lanes3<>+0(SB), Z4, Z4
+	VPSUBD       lanes4<>+0(SB), Z4, Z4
 	VPSUBD       Z0, Z4, Z4
 	VPADDD       192(BX), Z2, Z5
 	VCVTDQ2PS    Z5, Z5
 	VPSRAD       $0x11, Z5, Z5
-	VPSUBD       lanes3<>+0(SB), Z5, Z5
+	VPSUBD       lanes4<>+0(SB), Z5, Z5
 	VPSUBD       Z0, Z5, Z5
 	VPACKSSDW    Z5, Z4, Z4
-	VPSHUFB      lanes4<>+0(SB), Z4, Z4
+	VPSHUFB      lanes5<>+0(SB), Z4, Z4
 	VPSLLW       $0x03, Z4, Z4
 	VMOVDQU64    Z4, (AX)
 	VPADDD       64(BX), Z2, Z4
 	VCVTDQ2PS    Z4, Z4
 	VPSRAD       $0x11, Z4, Z4
-	VPSUBD       lanes3<>+0(SB), Z4, Z4
+	VPSUBD       lanes4<>+0(SB), Z4, Z4
 	VPSUBD       Z1, Z4, Z4
 	VPADDD       256(BX), Z2, Z5
 	VCVTDQ2PS    Z5, Z5
 	VPSRAD       $0x11, Z5, Z5
-	VPSUBD       lanes3<>+0(SB), Z5, Z5
+	VPSUBD       lanes4<>+0(SB), Z5, Z5
 	VPSUBD       Z1, Z5, Z5
 	VPACKSSDW    Z5, Z4, Z4
-	VPSHUFB      lanes4<>+0(SB), Z4, Z4
+	VPSHUFB      lanes5<>+0(SB), Z4, Z4
 	VPSLLW       $0x03, Z4, Z4
 	VMOVDQU64    Z4, 64(AX)
 	ADDQ         $0x00000180, BX
 	ADDQ         $0x00000080, AX
 	DECQ         SI
-	JNZ          l10
+	JNZ          l19
 	VPUNPCKLWD   Z3, Z3, Z2
 	VPUNPCKHWD   Z3, Z3, Z3
 	VPSRAD       $0x10, Z2, Z2
@@ -1207,21 +1661,21 @@ l10:
 	VPADDD       Z5, Z4, Z4
 	VCVTDQ2PS    Z4, Z4
 	VPSRAD       $0x11, Z4, Z4
-	VPSUBD       lanes3<>+0(SB), Z4, Z4
+	VPSUBD       lanes4<>+0(SB), Z4, Z4
 	VPSUBD       Z0, Z4, Z4
-	VPSUBD       lanes5<>+0(SB), Z4, Z4
+	VPSUBD       lanes6<>+0(SB), Z4, Z4
 	VPMINSD      lanes1<>+0(SB), Z4, Z4
 	VPSLLD       $0x03, Z4, Z4
 	VPSLLD       $0x02, Z0, Z0
 	VPBROADCASTD 12(DX), Z5
 	VPSUBD       Z5, Z0, Z0
 	VPACKSSDW    Z4, Z0, Z0
-	VPSHUFB      lanes4<>+0(SB), Z0, Z0
+	VPSHUFB      lanes5<>+0(SB), Z0, Z0
 	VMOVDQU64    Z0, (AX)
 	VPSRAD       $0x05, Z2, Z0
 	VPBROADCASTD 24(DX), Z2
 	VPACKSSDW    Z2, Z0, Z0
-	VPSHUFB      lanes4<>+0(SB), Z0, Z0
+	VPSHUFB      lanes5<>+0(SB), Z0, Z0
 	VMOVDQU64    Z0, 128(AX)
 	VPBROADCASTD 28(DX), Z0
 	VMOVDQU64    Z0, 256(AX)
@@ -1234,21 +1688,21 @@ l10:
 	VPADDD       Z3, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
 	VPSRAD       $0x11, Z2, Z2
-	VPSUBD       lanes3<>+0(SB), Z2, Z2
+	VPSUBD       lanes4<>+0(SB), Z2, Z2
 	VPSUBD       Z1, Z2, Z2
-	VPSUBD       lanes5<>+0(SB), Z2, Z2
+	VPSUBD       lanes6<>+0(SB), Z2, Z2
 	VPMINSD      lanes1<>+0(SB), Z2, Z2
 	VPSLLD       $0x03, Z2, Z2
 	VPSLLD       $0x02, Z1, Z1
 	VPBROADCASTD 12(DX), Z3
 	VPSUBD       Z3, Z1, Z1
 	VPACKSSDW    Z2, Z1, Z1
-	VPSHUFB      lanes4<>+0(SB), Z1, Z1
+	VPSHUFB      lanes5<>+0(SB), Z1, Z1
 	VMOVDQU64    Z1, 64(AX)
 	VPSRAD       $0x05, Z0, Z0
 	VPBROADCASTD 24(DX), Z1
 	VPACKSSDW    Z1, Z0, Z0
-	VPSHUFB      lanes4<>+0(SB), Z0, Z0
+	VPSHUFB      lanes5<>+0(SB), Z0, Z0
 	VMOVDQU64    Z0, 192(AX)
 	VPBROADCASTD 28(DX), Z0
 	VMOVDQU64    Z0, 320(AX)
@@ -1262,20 +1716,20 @@ TEXT ·filterLayerAVX512(SB), NOSPLIT, $0-56
 	MOVQ      magnitudes+48(FP), CX
 	VMOVDQU64 (AX), Z0
 	VPSRAD    $0x06, Z0, Z1
-	VPADDD    lanes6<>+0(SB), Z1, Z1
+	VPADDD    lanes7<>+0(SB), Z1, Z1
 	VPSRAD    $0x03, Z0, Z0
-	VPERMD    lanes7<>+0(SB), Z0, Z0
+	VPERMD    lanes8<>+0(SB), Z0, Z0
 	VMOVDQU64 64(AX), Z18
 	VPSRAD    $0x06, Z18, Z19
-	VPADDD    lanes6<>+0(SB), Z19, Z19
+	VPADDD    lanes7<>+0(SB), Z19, Z19
 	VPSRAD    $0x03, Z18, Z18
-	VPERMD    lanes7<>+0(SB), Z18, Z18
+	VPERMD    lanes8<>+0(SB), Z18, Z18
 	MOVQ      out+0(FP), AX
 	MOVQ      in+8(FP), DX
 	MOVQ      weights+16(FP), BX
 	MOVQ      groups+32(FP), SI
 
-l11:
+l20:
 	VPXORD Z2, Z2, Z2
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
@@ -1295,7 +1749,7 @@ l11:
 	MOVQ   DX, DI
 	MOVQ   pairs+24(FP), R8
 
-l12:
+l21:
 	VMOVDQU64    (DI), Z20
 	VMOVDQU64    64(DI), Z21
 	VPBROADCASTD (BX), Z22
@@ -1325,11 +1779,11 @@ l12:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x20, BX
 	DECQ         R8
-	JNZ          l12
+	JNZ          l21
 	VPSRAVD      Z1, Z2, Z20
 	VPSRAVD      Z1, Z4, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z0, Z20, Z20
 	VMOVDQU64    Z20, (AX)
 	VPABSW       Z20, Z20
@@ -1337,7 +1791,7 @@ l12:
 	VPSRAVD      Z19, Z3, Z20
 	VPSRAVD      Z19, Z5, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z18, Z20, Z20
 	VMOVDQU64    Z20, 64(AX)
 	VPABSW       Z20, Z20
@@ -1345,7 +1799,7 @@ l12:
 	VPSRAVD      Z1, Z6, Z20
 	VPSRAVD      Z1, Z8, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z0, Z20, Z20
 	VMOVDQU64    Z20, 128(AX)
 	VPABSW       Z20, Z20
@@ -1353,7 +1807,7 @@ l12:
 	VPSRAVD      Z19, Z7, Z20
 	VPSRAVD      Z19, Z9, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z18, Z20, Z20
 	VMOVDQU64    Z20, 192(AX)
 	VPABSW       Z20, Z20
@@ -1361,7 +1815,7 @@ l12:
 	VPSRAVD      Z1, Z10, Z20
 	VPSRAVD      Z1, Z12, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z0, Z20, Z20
 	VMOVDQU64    Z20, 256(AX)
 	VPABSW       Z20, Z20
@@ -1369,7 +1823,7 @@ l12:
 	VPSRAVD      Z19, Z11, Z20
 	VPSRAVD      Z19, Z13, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z18, Z20, Z20
 	VMOVDQU64    Z20, 320(AX)
 	VPABSW       Z20, Z20
@@ -1377,7 +1831,7 @@ l12:
 	VPSRAVD      Z1, Z14, Z20
 	VPSRAVD      Z1, Z16, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z0, Z20, Z20
 	VMOVDQU64    Z20, 384(AX)
 	VPABSW       Z20, Z20
@@ -1385,14 +1839,14 @@ l12:
 	VPSRAVD      Z19, Z15, Z20
 	VPSRAVD      Z19, Z17, Z21
 	VPACKSSDW    Z21, Z20, Z20
-	VPSHUFB      lanes4<>+0(SB), Z20, Z20
+	VPSHUFB      lanes5<>+0(SB), Z20, Z20
 	VPMULHRSW    Z18, Z20, Z20
 	VMOVDQU64    Z20, 448(AX)
 	VPABSW       Z20, Z20
 	VMOVDQU64    Z20, 448(AX)(CX*1)
 	ADDQ         $0x00000200, AX
 	DECQ         SI
-	JNZ          l11
+	JNZ          l20
 	VZEROUPPER
 	RET
 
@@ -1407,7 +1861,7 @@ TEXT ·denseLayerAVX512(SB), NOSPLIT, $0-48
 	MOVQ         weights+16(FP), DX
 	MOVQ         groups+32(FP), BX
 
-l13:
+l22:
 	VPXORD Z1, Z1, Z1
 	VPXORD Z2, Z2, Z2
 	VPXORD Z3, Z3, Z3
@@ -1427,7 +1881,7 @@ l13:
 	MOVQ   CX, SI
 	MOVQ   pairs+24(FP), DI
 
-l14:
+l23:
 	VMOVDQU64    (SI), Z17
 	VMOVDQU64    64(SI), Z18
 	VPBROADCASTD (DX), Z19
@@ -1457,58 +1911,58 @@ l14:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x20, DX
 	DECQ         DI
-	JNZ          l14
+	JNZ          l23
 	VPSRAD       $0x0c, Z1, Z17
 	VPSRAD       $0x0c, Z3, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, (AX)
 	VPSRAD       $0x0c, Z2, Z17
 	VPSRAD       $0x0c, Z4, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 64(AX)
 	VPSRAD       $0x0c, Z5, Z17
 	VPSRAD       $0x0c, Z7, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 128(AX)
 	VPSRAD       $0x0c, Z6, Z17
 	VPSRAD       $0x0c, Z8, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 192(AX)
 	VPSRAD       $0x0c, Z9, Z17
 	VPSRAD       $0x0c, Z11, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 256(AX)
 	VPSRAD       $0x0c, Z10, Z17
 	VPSRAD       $0x0c, Z12, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 320(AX)
 	VPSRAD       $0x0c, Z13, Z17
 	VPSRAD       $0x0c, Z15, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 384(AX)
 	VPSRAD       $0x0c, Z14, Z17
 	VPSRAD       $0x0c, Z16, Z18
 	VPACKSSDW    Z18, Z17, Z17
-	VPSHUFB      lanes4<>+0(SB), Z17, Z17
+	VPSHUFB      lanes5<>+0(SB), Z17, Z17
 	VPMAXSW      Z0, Z17, Z17
 	VMOVDQU64    Z17, 448(AX)
 	ADDQ         $0x00000200, AX
 	DECQ         BX
-	JNZ          l13
+	JNZ          l22
 	VZEROUPPER
 	RET
 
@@ -1524,7 +1978,7 @@ TEXT ·mixturesAVX512(SB), NOSPLIT, $0-56
 	MOVQ   AX, SI
 	MOVQ   pairs+32(FP), DI
 
-l15:
+l24:
 	VMOVDQU64    (SI), Z2
 	VPDPWSSD     (CX), Z2, Z0
 	VMOVDQU64    64(SI), Z2
@@ -1532,7 +1986,7 @@ l15:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000080, CX
 	DECQ         DI
-	JNZ          l15
+	JNZ          l24
 	VMOVDQU64    (DX), Z2
 	VPSRAD       $0x03, Z2, Z5
 	VPSRAD       $0x0a, Z0, Z0
@@ -1541,17 +1995,17 @@ l15:
 	VPDPWSSD     256(CX), Z6, Z3
 	VMOVDQU64    128(AX), Z6
 	VPDPWSSD     384(CX), Z6, Z3
-	VPANDD       lanes8<>+0(SB), Z5, Z6
+	VPANDD       lanes9<>+0(SB), Z5, Z6
 	VPSLLD       $0x01, Z6, Z6
-	VPADDD       lanes9<>+0(SB), Z6, Z6
-	VPMAXSD      lanes10<>+0(SB), Z0, Z7
-	VPMINSD      lanes11<>+0(SB), Z7, Z7
+	VPADDD       lanes10<>+0(SB), Z6, Z6
+	VPMAXSD      lanes11<>+0(SB), Z0, Z7
+	VPMINSD      lanes12<>+0(SB), Z7, Z7
 	VPMADDWD     Z6, Z7, Z6
-	VMOVDQU64    lanes12<>+0(SB), Z7
+	VMOVDQU64    lanes13<>+0(SB), Z7
 	VPSRAD       $0x06, Z2, Z8
 	VPSUBD       Z8, Z7, Z7
 	VPSRAVD      Z7, Z6, Z6
-	VPADDD       lanes13<>+0(SB), Z6, Z6
+	VPADDD       lanes14<>+0(SB), Z6, Z6
 	VPSRAD       $0x01, Z6, Z6
 	VPADDD       128(DX), Z6, Z6
 	VPBROADCASTD 16(BX), Z7
@@ -1562,17 +2016,17 @@ l15:
 	VPADDD       Z7, Z0, Z0
 	VPSRAD       $0x0a, Z3, Z3
 	VPADDD       Z3, Z0, Z0
-	VPANDD       lanes8<>+0(SB), Z5, Z3
+	VPANDD       lanes9<>+0(SB), Z5, Z3
 	VPSLLD       $0x01, Z3, Z3
-	VPADDD       lanes9<>+0(SB), Z3, Z3
-	VPMAXSD      lanes10<>+0(SB), Z0, Z0
-	VPMINSD      lanes11<>+0(SB), Z0, Z0
+	VPADDD       lanes10<>+0(SB), Z3, Z3
+	VPMAXSD      lanes11<>+0(SB), Z0, Z0
+	VPMINSD      lanes12<>+0(SB), Z0, Z0
 	VPMADDWD     Z3, Z0, Z0
-	VMOVDQU64    lanes12<>+0(SB), Z3
+	VMOVDQU64    lanes13<>+0(SB), Z3
 	VPSRAD       $0x06, Z2, Z2
 	VPSUBD       Z2, Z3, Z2
 	VPSRAVD      Z2, Z0, Z0
-	VPADDD       lanes13<>+0(SB), Z0, Z0
+	VPADDD       lanes14<>+0(SB), Z0, Z0
 	VPSRAD       $0x01, Z0, Z0
 	VPADDD       128(DX), Z0, Z0
 	VPBROADCASTD 16(BX), Z2
@@ -1580,21 +2034,21 @@ l15:
 	VMOVDQU64    (CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
-	VPADDD       lanes14<>+0(SB), Z2, Z2
+	VPADDD       lanes15<>+0(SB), Z2, Z2
 	VPSRAD       $0x07, Z2, Z2
 	VPADDD       Z5, Z2, Z2
 	VPBROADCASTD 20(BX), Z3
 	VPMAXSD      Z3, Z2, Z2
-	VPMINSD      lanes15<>+0(SB), Z2, Z2
+	VPMINSD      lanes16<>+0(SB), Z2, Z2
 	VMOVDQU64    (CX), Z3
 	VPSLLD       $0x00, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
-	VPADDD       lanes14<>+0(SB), Z3, Z3
+	VPADDD       lanes15<>+0(SB), Z3, Z3
 	VPSRAD       $0x07, Z3, Z3
 	VPADDD       Z5, Z3, Z3
 	VPBROADCASTD 20(BX), Z5
 	VPMAXSD      Z5, Z3, Z3
-	VPMINSD      lanes15<>+0(SB), Z3, Z3
+	VPMINSD      lanes16<>+0(SB), Z3, Z3
 	VPSLLD       $0x18, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
 	VPORD        Z2, Z3, Z2
@@ -1602,8 +2056,8 @@ l15:
 	VPSLLD       $0x10, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
 	VPSRAD       $0x04, Z3, Z3
-	VPMAXSD      lanes16<>+0(SB), Z3, Z3
-	VPMINSD      lanes17<>+0(SB), Z3, Z3
+	VPMAXSD      lanes17<>+0(SB), Z3, Z3
+	VPMINSD      lanes18<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z5
 	VPSRAD       $0x03, Z5, Z7
 	VPSRAD       $0x0a, Z1, Z1
@@ -1612,17 +2066,17 @@ l15:
 	VPDPWSSD     320(CX), Z8, Z4
 	VMOVDQU64    192(AX), Z8
 	VPDPWSSD     448(CX), Z8, Z4
-	VPANDD       lanes8<>+0(SB), Z7, Z8
+	VPANDD       lanes9<>+0(SB), Z7, Z8
 	VPSLLD       $0x01, Z8, Z8
-	VPADDD       lanes9<>+0(SB), Z8, Z8
-	VPMAXSD      lanes10<>+0(SB), Z1, Z9
-	VPMINSD      lanes11<>+0(SB), Z9, Z9
+	VPADDD       lanes10<>+0(SB), Z8, Z8
+	VPMAXSD      lanes11<>+0(SB), Z1, Z9
+	VPMINSD      lanes12<>+0(SB), Z9, Z9
 	VPMADDWD     Z8, Z9, Z8
-	VMOVDQU64    lanes12<>+0(SB), Z9
+	VMOVDQU64    lanes13<>+0(SB), Z9
 	VPSRAD       $0x06, Z5, Z10
 	VPSUBD       Z10, Z9, Z9
 	VPSRAVD      Z9, Z8, Z8
-	VPADDD       lanes13<>+0(SB), Z8, Z8
+	VPADDD       lanes14<>+0(SB), Z8, Z8
 	VPSRAD       $0x01, Z8, Z8
 	VPADDD       192(DX), Z8, Z8
 	VPBROADCASTD 16(BX), Z9
@@ -1633,17 +2087,17 @@ l15:
 	VPADDD       Z9, Z1, Z1
 	VPSRAD       $0x0a, Z4, Z4
 	VPADDD       Z4, Z1, Z1
-	VPANDD       lanes8<>+0(SB), Z7, Z4
+	VPANDD       lanes9<>+0(SB), Z7, Z4
 	VPSLLD       $0x01, Z4, Z4
-	VPADDD       lanes9<>+0(SB), Z4, Z4
-	VPMAXSD      lanes10<>+0(SB), Z1, Z1
-	VPMINSD      lanes11<>+0(SB), Z1, Z1
+	VPADDD       lanes10<>+0(SB), Z4, Z4
+	VPMAXSD      lanes11<>+0(SB), Z1, Z1
+	VPMINSD      lanes12<>+0(SB), Z1, Z1
 	VPMADDWD     Z4, Z1, Z1
-	VMOVDQU64    lanes12<>+0(SB), Z4
+	VMOVDQU64    lanes13<>+0(SB), Z4
 	VPSRAD       $0x06, Z5, Z5
 	VPSUBD       Z5, Z4, Z4
 	VPSRAVD      Z4, Z1, Z1
-	VPADDD       lanes13<>+0(SB), Z1, Z1
+	VPADDD       lanes14<>+0(SB), Z1, Z1
 	VPSRAD       $0x01, Z1, Z1
 	VPADDD       192(DX), Z1, Z1
 	VPBROADCASTD 16(BX), Z4
@@ -1651,21 +2105,21 @@ l15:
 	VMOVDQU64    64(CX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
-	VPADDD       lanes14<>+0(SB), Z4, Z4
+	VPADDD       lanes15<>+0(SB), Z4, Z4
 	VPSRAD       $0x07, Z4, Z4
 	VPADDD       Z7, Z4, Z4
 	VPBROADCASTD 20(BX), Z5
 	VPMAXSD      Z5, Z4, Z4
-	VPMINSD      lanes15<>+0(SB), Z4, Z4
+	VPMINSD      lanes16<>+0(SB), Z4, Z4
 	VMOVDQU64    64(CX), Z5
 	VPSLLD       $0x00, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
-	VPADDD       lanes14<>+0(SB), Z5, Z5
+	VPADDD       lanes15<>+0(SB), Z5, Z5
 	VPSRAD       $0x07, Z5, Z5
 	VPADDD       Z7, Z5, Z5
 	VPBROADCASTD 20(BX), Z7
 	VPMAXSD      Z7, Z5, Z5
-	VPMINSD      lanes15<>+0(SB), Z5, Z5
+	VPMINSD      lanes16<>+0(SB), Z5, Z5
 	VPSLLD       $0x18, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
 	VPORD        Z4, Z5, Z4
@@ -1673,8 +2127,8 @@ l15:
 	VPSLLD       $0x10, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
 	VPSRAD       $0x04, Z5, Z5
-	VPMAXSD      lanes16<>+0(SB), Z5, Z5
-	VPMINSD      lanes17<>+0(SB), Z5, Z5
+	VPMAXSD      lanes17<>+0(SB), Z5, Z5
+	VPMINSD      lanes18<>+0(SB), Z5, Z5
 	MOVQ         rows+0(FP), AX
 	MOVQ         offset+8(FP), CX
 	VPACKSSDW    Z8, Z6, Z6

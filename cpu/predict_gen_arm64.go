@@ -5,7 +5,10 @@
 package cpu
 
 //go:noescape
-func readGroupsNEON(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
+func readRowNEON(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+
+//go:noescape
+func readZigzagNEON(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
 
 //go:noescape
 func finishFeaturesNEON(features *int16, frame *int16, constants *int32, pairs int)

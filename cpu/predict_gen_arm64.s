@@ -4,45 +4,46 @@
 
 #include "textflag.h"
 
-// func readGroupsNEON(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)
-TEXT ·readGroupsNEON(SB), NOSPLIT, $0-48
+// func readRowNEON(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+TEXT ·readRowNEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R0
 	FLDPQ 0(R0), (F31, F30)
 	MOVD units+0(FP), R0
 	MOVD frame+8(FP), R1
-	MOVD cells+16(FP), R2
-	MOVD taps+24(FP), R3
-	MOVD group+32(FP), R4
+	MOVD taps+32(FP), R2
+	MOVD group+40(FP), R3
+	MOVD even+16(FP), R4
+	MOVD odd+24(FP), R5
 	WORD $0x6f00e41d // movi v29.2d, #0
 	WORD $0x6f00e41c // movi v28.2d, #0
 	WORD $0x6f00e41b // movi v27.2d, #0
 	ADD $64, R1, R5
-	MOVD count+40(FP), R6
+	MOVD count+48(FP), R6
 
 l1:
 	WORD $0x6f00e41a // movi v26.2d, #0
-	MOVW 4(R4), R7
+	MOVW 4(R3), R7
 	CMPW $0, R7
 	BNE l2
-	MOVW 8(R4), R7
+	MOVW 8(R3), R7
 	CMPW $1, R7
 	BEQ l4
 	BGT l5
-	MOVW 0(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 0(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F25
 	WORD $0x6e3f1f39 // eor v25.16b, v25.16b, v31.16b
-	MOVW 8(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 8(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
-	MOVW 16(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 16(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
-	MOVW 24(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 24(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
 	WORD $0x6e3f1ef7 // eor v23.16b, v23.16b, v31.16b
 	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
@@ -54,16 +55,16 @@ l5:
 	WORD $0x6f00e41d // movi v29.2d, #0
 
 l4:
-	MOVW 0(R4), R7
+	MOVW 0(R3), R7
 	LSR $1, R7
 
 l6:
-	MOVW 0(R3), R8
-	ADD R8<<1, R2, R8
+	MOVW 0(R2), R8
+	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F25
 	WORD $0x4e7d2f39 // sqsub v25.8h, v25.8h, v29.8h
-	MOVW 8(R3), R8
-	ADD R8<<1, R2, R8
+	MOVW 8(R2), R8
+	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F24
 	WORD $0x4e7d2f18 // sqsub v24.8h, v24.8h, v29.8h
 	WORD $0x4e583b37 // zip1 v23.8h, v25.8h, v24.8h
@@ -74,53 +75,53 @@ l6:
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
 	WORD $0x6e790f5a // uqadd v26.8h, v26.8h, v25.8h
 	ADD $32, R0
-	ADD $16, R3
+	ADD $16, R2
 	SUBS $1, R7
 	BNE l6
 	B l3
 
 l2:
-	MOVW 8(R4), R7
+	MOVW 8(R3), R7
 	CMPW $1, R7
 	BEQ l7
 	BGT l8
-	MOVW 0(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 0(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F25
 	WORD $0x4f1f0739 // sshr v25.8h, v25.8h, #1
-	MOVW 4(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 4(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	WORD $0x6e788739 // sub v25.8h, v25.8h, v24.8h
 	WORD $0x6e3f1f39 // eor v25.16b, v25.16b, v31.16b
-	MOVW 8(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 8(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
-	MOVW 12(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 12(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
-	MOVW 16(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 16(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
-	MOVW 20(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 20(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
-	MOVW 24(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 24(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
-	MOVW 28(R3), R7
-	ADD R7<<1, R2, R7
+	MOVW 28(R2), R7
+	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F22
 	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
 	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
@@ -134,26 +135,26 @@ l8:
 	WORD $0x6f00e41d // movi v29.2d, #0
 
 l7:
-	MOVW 0(R4), R7
+	MOVW 0(R3), R7
 	LSR $1, R7
 
 l9:
-	MOVW 0(R3), R8
-	ADD R8<<1, R2, R8
+	MOVW 0(R2), R8
+	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F25
 	WORD $0x4f1f0739 // sshr v25.8h, v25.8h, #1
-	MOVW 4(R3), R8
-	ADD R8<<1, R2, R8
+	MOVW 4(R2), R8
+	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F24
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	WORD $0x6e788739 // sub v25.8h, v25.8h, v24.8h
 	WORD $0x4e7d2f39 // sqsub v25.8h, v25.8h, v29.8h
-	MOVW 8(R3), R8
-	ADD R8<<1, R2, R8
+	MOVW 8(R2), R8
+	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F24
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
-	MOVW 12(R3), R8
-	ADD R8<<1, R2, R8
+	MOVW 12(R2), R8
+	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F23
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
@@ -166,12 +167,12 @@ l9:
 	WORD $0x6e790f19 // uqadd v25.8h, v24.8h, v25.8h
 	WORD $0x6e790f5a // uqadd v26.8h, v26.8h, v25.8h
 	ADD $32, R0
-	ADD $16, R3
+	ADD $16, R2
 	SUBS $1, R7
 	BNE l9
 
 l3:
-	ADD $12, R4, R7
+	ADD $12, R3, R7
 	WORD $0x4d40c8f9 // ld1r {v25.4s}, [x7]
 	WORD $0x4e5e3b58 // zip1 v24.8h, v26.8h, v30.8h
 	WORD $0x4e5e7b5a // zip2 v26.8h, v26.8h, v30.8h
@@ -183,16 +184,293 @@ l3:
 	WORD $0x4eba877b // add v27.4s, v27.4s, v26.4s
 	FMOVQ F29, 32(R5)
 	ADD $48, R5
-	ADD $16, R4
+	ADD $16, R3
 	SUBS $1, R6
 	BNE l1
 	FSTPQ (F28, F27), 0(R1)
 	RET
 
+// func readZigzagNEON(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
+TEXT ·readZigzagNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	FLDPQ 16(R0), (F31, F30)
+	FMOVQ 0(R0), F29
+	MOVD units+0(FP), R0
+	MOVD frame+8(FP), R1
+	MOVD taps+32(FP), R2
+	MOVD group+40(FP), R3
+	MOVD even+16(FP), R4
+	MOVD odd+24(FP), R5
+	WORD $0x6f00e41c // movi v28.2d, #0
+	WORD $0x6f00e41b // movi v27.2d, #0
+	WORD $0x6f00e41a // movi v26.2d, #0
+	ADD $64, R1, R6
+	MOVD count+48(FP), R7
+
+l10:
+	WORD $0x6f00e419 // movi v25.2d, #0
+	MOVW 4(R3), R8
+	CMPW $0, R8
+	BNE l11
+	MOVW 8(R3), R8
+	CMPW $1, R8
+	BEQ l13
+	BGT l14
+	MOVW 0(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F24
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F23
+	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
+	WORD $0x4e3e1ef7 // and v23.16b, v23.16b, v30.16b
+	WORD $0x6e371f18 // eor v24.16b, v24.16b, v23.16b
+	WORD $0x6e3d1f18 // eor v24.16b, v24.16b, v29.16b
+	MOVW 8(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F23
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x6e3d1ef7 // eor v23.16b, v23.16b, v29.16b
+	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
+	MOVW 16(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F23
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x6e3d1ef7 // eor v23.16b, v23.16b, v29.16b
+	MOVW 24(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F22
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x6e351ed6 // eor v22.16b, v22.16b, v21.16b
+	WORD $0x6e3d1ed6 // eor v22.16b, v22.16b, v29.16b
+	WORD $0x6e7716d7 // urhadd v23.8h, v22.8h, v23.8h
+	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
+	WORD $0x6e3d1f1c // eor v28.16b, v24.16b, v29.16b
+	B l13
+
+l14:
+	WORD $0x6f00e41c // movi v28.2d, #0
+
+l13:
+	MOVW 0(R3), R8
+	LSR $1, R8
+
+l15:
+	MOVW 0(R2), R9
+	ADD R9<<1, R4, R10
+	FMOVQ 0(R10), F24
+	ADD R9<<1, R5, R9
+	FMOVQ 0(R9), F23
+	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
+	WORD $0x4e3e1ef7 // and v23.16b, v23.16b, v30.16b
+	WORD $0x6e371f18 // eor v24.16b, v24.16b, v23.16b
+	WORD $0x4e7c2f18 // sqsub v24.8h, v24.8h, v28.8h
+	MOVW 8(R2), R9
+	ADD R9<<1, R4, R10
+	FMOVQ 0(R10), F23
+	ADD R9<<1, R5, R9
+	FMOVQ 0(R9), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x4e7c2ef7 // sqsub v23.8h, v23.8h, v28.8h
+	WORD $0x4e573b16 // zip1 v22.8h, v24.8h, v23.8h
+	WORD $0x4e577b15 // zip2 v21.8h, v24.8h, v23.8h
+	FSTPQ (F22, F21), 0(R0)
+	WORD $0x4e60bb18 // abs v24.8h, v24.8h
+	WORD $0x4e60baf7 // abs v23.8h, v23.8h
+	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
+	WORD $0x6e780f39 // uqadd v25.8h, v25.8h, v24.8h
+	ADD $32, R0
+	ADD $16, R2
+	SUBS $1, R8
+	BNE l15
+	B l12
+
+l11:
+	MOVW 8(R3), R8
+	CMPW $1, R8
+	BEQ l16
+	BGT l17
+	MOVW 0(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F24
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F23
+	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
+	WORD $0x4e3e1ef7 // and v23.16b, v23.16b, v30.16b
+	WORD $0x6e371f18 // eor v24.16b, v24.16b, v23.16b
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
+	MOVW 4(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F23
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
+	WORD $0x6e3d1f18 // eor v24.16b, v24.16b, v29.16b
+	MOVW 8(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F23
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	MOVW 12(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F22
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x6e351ed6 // eor v22.16b, v22.16b, v21.16b
+	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
+	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
+	WORD $0x6e3d1ef7 // eor v23.16b, v23.16b, v29.16b
+	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
+	MOVW 16(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F23
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	MOVW 20(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F22
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x6e351ed6 // eor v22.16b, v22.16b, v21.16b
+	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
+	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
+	WORD $0x6e3d1ef7 // eor v23.16b, v23.16b, v29.16b
+	MOVW 24(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F22
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x6e351ed6 // eor v22.16b, v22.16b, v21.16b
+	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
+	MOVW 28(R2), R8
+	ADD R8<<1, R4, R9
+	FMOVQ 0(R9), F21
+	ADD R8<<1, R5, R8
+	FMOVQ 0(R8), F20
+	WORD $0x6e341eb4 // eor v20.16b, v21.16b, v20.16b
+	WORD $0x4e3e1e94 // and v20.16b, v20.16b, v30.16b
+	WORD $0x6e341eb5 // eor v21.16b, v21.16b, v20.16b
+	WORD $0x4f1f06b5 // sshr v21.8h, v21.8h, #1
+	WORD $0x6e7586d6 // sub v22.8h, v22.8h, v21.8h
+	WORD $0x6e3d1ed6 // eor v22.16b, v22.16b, v29.16b
+	WORD $0x6e7716d7 // urhadd v23.8h, v22.8h, v23.8h
+	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
+	WORD $0x6e3d1f1c // eor v28.16b, v24.16b, v29.16b
+	B l16
+
+l17:
+	WORD $0x6f00e41c // movi v28.2d, #0
+
+l16:
+	MOVW 0(R3), R8
+	LSR $1, R8
+
+l18:
+	MOVW 0(R2), R9
+	ADD R9<<1, R4, R10
+	FMOVQ 0(R10), F24
+	ADD R9<<1, R5, R9
+	FMOVQ 0(R9), F23
+	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
+	WORD $0x4e3e1ef7 // and v23.16b, v23.16b, v30.16b
+	WORD $0x6e371f18 // eor v24.16b, v24.16b, v23.16b
+	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
+	MOVW 4(R2), R9
+	ADD R9<<1, R4, R10
+	FMOVQ 0(R10), F23
+	ADD R9<<1, R5, R9
+	FMOVQ 0(R9), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
+	WORD $0x4e7c2f18 // sqsub v24.8h, v24.8h, v28.8h
+	MOVW 8(R2), R9
+	ADD R9<<1, R4, R10
+	FMOVQ 0(R10), F23
+	ADD R9<<1, R5, R9
+	FMOVQ 0(R9), F22
+	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
+	WORD $0x4e3e1ed6 // and v22.16b, v22.16b, v30.16b
+	WORD $0x6e361ef7 // eor v23.16b, v23.16b, v22.16b
+	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
+	MOVW 12(R2), R9
+	ADD R9<<1, R4, R10
+	FMOVQ 0(R10), F22
+	ADD R9<<1, R5, R9
+	FMOVQ 0(R9), F21
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	WORD $0x4e3e1eb5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x6e351ed6 // eor v22.16b, v22.16b, v21.16b
+	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
+	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
+	WORD $0x4e7c2ef7 // sqsub v23.8h, v23.8h, v28.8h
+	WORD $0x4e573b16 // zip1 v22.8h, v24.8h, v23.8h
+	WORD $0x4e577b15 // zip2 v21.8h, v24.8h, v23.8h
+	FSTPQ (F22, F21), 0(R0)
+	WORD $0x4e60bb18 // abs v24.8h, v24.8h
+	WORD $0x4e60baf7 // abs v23.8h, v23.8h
+	WORD $0x6e780ef8 // uqadd v24.8h, v23.8h, v24.8h
+	WORD $0x6e780f39 // uqadd v25.8h, v25.8h, v24.8h
+	ADD $32, R0
+	ADD $16, R2
+	SUBS $1, R8
+	BNE l18
+
+l12:
+	ADD $12, R3, R8
+	WORD $0x4d40c918 // ld1r {v24.4s}, [x8]
+	WORD $0x4e5f3b37 // zip1 v23.8h, v25.8h, v31.8h
+	WORD $0x4e5f7b39 // zip2 v25.8h, v25.8h, v31.8h
+	FMOVQ F23, 0(R6)
+	WORD $0x4eb89ef7 // mul v23.4s, v23.4s, v24.4s
+	WORD $0x4eb7877b // add v27.4s, v27.4s, v23.4s
+	FMOVQ F25, 16(R6)
+	WORD $0x4eb89f39 // mul v25.4s, v25.4s, v24.4s
+	WORD $0x4eb9875a // add v26.4s, v26.4s, v25.4s
+	FMOVQ F28, 32(R6)
+	ADD $48, R6
+	ADD $16, R3
+	SUBS $1, R7
+	BNE l10
+	FSTPQ (F27, F26), 0(R1)
+	RET
+
 // func finishFeaturesNEON(features *int16, frame *int16, constants *int32, pairs int)
 TEXT ·finishFeaturesNEON(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R0
-	FLDPQ 48(R0), (F31, F30)
+	FLDPQ 64(R0), (F31, F30)
 	MOVD features+0(FP), R1
 	MOVD frame+8(FP), R2
 	MOVD constants+16(FP), R3
@@ -200,7 +478,7 @@ TEXT ·finishFeaturesNEON(SB), NOSPLIT, $0-32
 	WORD $0x4f3a07bd // sshr v29.4s, v29.4s, #6
 	WORD $0x4d40c87c // ld1r {v28.4s}, [x3]
 	WORD $0x4ebc87bd // add v29.4s, v29.4s, v28.4s
-	FMOVQ 32(R0), F28
+	FMOVQ 48(R0), F28
 	WORD $0x4ebc6fbd // smin v29.4s, v29.4s, v28.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x4f2f07bd // sshr v29.4s, v29.4s, #17
@@ -210,7 +488,7 @@ TEXT ·finishFeaturesNEON(SB), NOSPLIT, $0-32
 	WORD $0x4f3a079c // sshr v28.4s, v28.4s, #6
 	WORD $0x4d40c87b // ld1r {v27.4s}, [x3]
 	WORD $0x4ebb879c // add v28.4s, v28.4s, v27.4s
-	FMOVQ 32(R0), F27
+	FMOVQ 48(R0), F27
 	WORD $0x4ebb6f9c // smin v28.4s, v28.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x4f2f079c // sshr v28.4s, v28.4s, #17
@@ -222,7 +500,7 @@ TEXT ·finishFeaturesNEON(SB), NOSPLIT, $0-32
 	FMOVQ 32(R4), F26
 	MOVD pairs+24(FP), R5
 
-l10:
+l19:
 	FMOVQ 0(R4), F25
 	WORD $0x4eb98779 // add v25.4s, v27.4s, v25.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -260,7 +538,7 @@ l10:
 	ADD $96, R4
 	ADD $32, R1
 	SUBS $1, R5
-	BNE l10
+	BNE l19
 	WORD $0x4e5a3b5b // zip1 v27.8h, v26.8h, v26.8h
 	WORD $0x4e5a7b5a // zip2 v26.8h, v26.8h, v26.8h
 	WORD $0x4f30077b // sshr v27.4s, v27.4s, #16
@@ -277,7 +555,7 @@ l10:
 	WORD $0x4f2f0739 // sshr v25.4s, v25.4s, #17
 	WORD $0x6ebf8739 // sub v25.4s, v25.4s, v31.4s
 	WORD $0x6ebd8739 // sub v25.4s, v25.4s, v29.4s
-	FMOVQ 80(R0), F24
+	FMOVQ 96(R0), F24
 	WORD $0x6eb88739 // sub v25.4s, v25.4s, v24.4s
 	FMOVQ 16(R0), F24
 	WORD $0x4eb86f39 // smin v25.4s, v25.4s, v24.4s
@@ -314,7 +592,7 @@ l10:
 	WORD $0x4f2f077b // sshr v27.4s, v27.4s, #17
 	WORD $0x6ebf877f // sub v31.4s, v27.4s, v31.4s
 	WORD $0x6ebc87ff // sub v31.4s, v31.4s, v28.4s
-	FMOVQ 80(R0), F27
+	FMOVQ 96(R0), F27
 	WORD $0x6ebb87ff // sub v31.4s, v31.4s, v27.4s
 	FMOVQ 16(R0), F27
 	WORD $0x4ebb6fff // smin v31.4s, v31.4s, v27.4s
@@ -342,36 +620,36 @@ l10:
 // func filterLayerNEON(out *int16, in *int16, weights *int16, pairs int, groups int, frame *int16, magnitudes int)
 TEXT ·filterLayerNEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R0
-	FMOVQ 64(R0), F31
+	FMOVQ 80(R0), F31
 	MOVD frame+40(FP), R1
 	MOVD magnitudes+48(FP), R2
 	FLDPQ 0(R1), (F30, F29)
 	WORD $0x4f3a07dc // sshr v28.4s, v30.4s, #6
-	FLDPQ 96(R0), (F27, F26)
+	FLDPQ 112(R0), (F27, F26)
 	WORD $0x4ebb879c // add v28.4s, v28.4s, v27.4s
 	WORD $0x4f3d07de // sshr v30.4s, v30.4s, #3
 	WORD $0x4e3a1fde // and v30.16b, v30.16b, v26.16b
-	FLDPQ 128(R0), (F27, F26)
+	FLDPQ 144(R0), (F27, F26)
 	WORD $0x4ebb9fde // mul v30.4s, v30.4s, v27.4s
 	WORD $0x4eba87de // add v30.4s, v30.4s, v26.4s
-	FLDPQ 160(R0), (F27, F26)
+	FLDPQ 176(R0), (F27, F26)
 	WORD $0x6e3b87db // sub v27.16b, v30.16b, v27.16b
 	WORD $0x4e1e035e // tbl v30.16b, {v26.16b}, v30.16b
-	FLDPQ 176(R0), (F26, F25)
+	FLDPQ 192(R0), (F26, F25)
 	WORD $0x4e1b033b // tbl v27.16b, {v25.16b}, v27.16b
 	WORD $0x4ebe1f7e // orr v30.16b, v27.16b, v30.16b
 	WORD $0x4f3a07bb // sshr v27.4s, v29.4s, #6
-	FLDPQ 96(R0), (F25, F24)
+	FLDPQ 112(R0), (F25, F24)
 	WORD $0x4eb9877b // add v27.4s, v27.4s, v25.4s
 	WORD $0x4f3d07bd // sshr v29.4s, v29.4s, #3
 	WORD $0x4e381fbd // and v29.16b, v29.16b, v24.16b
-	FLDPQ 128(R0), (F25, F24)
+	FLDPQ 144(R0), (F25, F24)
 	WORD $0x4eb99fbd // mul v29.4s, v29.4s, v25.4s
 	WORD $0x4eb887bd // add v29.4s, v29.4s, v24.4s
-	FMOVQ 160(R0), F25
+	FMOVQ 176(R0), F25
 	WORD $0x6e3987b9 // sub v25.16b, v29.16b, v25.16b
 	WORD $0x4e1d035d // tbl v29.16b, {v26.16b}, v29.16b
-	FMOVQ 192(R0), F26
+	FMOVQ 208(R0), F26
 	WORD $0x4e19035a // tbl v26.16b, {v26.16b}, v25.16b
 	WORD $0x4ebd1f5d // orr v29.16b, v26.16b, v29.16b
 	MOVD out+0(FP), R0
@@ -379,7 +657,7 @@ TEXT ·filterLayerNEON(SB), NOSPLIT, $0-56
 	MOVD weights+16(FP), R3
 	MOVD groups+32(FP), R4
 
-l11:
+l20:
 	WORD $0x6f00e41a // movi v26.2d, #0
 	WORD $0x6f00e419 // movi v25.2d, #0
 	WORD $0x6f00e418 // movi v24.2d, #0
@@ -400,7 +678,7 @@ l11:
 	MOVD R3, R6
 	MOVD pairs+24(FP), R7
 
-l12:
+l21:
 	FLDPQ 0(R5), (F10, F9)
 	FLDPQ 0(R6), (F8, F7)
 	WORD $0x4e491946 // uzp1 v6.8h, v10.8h, v9.8h
@@ -440,7 +718,7 @@ l12:
 	ADD $32, R5
 	ADD $32, R6
 	SUBS $1, R7
-	BNE l12
+	BNE l21
 	WORD $0x6ea0bb8a // neg v10.4s, v28.4s
 	WORD $0x4eaa475a // sshl v26.4s, v26.4s, v10.4s
 	WORD $0x6ea0bb8a // neg v10.4s, v28.4s
@@ -533,13 +811,13 @@ l12:
 	MOVD R6, R3
 	ADD $128, R0
 	SUBS $1, R4
-	BNE l11
+	BNE l20
 	RET
 
 // func denseLayerNEON(out *int16, in *int16, weights *int16, pairs int, groups int, floor int)
 TEXT ·denseLayerNEON(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R0
-	FMOVQ 64(R0), F31
+	FMOVQ 80(R0), F31
 	MOVD floor+40(FP), R0
 	FMOVD R0, F30
 	WORD $0x4e0207de // dup v30.8h, v30.h[0]
@@ -548,7 +826,7 @@ TEXT ·denseLayerNEON(SB), NOSPLIT, $0-48
 	MOVD weights+16(FP), R2
 	MOVD groups+32(FP), R3
 
-l13:
+l22:
 	WORD $0x6f00e41d // movi v29.2d, #0
 	WORD $0x6f00e41c // movi v28.2d, #0
 	WORD $0x6f00e41b // movi v27.2d, #0
@@ -569,7 +847,7 @@ l13:
 	MOVD R2, R5
 	MOVD pairs+24(FP), R6
 
-l14:
+l23:
 	FLDPQ 0(R4), (F13, F12)
 	FLDPQ 0(R5), (F11, F10)
 	WORD $0x4e4c19a9 // uzp1 v9.8h, v13.8h, v12.8h
@@ -609,7 +887,7 @@ l14:
 	ADD $32, R4
 	ADD $32, R5
 	SUBS $1, R6
-	BNE l14
+	BNE l23
 	WORD $0x4f3407bd // sshr v29.4s, v29.4s, #12
 	WORD $0x4f34077b // sshr v27.4s, v27.4s, #12
 	WORD $0x0e614bbd // sqxtn v29.4h, v29.4s
@@ -669,7 +947,7 @@ l14:
 	MOVD R5, R2
 	ADD $128, R0
 	SUBS $1, R3
-	BNE l13
+	BNE l22
 	RET
 
 // func mixturesNEON(rows *[4]*int16, offset int, responses *int16, outputs *int16, pairs int, frame *int16, constants *int32)
@@ -684,7 +962,7 @@ TEXT ·mixturesNEON(SB), NOSPLIT, $0-56
 	MOVD R1, R5
 	MOVD pairs+32(FP), R6
 
-l15:
+l24:
 	FLDPQ 0(R5), (F29, F28)
 	FLDPQ 0(R2), (F27, F26)
 	WORD $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
@@ -698,7 +976,7 @@ l15:
 	ADD $32, R5
 	ADD $32, R2
 	SUBS $1, R6
-	BNE l15
+	BNE l24
 	FLDPQ 0(R3), (F29, F28)
 	WORD $0x4f3d07bb // sshr v27.4s, v29.4s, #3
 	WORD $0x4f3607ff // sshr v31.4s, v31.4s, #10
@@ -715,20 +993,20 @@ l15:
 	WORD $0x4e75c339 // smull2 v25.4s, v25.8h, v21.8h
 	WORD $0x4eb9be79 // addp v25.4s, v19.4s, v25.4s
 	WORD $0x4eb9875a // add v26.4s, v26.4s, v25.4s
-	FMOVQ 112(R0), F25
+	FMOVQ 128(R0), F25
 	WORD $0x4e391f79 // and v25.16b, v27.16b, v25.16b
 	WORD $0x4f215739 // shl v25.4s, v25.4s, #1
-	FLDPQ 208(R0), (F21, F19)
+	FLDPQ 224(R0), (F21, F19)
 	WORD $0x4eb58739 // add v25.4s, v25.4s, v21.4s
 	WORD $0x4eb367f5 // smax v21.4s, v31.4s, v19.4s
-	FLDPQ 240(R0), (F19, F18)
+	FLDPQ 256(R0), (F19, F18)
 	WORD $0x4eb36eb5 // smin v21.4s, v21.4s, v19.4s
 	WORD $0x4eb99eb9 // mul v25.4s, v21.4s, v25.4s
 	WORD $0x4f3a07b5 // sshr v21.4s, v29.4s, #6
 	WORD $0x6eb58655 // sub v21.4s, v18.4s, v21.4s
 	WORD $0x6ea0bab5 // neg v21.4s, v21.4s
 	WORD $0x4eb54739 // sshl v25.4s, v25.4s, v21.4s
-	FLDPQ 256(R0), (F21, F19)
+	FLDPQ 272(R0), (F21, F19)
 	WORD $0x4eb38739 // add v25.4s, v25.4s, v19.4s
 	WORD $0x4f3f0739 // sshr v25.4s, v25.4s, #1
 	FLDPQ 32(R3), (F19, F18)
@@ -742,20 +1020,20 @@ l15:
 	WORD $0x4eb387ff // add v31.4s, v31.4s, v19.4s
 	WORD $0x4f36075a // sshr v26.4s, v26.4s, #10
 	WORD $0x4eba87ff // add v31.4s, v31.4s, v26.4s
-	FMOVQ 112(R0), F26
+	FMOVQ 128(R0), F26
 	WORD $0x4e3a1f7a // and v26.16b, v27.16b, v26.16b
 	WORD $0x4f21575a // shl v26.4s, v26.4s, #1
-	FLDPQ 208(R0), (F19, F16)
+	FLDPQ 224(R0), (F19, F16)
 	WORD $0x4eb3875a // add v26.4s, v26.4s, v19.4s
 	WORD $0x4eb067ff // smax v31.4s, v31.4s, v16.4s
-	FLDPQ 224(R0), (F19, F16)
+	FLDPQ 240(R0), (F19, F16)
 	WORD $0x4eb06fff // smin v31.4s, v31.4s, v16.4s
 	WORD $0x4eba9fff // mul v31.4s, v31.4s, v26.4s
 	WORD $0x4f3a07bd // sshr v29.4s, v29.4s, #6
 	WORD $0x6ebd86bd // sub v29.4s, v21.4s, v29.4s
 	WORD $0x6ea0bbbd // neg v29.4s, v29.4s
 	WORD $0x4ebd47ff // sshl v31.4s, v31.4s, v29.4s
-	FLDPQ 272(R0), (F29, F26)
+	FLDPQ 288(R0), (F29, F26)
 	WORD $0x4ebd87ff // add v31.4s, v31.4s, v29.4s
 	WORD $0x4f3f07ff // sshr v31.4s, v31.4s, #1
 	FLDPQ 32(R3), (F29, F21)
@@ -772,7 +1050,7 @@ l15:
 	ADD $20, R4, R1
 	WORD $0x4d40c83a // ld1r {v26.4s}, [x1]
 	WORD $0x4eba67bd // smax v29.4s, v29.4s, v26.4s
-	FLDPQ 288(R0), (F26, F15)
+	FLDPQ 304(R0), (F26, F15)
 	WORD $0x4eaf6fbd // smin v29.4s, v29.4s, v15.4s
 	FLDPQ 0(R2), (F15, F14)
 	WORD $0x4f2055ef // shl v15.4s, v15.4s, #0
@@ -783,7 +1061,7 @@ l15:
 	ADD $20, R4, R1
 	WORD $0x4d40c83a // ld1r {v26.4s}, [x1]
 	WORD $0x4eba677b // smax v27.4s, v27.4s, v26.4s
-	FLDPQ 304(R0), (F26, F15)
+	FLDPQ 320(R0), (F26, F15)
 	WORD $0x4eba6f7b // smin v27.4s, v27.4s, v26.4s
 	WORD $0x4f38577b // shl v27.4s, v27.4s, #24
 	WORD $0x4f30077b // sshr v27.4s, v27.4s, #16
@@ -793,7 +1071,7 @@ l15:
 	WORD $0x4f30077b // sshr v27.4s, v27.4s, #16
 	WORD $0x4f3c077b // sshr v27.4s, v27.4s, #4
 	WORD $0x4eaf677b // smax v27.4s, v27.4s, v15.4s
-	FLDPQ 320(R0), (F15, F13)
+	FLDPQ 336(R0), (F15, F13)
 	WORD $0x4ead6f7b // smin v27.4s, v27.4s, v13.4s
 	WORD $0x4f3d078d // sshr v13.4s, v28.4s, #3
 	WORD $0x4f3607de // sshr v30.4s, v30.4s, #10
@@ -806,20 +1084,20 @@ l15:
 	WORD $0x4e74c2f7 // smull2 v23.4s, v23.8h, v20.8h
 	WORD $0x4eb7bf18 // addp v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8858c // add v12.4s, v12.4s, v24.4s
-	FMOVQ 112(R0), F24
+	FMOVQ 128(R0), F24
 	WORD $0x4e381db8 // and v24.16b, v13.16b, v24.16b
 	WORD $0x4f215718 // shl v24.4s, v24.4s, #1
-	FLDPQ 208(R0), (F23, F22)
+	FLDPQ 224(R0), (F23, F22)
 	WORD $0x4eb78718 // add v24.4s, v24.4s, v23.4s
 	WORD $0x4eb367d7 // smax v23.4s, v30.4s, v19.4s
-	FLDPQ 240(R0), (F20, F19)
+	FLDPQ 256(R0), (F20, F19)
 	WORD $0x4eb46ef7 // smin v23.4s, v23.4s, v20.4s
 	WORD $0x4eb89ef8 // mul v24.4s, v23.4s, v24.4s
 	WORD $0x4f3a0797 // sshr v23.4s, v28.4s, #6
 	WORD $0x6eb78677 // sub v23.4s, v19.4s, v23.4s
 	WORD $0x6ea0baf7 // neg v23.4s, v23.4s
 	WORD $0x4eb74718 // sshl v24.4s, v24.4s, v23.4s
-	FLDPQ 256(R0), (F23, F20)
+	FLDPQ 272(R0), (F23, F20)
 	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
 	WORD $0x4f3f0718 // sshr v24.4s, v24.4s, #1
 	WORD $0x4eb28718 // add v24.4s, v24.4s, v18.4s
@@ -831,20 +1109,20 @@ l15:
 	WORD $0x4eb487de // add v30.4s, v30.4s, v20.4s
 	WORD $0x4f360594 // sshr v20.4s, v12.4s, #10
 	WORD $0x4eb487de // add v30.4s, v30.4s, v20.4s
-	FMOVQ 112(R0), F20
+	FMOVQ 128(R0), F20
 	WORD $0x4e341db4 // and v20.16b, v13.16b, v20.16b
 	WORD $0x4f215694 // shl v20.4s, v20.4s, #1
-	FMOVQ 208(R0), F19
+	FMOVQ 224(R0), F19
 	WORD $0x4eb38694 // add v20.4s, v20.4s, v19.4s
 	WORD $0x4eb667de // smax v30.4s, v30.4s, v22.4s
-	FMOVQ 240(R0), F22
+	FMOVQ 256(R0), F22
 	WORD $0x4eb66fde // smin v30.4s, v30.4s, v22.4s
 	WORD $0x4eb49fde // mul v30.4s, v30.4s, v20.4s
 	WORD $0x4f3a079c // sshr v28.4s, v28.4s, #6
 	WORD $0x6ebc86fc // sub v28.4s, v23.4s, v28.4s
 	WORD $0x6ea0bb9c // neg v28.4s, v28.4s
 	WORD $0x4ebc47de // sshl v30.4s, v30.4s, v28.4s
-	FLDPQ 272(R0), (F28, F23)
+	FLDPQ 288(R0), (F28, F23)
 	WORD $0x4ebc87de // add v30.4s, v30.4s, v28.4s
 	WORD $0x4f3f07de // sshr v30.4s, v30.4s, #1
 	WORD $0x4eb587de // add v30.4s, v30.4s, v21.4s
@@ -859,7 +1137,7 @@ l15:
 	ADD $20, R4, R1
 	WORD $0x4d40c837 // ld1r {v23.4s}, [x1]
 	WORD $0x4eb7679c // smax v28.4s, v28.4s, v23.4s
-	FLDPQ 288(R0), (F23, F22)
+	FLDPQ 304(R0), (F23, F22)
 	WORD $0x4eb66f9c // smin v28.4s, v28.4s, v22.4s
 	WORD $0x4f2055d6 // shl v22.4s, v14.4s, #0
 	WORD $0x4f3006d6 // sshr v22.4s, v22.4s, #16
@@ -869,7 +1147,7 @@ l15:
 	ADD $20, R4, R1
 	WORD $0x4d40c836 // ld1r {v22.4s}, [x1]
 	WORD $0x4eb666f7 // smax v23.4s, v23.4s, v22.4s
-	FMOVQ 304(R0), F22
+	FMOVQ 320(R0), F22
 	WORD $0x4eb66ef7 // smin v23.4s, v23.4s, v22.4s
 	WORD $0x4f3856f7 // shl v23.4s, v23.4s, #24
 	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
@@ -878,7 +1156,7 @@ l15:
 	WORD $0x4f30075a // sshr v26.4s, v26.4s, #16
 	WORD $0x4f3c075a // sshr v26.4s, v26.4s, #4
 	WORD $0x4eaf675a // smax v26.4s, v26.4s, v15.4s
-	FMOVQ 336(R0), F23
+	FMOVQ 352(R0), F23
 	WORD $0x4eb76f5a // smin v26.4s, v26.4s, v23.4s
 	MOVD rows+0(FP), R0
 	MOVD offset+8(FP), R1
@@ -908,44 +1186,46 @@ DATA constants<>+0(SB)/8, $0x8000800080008000
 DATA constants<>+8(SB)/8, $0x8000800080008000
 DATA constants<>+16(SB)/8, $0x0000000000000000
 DATA constants<>+24(SB)/8, $0x0000000000000000
-DATA constants<>+32(SB)/8, $0x00003fff00003fff
-DATA constants<>+40(SB)/8, $0x00003fff00003fff
-DATA constants<>+48(SB)/8, $0x00001fc000001fc0
-DATA constants<>+56(SB)/8, $0x00001fc000001fc0
-DATA constants<>+64(SB)/8, $0x0b0a030209080100
-DATA constants<>+72(SB)/8, $0x0f0e07060d0c0504
-DATA constants<>+80(SB)/8, $0x000000c0000000c0
-DATA constants<>+88(SB)/8, $0x000000c0000000c0
-DATA constants<>+96(SB)/8, $0x0000000200000002
-DATA constants<>+104(SB)/8, $0x0000000200000002
-DATA constants<>+112(SB)/8, $0x0000000700000007
-DATA constants<>+120(SB)/8, $0x0000000700000007
-DATA constants<>+128(SB)/8, $0x0404040404040404
-DATA constants<>+136(SB)/8, $0x0404040404040404
-DATA constants<>+144(SB)/8, $0x0302010003020100
-DATA constants<>+152(SB)/8, $0x0302010003020100
-DATA constants<>+160(SB)/8, $0x1010101010101010
-DATA constants<>+168(SB)/8, $0x1010101010101010
-DATA constants<>+176(SB)/8, $0x6bca6bca78787878
-DATA constants<>+184(SB)/8, $0x590b590b61866186
-DATA constants<>+192(SB)/8, $0x4bda4bda51ec51ec
-DATA constants<>+200(SB)/8, $0x42114211469f469f
-DATA constants<>+208(SB)/8, $0x0000001100000011
-DATA constants<>+216(SB)/8, $0x0000001100000011
-DATA constants<>+224(SB)/8, $0xffff8000ffff8000
-DATA constants<>+232(SB)/8, $0xffff8000ffff8000
-DATA constants<>+240(SB)/8, $0x00007fff00007fff
-DATA constants<>+248(SB)/8, $0x00007fff00007fff
-DATA constants<>+256(SB)/8, $0x0000000d0000000d
-DATA constants<>+264(SB)/8, $0x0000000d0000000d
-DATA constants<>+272(SB)/8, $0x0000000100000001
-DATA constants<>+280(SB)/8, $0x0000000100000001
-DATA constants<>+288(SB)/8, $0x0000104000001040
-DATA constants<>+296(SB)/8, $0x0000104000001040
-DATA constants<>+304(SB)/8, $0x000000a0000000a0
-DATA constants<>+312(SB)/8, $0x000000a0000000a0
-DATA constants<>+320(SB)/8, $0xfffffd80fffffd80
-DATA constants<>+328(SB)/8, $0xfffffd80fffffd80
-DATA constants<>+336(SB)/8, $0x0000028000000280
-DATA constants<>+344(SB)/8, $0x0000028000000280
-GLOBL constants<>(SB), RODATA|NOPTR, $352
+DATA constants<>+32(SB)/8, $0xffff0000ffff0000
+DATA constants<>+40(SB)/8, $0xffff0000ffff0000
+DATA constants<>+48(SB)/8, $0x00003fff00003fff
+DATA constants<>+56(SB)/8, $0x00003fff00003fff
+DATA constants<>+64(SB)/8, $0x00001fc000001fc0
+DATA constants<>+72(SB)/8, $0x00001fc000001fc0
+DATA constants<>+80(SB)/8, $0x0b0a030209080100
+DATA constants<>+88(SB)/8, $0x0f0e07060d0c0504
+DATA constants<>+96(SB)/8, $0x000000c0000000c0
+DATA constants<>+104(SB)/8, $0x000000c0000000c0
+DATA constants<>+112(SB)/8, $0x0000000200000002
+DATA constants<>+120(SB)/8, $0x0000000200000002
+DATA constants<>+128(SB)/8, $0x0000000700000007
+DATA constants<>+136(SB)/8, $0x0000000700000007
+DATA constants<>+144(SB)/8, $0x0404040404040404
+DATA constants<>+152(SB)/8, $0x0404040404040404
+DATA constants<>+160(SB)/8, $0x0302010003020100
+DATA constants<>+168(SB)/8, $0x0302010003020100
+DATA constants<>+176(SB)/8, $0x1010101010101010
+DATA constants<>+184(SB)/8, $0x1010101010101010
+DATA constants<>+192(SB)/8, $0x6bca6bca78787878
+DATA constants<>+200(SB)/8, $0x590b590b61866186
+DATA constants<>+208(SB)/8, $0x4bda4bda51ec51ec
+DATA constants<>+216(SB)/8, $0x42114211469f469f
+DATA constants<>+224(SB)/8, $0x0000001100000011
+DATA constants<>+232(SB)/8, $0x0000001100000011
+DATA constants<>+240(SB)/8, $0xffff8000ffff8000
+DATA constants<>+248(SB)/8, $0xffff8000ffff8000
+DATA constants<>+256(SB)/8, $0x00007fff00007fff
+DATA constants<>+264(SB)/8, $0x00007fff00007fff
+DATA constants<>+272(SB)/8, $0x0000000d0000000d
+DATA constants<>+280(SB)/8, $0x0000000d0000000d
+DATA constants<>+288(SB)/8, $0x0000000100000001
+DATA constants<>+296(SB)/8, $0x0000000100000001
+DATA constants<>+304(SB)/8, $0x0000104000001040
+DATA constants<>+312(SB)/8, $0x0000104000001040
+DATA constants<>+320(SB)/8, $0x000000a0000000a0
+DATA constants<>+328(SB)/8, $0x000000a0000000a0
+DATA constants<>+336(SB)/8, $0xfffffd80fffffd80
+DATA constants<>+344(SB)/8, $0xfffffd80fffffd80
+DATA constants<>+352(SB)/8, $0x0000028000000280
+DATA constants<>+360(SB)/8, $0x0000028000000280
+GLOBL constants<>(SB), RODATA|NOPTR, $368

@@ -11,12 +11,12 @@ import (
 
 // A blockModel runs the pixel model on a vector of cells at a time.
 type blockModel struct {
-	cells          int
-	readGroups     func(units, frame, cells *int16, taps, group *int32, count int)
-	finishFeatures func(features, frame *int16, constants *int32, pairs int)
-	filterLayer    func(out, in, weights *int16, pairs, groups int, frame *int16, magnitudes int)
-	denseLayer     func(out, in, weights *int16, pairs, groups, floor int)
-	mixtures       func(rows *[kernel.MixtureParts]*int16, offset int, responses, outputs *int16, pairs int, frame *int16, constants *int32)
+	cells               int
+	readRow, readZigzag func(units, frame, even, odd *int16, taps, group *int32, count int)
+	finishFeatures      func(features, frame *int16, constants *int32, pairs int)
+	filterLayer         func(out, in, weights *int16, pairs, groups int, frame *int16, magnitudes int)
+	denseLayer          func(out, in, weights *int16, pairs, groups, floor int)
+	mixtures            func(rows *[kernel.MixtureParts]*int16, offset int, responses, outputs *int16, pairs int, frame *int16, constants *int32)
 }
 
 // blockConstants is what all points of a job share. Assembly knows its layout.
@@ -41,13 +41,16 @@ func (b blockModel) predict(m *machine, j *kernel.Predict, part int) {
 	cells, weights := view[int16](m, 0, len(m.memory)/2), view[int16](m, j.Weights, n.Weights())
 	frame, constants := &s.frame[0], (*int32)(unsafe.Pointer(&s.constants))
 	unit := func(number int) *int16 { return &s.units[number*b.cells] }
-	taps, filters := n.Taps(), n.Filters()
-	predictRows(m, j, part, func(mixtures [kernel.MixtureParts][]int16, offset int) {
+	taps, filters, read := n.Taps(), n.Filters(), b.readRow
+	if j.Half != kernel.BothHalves {
+		read = b.readZigzag
+	}
+	predictRows(m, j, part, func(mixtures rowOfMixtures, across int, offsets [2]int) {
 		for i := range s.rows {
 			s.rows[i] = &mixtures[i][0]
 		}
-		for x := 0; x < len(mixtures[0]); x += b.cells {
-			b.readGroups(unit(0), frame, &cells[offset+x], &j.Cells[0].First, &n.Groups[0].Taps, int(n.GroupCount))
+		for x := 0; x < across; x += b.cells {
+			read(unit(0), frame, &cells[offsets[0]+x], &cells[offsets[1]+x], &j.Cells[0].First, &n.Groups[0].Taps, int(n.GroupCount))
 			b.finishFeatures(unit(n.FirstFeature()), frame, constants, int(n.GroupCount)/2)
 			b.filterLayer(unit(taps), unit(0), &weights[0], taps/2, filters/kernel.OutputGroup, frame, 2*filters*b.cells)
 			end, weight := n.FirstFeature()+n.Features(), taps*filters

@@ -4,7 +4,7 @@ package cpu
 
 func init() {
 	register(AVX2, doublingDecoder{updateRowsAVX2, decideAVX2, clampAVX2}.run)
-	registerParts(AVX2, predictBands, blockModel{16, readGroupsAVX2, finishFeaturesAVX2, filterLayerAVX2, denseLayerAVX2, mixturesAVX2}.predict)
+	registerParts(AVX2, predictBands, blockModel{16, readRowAVX2, readZigzagAVX2, finishFeaturesAVX2, filterLayerAVX2, denseLayerAVX2, mixturesAVX2}.predict)
 	register(AVX2, priorsFunc(priorsAVX2).marginalise)
 	registerDealing(AVX2, 16, transposeAVX2, assembleAVX2, subtractAVX2, zipAVX2)
 	registerTracking(AVX2, spanCostsAVX2)
@@ -22,7 +22,7 @@ func init() {
 
 func init() {
 	register(AVX512, sumProductAVX512)
-	registerParts(AVX512, predictBands, blockModel{32, readGroupsAVX512, finishFeaturesAVX512, filterLayerAVX512, denseLayerAVX512, mixturesAVX512}.predict)
+	registerParts(AVX512, predictBands, blockModel{32, readRowAVX512, readZigzagAVX512, finishFeaturesAVX512, filterLayerAVX512, denseLayerAVX512, mixturesAVX512}.predict)
 	register(AVX512, priorsFunc(priorsAVX512).marginalise)
 	registerDealing(AVX512, 32, transposeAVX512, assembleAVX512, subtractAVX512, zipAVX512)
 	registerTracking(AVX512, spanCostsAVX512)

@@ -4,7 +4,7 @@ package cpu
 
 func init() {
 	register(NEON, doublingDecoder{updateRowsNEON, decideNEON, clampNEON}.run)
-	registerParts(NEON, predictBands, blockModel{8, readGroupsNEON, finishFeaturesNEON, filterLayerNEON, denseLayerNEON, mixturesNEON}.predict)
+	registerParts(NEON, predictBands, blockModel{8, readRowNEON, readZigzagNEON, finishFeaturesNEON, filterLayerNEON, denseLayerNEON, mixturesNEON}.predict)
 	register(NEON, priorsFunc(priorsNEON).marginalise)
 	registerDealing(NEON, 8, transposeNEON, assembleNEON, subtractNEON, zipNEON)
 	registerTracking(NEON, spanCostsNEON)

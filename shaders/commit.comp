@@ -4,14 +4,15 @@ layout(local_size_x = 256) in;
 // A point's sample and its error.
 ivec2 committed(ivec2 p) {
 	int words = passWords(), rank = 0;
-	ivec2 place = divide(p.y * job.Pass.Across + p.x, words);
+	ivec2 place = divide(p.y * pitch() + p.x, words);
 	int lane = place.y, word = place.x - divide(skewOf(lane), words).x;
 	int at = 2 * slotOf(word < 0 ? word + words : word) + (lane >> 5);
 	for (int plane = 0; plane < job.Depth; plane++) {
 		rank |= int(load(job.Words, 2 * plane * words + at) >> (lane & 31) & 1u) << plane;
 	}
 	int value = (rank << (16 - job.Depth)) - SampleBias;
-	return ivec2(value, saturate16(value - loadI16(job.Means, cellIndex(job.Grid, p))));
+	bool later = job.Half == FirstHalf && ((p.x + p.y) & 1) != 0;
+	return ivec2(value, later ? 0 : saturate16(value - loadI16(job.Means, cellIndex(job.Grid, p))));
 }
 
 void run() {

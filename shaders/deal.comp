@@ -10,8 +10,8 @@ shared int slots[DealWords];
 
 ivec4 mixtureOf(int word, int lane) {
 	int words = passWords();
-	ivec2 p = divide(lane * words + divide(word + skewOf(lane), words).x, job.Pass.Across);
-	if (p.y >= job.Pass.Down) {
+	ivec2 p = divide(lane * words + divide(word + skewOf(lane), words).x, pitch());
+	if (p.y >= job.Pass.Down || p.x >= job.Pass.Across) {
 		return ivec4(-SampleBias, -SampleBias, 0, 0);
 	}
 	int cell = cellIndex(job.Grid, p);

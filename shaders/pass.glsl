@@ -3,7 +3,9 @@
 int passWords() { return job.Pass.Codewords * job.Pass.Columns; }
 
 // This is not yet reduced modulo the words.
-int skewOf(int lane) { return 5 * lane * (lane + 1) >> 1; }
+int skewOf(int lane) { return 3 * lane * (lane + 1); }
+
+int pitch() { return job.Pass.Across | int(job.Pass.Codewords > 1); }
 
 int slotOf(int word) {
 	ivec2 place = divide(word, job.Pass.Codewords);

@@ -120,6 +120,9 @@ void run() {
 	GridType grid = job.Grid;
 	int point = thread & ((1 << pointBits) - 1), part = thread >> pointBits;
 	ivec2 points = latticePoints(grid, job.Lattice), cell = divide((group << pointBits) + point, spanOf(grid));
+	if (job.Half != BothHalves) {
+		cell.y = 2 * cell.y + ((cell.x + job.Half - FirstHalf) & 1);
+	}
 	// Cells past the points repeat the work of one that is not.
 	ivec2 inside = min(cell, points - 1);
 	int base = readTaps(2 * int(base_) + inside.y * strideOf(grid) + inside.x, point, part, Threads >> pointBits);
@@ -136,7 +139,13 @@ void run() {
 		storeFour(0, point, base != None ? mixtureOf(point, base, outputs) : ivec4(0));
 	}
 	syncShared();
-	if (part < MixtureParts && (point & 1) == 0 && target != None) {
+	if (part >= MixtureParts || target == None) {
+		return;
+	}
+	if (job.Half != BothHalves) { // a word has one point of each half
+		uint others = job.Half == SecondHalf ? load(job.Mixtures[part], target) : 0u;
+		store(job.Mixtures[part], target, bitfieldInsert(others, units[unitIndex(part >> 1, point)] >> 16 * (part & 1), 16 * (point & 1), 16));
+	} else if ((point & 1) == 0) {
 		ivec2 both = ivec2(units[unitIndex(part >> 1, point)], units[unitIndex(part >> 1, point + 1)]) >> 16 * (part & 1);
 		store(job.Mixtures[part], target, pack16(both));
 	}

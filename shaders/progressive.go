@@ -14,6 +14,7 @@ func init() {
 	grid := []declaration{constants(map[string]int{
 		"GridPad": kernel.GridPad, "RowStep": kernel.RowStep, "SampleBias": kernel.SampleBias, "RiseBits": kernel.RiseBits,
 		"FieldBlock": kernel.FieldBlock, "Lanes": kernel.Lanes, "MixtureParts": kernel.MixtureParts,
+		"BothHalves": int(kernel.BothHalves), "FirstHalf": int(kernel.FirstHalf), "SecondHalf": int(kernel.SecondHalf),
 	}), include("grid.glsl")}
 	onGrid := func(job engine.Job, more ...declaration) *Shader { return register(job, slices.Concat(grid, more)...) }
 	var filter []int16

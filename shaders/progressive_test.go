@@ -108,7 +108,7 @@ func (r *trial) network() (n kernel.Network) {
 }
 
 func (r *trial) predict() engine.Job {
-	j := &kernel.Predict{Grid: r.grid(), Lattice: r.between(1, 3), Depth: r.between(1, 16), Top: r.between(-1<<15, 1<<15-1), Network: r.network()}
+	j := &kernel.Predict{Grid: r.grid(), Lattice: r.between(1, 3), Half: r.half(), Depth: r.between(1, 16), Top: r.between(-1<<15, 1<<15-1), Network: r.network()}
 	plane, reach := r.plane(j.Grid), 1<<r.between(8, 15)
 	cell := func() int32 { return int32(j.Grid.Point(plane, int(r.between(-5, 5)), int(r.between(-5, 5)))) }
 	for i := range j.Cells {
@@ -124,10 +124,12 @@ func (r *trial) predict() engine.Job {
 // pass has several codewords however few its points.
 func (r *trial) pass(g kernel.Grid) kernel.Pass {
 	p := kernel.NewPass(g.Points(r.between(1, 3)))
-	p.Codewords = r.between(1, 3)
-	p.Columns = (p.Columns + p.Codewords - 1) / p.Codewords
+	p.Codewords = 1 << r.between(0, 2)
+	p.Columns = (int32(p.Pitch())*p.Down + kernel.Lanes*p.Codewords - 1) / (kernel.Lanes * p.Codewords)
 	return p
 }
+
+func (r *trial) half() kernel.Half { return kernel.Half(r.between(0, int(kernel.SecondHalf))) }
 
 func (r *trial) deal() engine.Job {
 	g := r.grid()
@@ -138,7 +140,7 @@ func (r *trial) deal() engine.Job {
 func (r *trial) commit() engine.Job {
 	g := r.grid()
 	p := r.pass(g)
-	return &kernel.Commit{Grid: g, Pass: p, Depth: r.between(1, 16), Words: r.Alloc(16 * 8 * p.Words()), Samples: r.plane(g), Means: r.plane(g), Errors: r.plane(g)}
+	return &kernel.Commit{Grid: g, Pass: p, Half: r.half(), Depth: r.between(1, 16), Words: r.Alloc(16 * 8 * p.Words()), Samples: r.plane(g), Means: r.plane(g), Errors: r.plane(g)}
 }
 
 func (r *trial) marginalise() engine.Job {

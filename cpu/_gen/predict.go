@@ -16,7 +16,8 @@ import (
 
 func init() {
 	files["predict"] = func(v *vectors) {
-		readGroups(v)
+		readGroups(v, "readRow", false)
+		readGroups(v, "readZigzag", true)
 		finishFeatures(v)
 		filterLayer(v)
 		denseLayer(v)
@@ -52,9 +53,11 @@ func (v *vectors) at(base reg.Register, vector int) Mem {
 }
 
 // readGroups reads and centres the taps, and leaves the weighted sum of the activities in the frame's contrast.
-func readGroups(v *vectors) {
-	v.function("readGroups", "func(units *int16, frame *int16, cells *int16, taps *int32, group *int32, count int)")
-	units, frame, cells, taps, group := v.argument("units"), v.argument("frame"), v.argument("cells"), v.argument("taps"), v.argument("group")
+// In a zigzag, the odd points are in another row.
+func readGroups(v *vectors, name string, zigzag bool) {
+	v.function(name, "func(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)")
+	units, frame, taps, group := v.argument("units"), v.argument("frame"), v.argument("taps"), v.argument("group")
+	even, odd := v.argument("even"), v.argument("odd")
 	var s kernel.TapGroup
 	field := func(offset uintptr) Mem { return Mem{Base: group, Disp: int(offset)} }
 	record, mean, weighted := v.GP64(), v.zero(), [2]reg.VecVirtual{v.zero(), v.zero()}
@@ -62,16 +65,20 @@ func readGroups(v *vectors) {
 	v.repeat(v.argument("count"), func() {
 		activity, subtracting, read := v.zero(), v.label(), v.label()
 		readTaps := func(subtract bool) {
-			cell := func(index int) Mem {
+			cell := func(index int) reg.VecVirtual {
 				at := v.GP64()
 				v.MOVLQSX(Mem{Base: taps, Disp: 4 * index}, at)
-				return Mem{Base: cells, Index: at, Scale: 2}
+				cells := v.load(Mem{Base: even, Index: at, Scale: 2})
+				if zigzag {
+					v.xor(v.apply(v.and, v.constant(-1<<16), v.apply(v.xor, Mem{Base: odd, Index: at, Scale: 2}, cells)), cells, cells)
+				}
+				return cells
 			}
 			tap := func(i int) reg.VecVirtual {
 				if subtract {
-					return v.minus16(v.apply(v.VPSRAW, U8(1), v.load(cell(2*i))), v.apply(v.VPSRAW, U8(1), v.load(cell(2*i+1))))
+					return v.minus16(v.apply(v.VPSRAW, U8(1), cell(2*i)), v.apply(v.VPSRAW, U8(1), cell(2*i+1)))
 				}
-				return v.load(cell(2 * i))
+				return cell(2 * i)
 			}
 			centred, zero := v.label(), v.label()
 			v.CMPL(field(unsafe.Offsetof(s.Centre)), U8(kernel.OnLastMean))

@@ -8,20 +8,44 @@ import (
 
 // A Pass is the points of one lattice, dealt over codewords so that each samples them all.
 //
-// Counted row by row, the points form Lanes stretches of Words. Word w has, in each lane, point
+// Counted in rows of Pitch, the points form Lanes stretches of Words. Word w has, in each lane, point
 // (w + Skew) mod Words of that lane's stretch, and is column w / Codewords of codeword w mod Codewords.
-// Bits past the last point are zero.
+// Bits that have no point are zero. If there are several codewords, each has points of one Half.
 type Pass struct {
 	Across, Down       int32
 	Codewords, Columns int32
 }
 
-// NewPass uses as few codewords as will hold the points, all of one length.
+// NewPass uses one codeword, or else as few pairs as will hold the points, all of one length.
 func NewPass(across, down int) Pass {
-	words := groupsFor(across*down, Lanes)
-	codewords := groupsFor(words, MaxColumns)
-	return Pass{int32(across), int32(down), int32(codewords), int32(groupsFor(words, max(codewords, 1)))}
+	if words := groupsFor(across*down, Lanes); words <= MaxColumns {
+		return Pass{int32(across), int32(down), int32(min(words, 1)), int32(words)}
+	}
+	words := groupsFor((across|1)*down, Lanes)
+	codewords := 2 * groupsFor(words, 2*MaxColumns)
+	return Pass{int32(across), int32(down), int32(codewords), int32(groupsFor(words, codewords))}
 }
+
+// Pitch is the length of a row. With several codewords it is odd, so that even and odd words lie as on a chessboard.
+func (p Pass) Pitch() int {
+	if p.Codewords > 1 {
+		return int(p.Across) | 1
+	}
+	return int(p.Across)
+}
+
+// A Half is a lattice's points of one colour on a chessboard, and the codewords that hold them.
+type Half int32
+
+// The halves.
+const (
+	BothHalves Half = iota
+	FirstHalf       // x + y is even, as are the codewords' numbers
+	SecondHalf
+)
+
+// Has reports whether the half has a point of the lattice.
+func (h Half) Has(x, y int) bool { return h != SecondHalf-Half((x+y)&1) }
 
 // Points is the number of points.
 func (p Pass) Points() int { return int(p.Across) * int(p.Down) }
@@ -29,23 +53,26 @@ func (p Pass) Points() int { return int(p.Across) * int(p.Down) }
 // Words is the number of columns in all codewords of one bitplane.
 func (p Pass) Words() int { return int(p.Codewords) * int(p.Columns) }
 
-// Skew keeps a word's lanes from lining up in the image, whatever its width.
-func (p Pass) Skew(lane int) int { return 5 * lane * (lane + 1) / 2 % p.Words() }
+// Skew keeps a word's lanes from lining up in the image, whatever its width. It is even, to keep the halves apart.
+func (p Pass) Skew(lane int) int { return 3 * lane * (lane + 1) % p.Words() }
 
-// A Run is points that follow each other both in a lane and in a row. Past the last point, Y is −1.
+// A Run is points that follow each other both in a lane and in a row. Where there are none, Y is −1.
 type Run struct{ Lane, Word, X, Y, Length int }
 
 // Runs yields the runs of count words, which it numbers from the first.
 func (p Pass) Runs(first, count int) iter.Seq[Run] {
 	return func(yield func(Run) bool) {
-		words, across, points := p.Words(), int(p.Across), p.Points()
+		words, across, pitch := p.Words(), int(p.Across), p.Pitch()
 		for lane := range Lanes {
 			at := (first + p.Skew(lane)) % words
 			for done := 0; done < count; {
 				r := Run{Lane: lane, Word: done, Y: -1, Length: min(count-done, words-at)}
-				if point := lane*words + at; point < points {
-					r.X, r.Y = point%across, point/across
-					r.Length = min(r.Length, across-r.X)
+				if point := lane*words + at; point < pitch*int(p.Down) {
+					if x := point % pitch; x < across {
+						r.X, r.Y, r.Length = x, point/pitch, min(r.Length, across-x)
+					} else {
+						r.Length = 1
+					}
 				}
 				if !yield(r) {
 					return
@@ -67,7 +94,7 @@ func (p Pass) Slot(word int) int {
 const ColumnMixtureBytes = 2 * MixtureParts * Lanes
 
 // Deal puts a lattice's mixtures in the order of the codewords' bits.
-// Those past the last point are certain of the lowest sample.
+// Those that have no point are certain of the lowest sample.
 type Deal struct {
 	Grid     Grid
 	Pass     Pass
@@ -167,8 +194,10 @@ func (j *Measure) Outputs() []engine.Span { return []engine.Span{{At: j.Out, Byt
 
 // Commit writes a pass's decoded bitplanes to its lattice.
 type Commit struct {
-	Grid  Grid
-	Pass  Pass
+	Grid Grid
+	Pass Pass
+	// Half, if it is the first, gives the other points errors of zero. Their samples mean nothing.
+	Half  Half
 	Depth int32
 	Words engine.Addr // Depth × Pass.Words() uint64, by plane and slot
 	// These are the storage of lattices. Errors gets what the samples exceed the Means by.

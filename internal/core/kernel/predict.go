@@ -8,7 +8,7 @@ import (
 
 // The sizes of the pixel model.
 const (
-	MaxTaps   = 152
+	MaxTaps   = 176
 	MaxGroups = 26
 	MaxLayers = 4
 	// MaxUnits bounds a network's taps, features and outputs together.
@@ -129,6 +129,8 @@ const (
 type Predict struct {
 	Grid    Grid
 	Lattice int32
+	// Half has the points to predict. The first gives the others zeros, and the second leaves them as they are.
+	Half Half
 	// Depth is the samples' bits, and Top the highest sample as a plane holds it.
 	Depth, Top int32
 	Network    Network
@@ -159,11 +161,17 @@ func (j *Predict) GroupPoints() int {
 	return min(2*PredictWords>>bits.Len(uint(max(inputs, end-spent)-1)), MaxPredictPoints)
 }
 
-// Groups implements engine.Job.
-func (j *Predict) Groups() int {
+// Rows is the number of rows to predict. A half has one for each two of the lattice, and zigzags between them.
+func (j *Predict) Rows() int {
 	_, down := j.Grid.Points(j.Lattice)
-	return groupsFor(j.Grid.Span()*down, j.GroupPoints())
+	if j.Half != BothHalves {
+		return (down + 1) / 2
+	}
+	return down
 }
+
+// Groups implements engine.Job.
+func (j *Predict) Groups() int { return groupsFor(j.Grid.Span()*j.Rows(), j.GroupPoints()) }
 
 // Outputs implements engine.Job.
 func (j *Predict) Outputs() (spans []engine.Span) {
@@ -190,7 +198,7 @@ func (n *Network) ExampleSize() int { return (n.Taps() + n.Features() + ExampleT
 type Collect struct {
 	Predict Predict
 	Samples engine.Addr // the plane, with the lattice committed
-	// Examples gets one for every Spacing-th point, from number First.
+	// Examples gets one for every Spacing-th point, from number First. Those that Predict does not have stay as they are.
 	Examples       engine.Addr
 	First, Spacing int32
 }

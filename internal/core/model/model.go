@@ -4,6 +4,7 @@ package model
 
 import (
 	_ "embed"
+	"slices"
 	"sync"
 
 	"github.com/parallax/parallax/internal/core/kernel"
@@ -86,6 +87,9 @@ type Cell struct {
 	X, Y  int8
 }
 
+// IsPeer reports whether the cell is the error of a point in the same pass, which only its second half can know.
+func (c Cell) IsPeer() bool { return c.Guide == 0 && c.Kind == Errors && (c.X|c.Y)&1 == 0 }
+
 // A Network is the pixel model of one role.
 type Network struct {
 	kernel.Network
@@ -93,6 +97,11 @@ type Network struct {
 	Cells [][2]Cell
 	// Variants has weights for different kinds of image, as kernel.Predict reads them. A stream uses the first unless it names another.
 	Variants [][]int16
+}
+
+// HasPeers reports whether the network gains if a pass is decoded in halves.
+func (n *Network) HasPeers() bool {
+	return slices.ContainsFunc(n.Cells, func(tap [2]Cell) bool { return tap[0].IsPeer() })
 }
 
 // EachCell visits every cell that the network reads.

@@ -48,11 +48,14 @@ func (s *Schedule) Prediction(step *Step, role model.Role) *kernel.Predict {
 	s.Launch()
 	j := s.predictions.next()
 	j.Grid, j.Lattice, j.Depth, j.Top = g, lattice, int32(step.Depth), int32(cellOf(s.Tops[step.Channel], step.Depth))
-	j.Network, j.Weights, j.Mixtures = n.Network, s.channels[step.Channel].weights[step.Number], s.mixtures
+	j.Half, j.Network, j.Weights, j.Mixtures = step.Half, n.Network, s.channels[step.Channel].weights[step.Number], s.mixtures
 	locate := func(c model.Cell) int32 {
 		return int32(g.Point(s.Plane(s.channelOf(step.Channel, c), c.Kind, step.Level), int(lattice&1)+int(c.X), int(lattice>>1)+int(c.Y)))
 	}
 	for i, tap := range n.Cells {
+		if tap[0].IsPeer() && step.Half != kernel.SecondHalf { // a cell minus itself is zero
+			tap[0] = tap[1]
+		}
 		j.Cells[i] = kernel.Cells{First: locate(tap[0]), Second: locate(tap[1])}
 	}
 	return j

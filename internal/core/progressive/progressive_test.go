@@ -43,9 +43,13 @@ func TestCodewordsAreAsSpecified(t *testing.T) {
 				rung := job.Feed.Rungs[step.First+number]
 				for column, word := range ladder.Get(rung.Family, codewords[step.First+number].Columns).Solve(rung.Syndromes) {
 					for lane := range kernel.Lanes {
-						point, want := lane*words+(column*count+number%count+5*lane*(lane+1)/2)%words, uint16(0)
-						if across := int(step.Pass.Across); point < step.Pass.Points() {
-							want = ranks[(top+point/across*apart)*job.Width+left+point%across*apart] >> (number / count) & 1
+						point, want := lane*words+(column*count+number%count+3*lane*(lane+1))%words, uint16(0)
+						pitch := int(step.Pass.Across) | min(count-1, 1)
+						if x, y := point%pitch, point/pitch; x < int(step.Pass.Across) && y < int(step.Pass.Down) {
+							if count > 1 && (x+y+number)%2 != 0 {
+								t.Fatalf("%v, %+v: codeword %d has a point of the other half", size, step, number)
+							}
+							want = ranks[(top+y*apart)*job.Width+left+x*apart] >> (number / count) & 1
 						}
 						if uint16(word>>lane&1) != want {
 							t.Fatalf("%v, %+v: codeword %d differs in column %d", size, step, number, column)

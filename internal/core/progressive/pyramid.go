@@ -47,6 +47,19 @@ type Step struct {
 	Depth                  int
 	// First is the number of its first codeword. They go by plane, lowest first.
 	First int
+	// Half is the part of a pass that is being decoded.
+	Half kernel.Half
+}
+
+// Numbers yields those of a plane's codewords that the half has.
+func (s *Step) Numbers() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for number := range int(s.Pass.Codewords) {
+			if s.Half.Has(number, 0) && !yield(number) {
+				return
+			}
+		}
+	}
 }
 
 // Codeword is the number of one of a plane's codewords.
@@ -77,7 +90,7 @@ func (p Pyramid) steps(depths []int) iter.Seq[Step] {
 					if number != Base {
 						across, down = g.Points(model.PassLattices[number])
 					}
-					s := Step{channel, level, number, kernel.NewPass(across, down), depth, next}
+					s := Step{channel, level, number, kernel.NewPass(across, down), depth, next, kernel.BothHalves}
 					if next = s.Codeword(depth, 0); !yield(s) {
 						return
 					}

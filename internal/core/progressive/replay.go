@@ -120,13 +120,14 @@ func (r *replay) Pass(s *Schedule, step *Step) error {
 	for plane := range step.Depth {
 		first := step.Codeword(plane, 0)
 		rungs := s.Feed.Rungs[first:][:step.Pass.Codewords]
-		for i, rung := range rungs {
-			if len(rung.Syndromes) < columns || measure {
+		for i := range step.Numbers() {
+			if len(rungs[i].Syndromes) < columns || measure {
 				s.Add(s.Priors(step, plane, i, r.slots[i].Prior))
 			}
 		}
 		s.Launch()
-		for i, rung := range rungs {
+		for i := range step.Numbers() {
+			rung := rungs[i]
 			if len(rung.Syndromes) == columns {
 				r.solved = r.solved[:0]
 				r.solve(rung)
@@ -140,7 +141,10 @@ func (r *replay) Pass(s *Schedule, step *Step) error {
 			s.Add(job)
 		}
 		s.Launch()
-		for i := 0; measure && i < len(rungs); i++ {
+		if !measure {
+			continue
+		}
+		for i := range step.Numbers() {
 			out := r.outcomesAt + engine.Addr(outcomeWords*(first+i)+kernel.StatusWords)
 			s.Add(r.measures.of(kernel.Measure{Columns: int32(columns), Prior: r.slots[i].Prior, Word: s.Words(step, plane, i), Out: out}))
 		}

@@ -18,9 +18,9 @@ type PlaneSource interface {
 	Start(s *Schedule)
 	// Base returns the codewords of a channel's base, one after another.
 	Base(s *Schedule, step *Step) ([]uint64, error)
-	// Pass leaves a pass's codewords at Words.
+	// Pass leaves the codewords of a pass, or of its half, at Words.
 	Pass(s *Schedule, step *Step) error
-	// Committed follows once the pass's samples are in their plane.
+	// Committed follows once their samples are in their plane.
 	Committed(s *Schedule, step *Step) error
 	// Finish may queue reads before the last wait.
 	Finish(s *Schedule)
@@ -165,7 +165,6 @@ func (s *Schedule) decodeBase(step *Step) error {
 func cellOf(rank, depth int) int16 { return int16(rank<<(16-depth) - kernel.SampleBias) }
 
 func (s *Schedule) decodePass(step *Step) error {
-	g := s.Grid(step.Level)
 	if step.Channel == 0 && step.Number == 0 {
 		if err := s.startLevel(step.Level); err != nil {
 			return err
@@ -179,14 +178,26 @@ func (s *Schedule) decodePass(step *Step) error {
 	if step.Pass.Points() == 0 {
 		return nil
 	}
+	if step.Pass.Codewords > 1 && s.Model != nil && s.Model.Network(s.Role(step.Channel, step.Number)).HasPeers() {
+		step.Half = kernel.FirstHalf
+		if err := s.decodeHalf(step); err != nil {
+			return err
+		}
+		step.Half = kernel.SecondHalf
+	}
+	return s.decodeHalf(step)
+}
+
+func (s *Schedule) decodeHalf(step *Step) error {
 	if err := s.Planes.Pass(s, step); err != nil {
 		return err
 	}
+	g := s.Grid(step.Level)
 	lattice := func(kind model.Kind) engine.Addr {
 		return g.Lattice(s.Plane(step.Channel, kind, step.Level), model.PassLattices[step.Number])
 	}
 	s.launch(s.commits.of(kernel.Commit{
-		Grid: g, Pass: step.Pass, Depth: int32(step.Depth), Words: s.words,
+		Grid: g, Pass: step.Pass, Half: step.Half, Depth: int32(step.Depth), Words: s.words,
 		Samples: lattice(model.Samples), Means: s.mixtures[kernel.MixtureMean], Errors: lattice(model.Errors),
 	}))
 	return s.Planes.Committed(s, step)

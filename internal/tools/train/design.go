@@ -24,6 +24,10 @@ type design struct {
 	errors, signedErrors int
 	// signed lets the hidden layers see the responses, and not only their magnitudes.
 	signed bool
+	// peers adds the errors of the four nearest points in the same pass, which large passes then decode in halves for.
+	peers bool
+	// guidedMismatches is mismatches for the reference in a channel with guides. If there are any, each guide shows its own at the same points.
+	guidedMismatches int
 }
 
 // tracking takes the rounds and the swept spans of each level, from the finest.
@@ -57,6 +61,7 @@ var designs = map[string]design{
 			tracking(levels{0b111, 0b111, 0b111, 0b111}, levels{0, 0, 12, 128}),
 		},
 		layers: []int{40, 88, 32}, guidedLayers: []int{40, 88, 32}, samples: 20, mismatches: 20, ahead: 12, rivals: true, errors: 12, signedErrors: 4, signed: true,
+		peers: true, guidedMismatches: 8,
 	},
 }
 
@@ -143,6 +148,9 @@ func (d design) network(role model.Role) *model.Network {
 	if role.Sources == 0 && role.Guides == 0 {
 		samples += 8
 	}
+	if role.Guides > 0 && d.guidedMismatches > 0 {
+		samples, mismatches, ahead = min(samples, 12), min(mismatches, 12), min(ahead, 8)
+	}
 	s.read(plane{}, kernel.OnOwnMean, 12, s.decoded[:4])
 	s.read(plane{}, kernel.OnLastMean, 32/int32(samples), s.decoded[4:][:samples])
 	for guide := range uint8(role.Guides) {
@@ -155,7 +163,7 @@ func (d design) network(role model.Role) *model.Network {
 			other = first.at(s.ahead[1])
 		}
 		s.add(0, kernel.OnZero, 8, [2]model.Cell{first.at(kernel.Tap{})}, [2]model.Cell{other})
-		mismatches, ahead = 0, min(ahead/8*4, 8)
+		mismatches, ahead = d.guidedMismatches, ahead/8*4+d.guidedMismatches/2
 	}
 	for source := range model.SourceCount {
 		if !role.Sources.Has(source) {
@@ -163,12 +171,18 @@ func (d design) network(role model.Role) *model.Network {
 		}
 		if source == model.Previous { // it has two planes, and must add little time
 			mismatches, ahead = min(mismatches, d.mismatches/8*4), min(ahead, (d.ahead+4)/8*4)
+			if role.Guides > 0 {
+				mismatches, ahead = 0, min(ahead, 4)
+			}
 		}
 		warped := func(guide uint8, follow int) plane { return plane{guide, model.Warped(source, follow)} }
 		s.aligned(warped(0, kernel.FollowMatch), 8, mismatches, ahead)
 		// A guide shows how far the match is off at the point itself.
-		if guide := uint8(role.Guides); guide > 0 {
-			s.add(1, kernel.OnOwnMean, 0, differences(plane{guide: guide}, warped(guide, kernel.FollowMatch), slices.Concat(s.decoded[:4], s.ahead[:2]))...)
+		for guide := uint8(role.Guides); guide > 0; guide-- {
+			around := slices.Concat(s.decoded[:4+mismatches], s.ahead[:2+mismatches])
+			if s.add(1, kernel.OnOwnMean, 0, differences(plane{guide: guide}, warped(guide, kernel.FollowMatch), around)...); mismatches == 0 {
+				break
+			}
 		}
 		switch {
 		case source == model.Previous && role.Guides == 0:
@@ -181,6 +195,11 @@ func (d design) network(role model.Role) *model.Network {
 		}
 	}
 	errors := plane{kind: model.Errors}
+	if d.peers { // the point's own error is still zero
+		own := errors.at(kernel.Tap{})
+		peer := func(x, y int32) [2]model.Cell { return [2]model.Cell{errors.at(kernel.Tap{X: x, Y: y}), own} }
+		s.add(1, kernel.OnZero, 0, peer(-2, 0), peer(2, 0), peer(0, -2), peer(0, 2))
+	}
 	s.read(errors, kernel.OnZero, 8, s.decoded[:d.signedErrors])
 	filtered := s.TapCount
 	s.read(errors, kernel.OnZero, 32/int32(d.errors), s.decoded[d.signedErrors:d.errors])

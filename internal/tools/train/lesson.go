@@ -30,6 +30,9 @@ type variant struct{ plain, sensed float64 }
 // variants has the general one, and then one for photographs.
 var variants = [...]variant{{0.15, 0.65}, {0.86, 0.03}}
 
+// lessonPixels is enough for the finest passes to have halves.
+const lessonPixels = 148_000
+
 // randomLesson takes a window of a pair.
 func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
 	views, kind := pairs[d.IntN(len(pairs))].views, d.Float64()
@@ -43,7 +46,7 @@ func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
 	if views[0].width > 700 && d.chance(0.5) || !plain && d.chance(0.1) {
 		w.shrink = 2 + d.IntN(1+views[0].width/1200)
 	}
-	w.width, w.height = min(views[0].width/w.shrink, 560)-d.IntN(16), min(views[0].height/w.shrink, 160)-d.IntN(16)
+	w.width, w.height = min(views[0].width/w.shrink, 560)-d.IntN(16), min(views[0].height/w.shrink, lessonPixels/min(views[0].width/w.shrink, 560))-d.IntN(16)
 	// Windows often meet the border, where sensors have their oddest pixels.
 	place := func(room int) int { return min(max(d.IntN(room+room/4+1)-room/8, 0), room) }
 	w.x, w.y = place(views[0].width-w.width*w.shrink), place(views[0].height-w.height*w.shrink)

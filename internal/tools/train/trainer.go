@@ -44,7 +44,7 @@ const (
 	// Collecting costs as much as learning, so it takes many points of a lesson, and each example serves twice.
 	spacing, servings = 3, 2
 	// A round holds the examples of this many lessons. The first are shorter, as their errors are not yet typical.
-	firstRound, longestRound = 16, 128
+	firstRound, longestRound = 12, 96
 )
 
 // train draws new examples in rounds, since the errors that a network sees are its own.

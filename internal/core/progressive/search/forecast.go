@@ -179,15 +179,16 @@ func (f *forecaster) weigh(codeword int, expected float64) estimate {
 	return estimate{words, math.Sqrt(luck(words, columns) + samplingScatter*play(words, columns))}
 }
 
-// learn takes what a plane's codewords, from first on, were expected to need and did need.
-func (f *forecaster) learn(first int, expected, needed []float64) {
+// learn takes what some codewords of a plane were expected to need and did need.
+func (f *forecaster) learn(codewords []int, expected, needed []float64) {
 	// The share of a sum that outlasts a pass, a plane and a frame.
 	const lineMemory, overallMemory, frameMemory = 0.5, 0.92, 0.4
+	first := codewords[0]
 	l, columns, count := f.lines[first], f.codewords[first].Columns, float64(len(needed))
 	var need, miss float64
 	for i, words := range needed {
 		need, miss = need+words/count, miss+(words-expected[i])/count
-		if e := f.foretold[first+i]; e.deviation > 0 {
+		if e := f.foretold[codewords[i]]; e.deviation > 0 {
 			f.errors[f.part(first)].add(1, (words-e.words)*(words-e.words), play(e.words, columns))
 		}
 	}
@@ -210,8 +211,8 @@ func (f *forecaster) learn(first int, expected, needed []float64) {
 		}
 		miss += frameMemory * (b.misses[first] - miss)
 	}
-	for i := range needed {
-		f.now.needs[first+i], f.now.misses[first+i] = need, miss
+	for _, codeword := range codewords {
+		f.now.needs[codeword], f.now.misses[codeword] = need, miss
 	}
 }
 

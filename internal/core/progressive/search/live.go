@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/parallax/parallax/engine"
 	"github.com/parallax/parallax/internal/core/kernel"
@@ -39,6 +40,8 @@ type puller struct {
 	forecaster *forecaster
 	// price is the words that a round trip is worth.
 	price float64
+	// begun tells which codewords have had their priors, and so need no forecast.
+	begun []bool
 }
 
 // Decode implements scheme.Reader.
@@ -67,6 +70,7 @@ func (p *puller) Alignment(s *progressive.Schedule, source model.Source, level i
 // Start implements progressive.PlaneSource.
 func (p *puller) Start(s *progressive.Schedule) {
 	p.climber.Start(s)
+	p.begun = make([]bool, len(s.Feed.Rungs))
 	var before *record
 	if p.Prompt { // a backlog's frames need not be alike
 		before = cmp.Or(p.History.recall(s.Depths), p.Similar.recall(s.Depths))
@@ -82,10 +86,11 @@ func (p *puller) Base(s *progressive.Schedule, step *progressive.Step) ([]uint64
 		var bases []*ladder.Trial
 		for _, depth := range s.Depths {
 			for range depth {
+				p.begun[len(bases)] = true
 				bases = append(bases, p.trial(len(bases), ladder.Regular, int(step.Pass.Columns)))
 			}
 		}
-		if err := p.ask(s.Feed, bases, len(bases)); err != nil {
+		if err := p.ask(s.Feed, bases); err != nil {
 			return nil, err
 		}
 	}
@@ -105,7 +110,8 @@ func (p *puller) Pass(s *progressive.Schedule, step *progressive.Step) error {
 }
 
 func (p *puller) pullPlane(s *progressive.Schedule, step *progressive.Step, plane int) error {
-	first, count := step.Codeword(plane, 0), int(step.Pass.Codewords)
+	numbers := slices.Collect(step.Numbers())
+	count := len(numbers)
 	words := func(measured uint32) float64 {
 		return min(float64(p.series.Need(int(step.Pass.Columns), int(measured/kernel.BitUnit)))/kernel.Lanes, float64(step.Pass.Columns))
 	}
@@ -114,17 +120,18 @@ func (p *puller) pullPlane(s *progressive.Schedule, step *progressive.Step, plan
 		return err
 	}
 	expected, needed := make([]float64, count), make([]float64, count)
-	climbs := make([]climb, count)
+	codewords, climbs := make([]int, count), make([]climb, count)
 	for i, m := range measures {
-		expected[i] = words(m.entropy)
-		climbs[i] = climb{estimate: p.forecaster.weigh(first+i, expected[i]), failed: -1}
+		codewords[i], expected[i] = step.Codeword(plane, numbers[i]), words(m.entropy)
+		climbs[i] = climb{codeword: codewords[i], slot: p.slots[numbers[i]], estimate: p.forecaster.weigh(codewords[i], expected[i]), failed: -1}
+		p.begun[codewords[i]] = true
 	}
-	if err := p.decode(s, first, climbs); err != nil {
+	if err := p.decode(s, climbs); err != nil {
 		return err
 	}
 	for i, c := range climbs {
 		s.Feed.Settle(c.Index, c.Family, c.Rung, c.Word)
-		s.Queue.Write(s.Words(step, plane, i), engine.Bytes(c.Word))
+		s.Queue.Write(s.Words(step, plane, numbers[i]), engine.Bytes(c.Word))
 	}
 	if measures, err = p.measure(s, step, plane); err != nil {
 		return err
@@ -134,12 +141,14 @@ func (p *puller) pullPlane(s *progressive.Schedule, step *progressive.Step, plan
 			p.result.IdealBits += float64(m.information) / kernel.BitUnit
 		}
 	}
-	p.forecaster.learn(first, expected, needed)
+	p.forecaster.learn(codewords, expected, needed)
 	return nil
 }
 
 // A climb is the attempts on one codeword.
 type climb struct {
+	codeword int
+	slot     ladder.Slot
 	*ladder.Trial
 	estimate
 	// failed is the last rung that failed, or −1.
@@ -148,26 +157,26 @@ type climb struct {
 
 func (c *climb) done() bool { return c.Trial != nil && c.Word != nil }
 
-// decode tries the words at hand where they stand a chance, and asks for more until the codewords from first on decode.
-func (p *puller) decode(s *progressive.Schedule, first int, climbs []climb) error {
+// decode tries the words at hand where they stand a chance, and asks for more until the codewords decode.
+func (p *puller) decode(s *progressive.Schedule, climbs []climb) error {
 	for {
 		var ready, short []*ladder.Trial
 		for i := range climbs {
 			if c := &climbs[i]; !c.done() {
 				var held bool
-				if c.Trial, held = p.next(s.Feed, first+i, c); held {
+				if c.Trial, held = p.next(s.Feed, c); held {
 					ready = append(ready, c.Trial)
 				} else {
 					short = append(short, c.Trial)
 				}
-				c.Slot = p.slots[i]
+				c.Slot = c.slot
 			}
 		}
 		if len(ready) == 0 && len(short) == 0 {
 			return nil
 		}
 		if len(ready) == 0 { // otherwise they go first, so that their failures share the round trip
-			if err := p.ask(s.Feed, short, first+len(climbs)); err != nil {
+			if err := p.ask(s.Feed, short); err != nil {
 				return err
 			}
 			ready = short
@@ -181,20 +190,20 @@ func (p *puller) decode(s *progressive.Schedule, first int, climbs []climb) erro
 		}
 		for i, t := range ready {
 			if p.result.EdgeUpdates += t.EdgeUpdates; t.Word == nil {
-				climbs[t.Index-first].failed = rungs[i]
-				climbs[t.Index-first].failures++
+				c := &climbs[slices.IndexFunc(climbs, func(c climb) bool { return c.Trial == t })]
+				c.failed, c.failures = rungs[i], c.failures+1
 			}
 		}
 	}
 }
 
 // next returns a codeword's next attempt, and whether its words are at hand.
-func (p *puller) next(feed *scheme.Feed, codeword int, c *climb) (t *ladder.Trial, held bool) {
+func (p *puller) next(feed *scheme.Feed, c *climb) (t *ladder.Trial, held bool) {
 	// Words that fall this many deviations short are not worth an attempt, and that many failures mean a bad estimate.
 	const hopeless, patience = 1.5, 3
-	family, rung, asked := feed.Held(codeword)
+	family, rung, asked := feed.Held(c.codeword)
 	if asked && rung > c.failed && float64(rung) >= c.words-hopeless*c.deviation {
-		return p.trial(codeword, family, rung), true
+		return p.trial(c.codeword, family, rung), true
 	}
 	z := c.margin(p.price)
 	stride := max(max(z, 0.5)*c.deviation, 1)
@@ -207,7 +216,7 @@ func (p *puller) next(feed *scheme.Feed, codeword int, c *climb) (t *ladder.Tria
 	if c.failures > 0 {
 		words = max(words, float64(c.failed)+stride)
 	}
-	return p.raised(feed, codeword, words), false
+	return p.raised(feed, c.codeword, words), false
 }
 
 // raised returns an attempt with about that many words, which keeps those at hand if it can.
@@ -227,8 +236,8 @@ func (p *puller) trial(codeword, family, rung int) *ladder.Trial {
 	return &ladder.Trial{Search: ladder.FixedSearch(p.forecaster.codewords[codeword].Columns, family, rung), Index: codeword}
 }
 
-// ask makes one round trip for the words of some trials, and if prompt for those that the codewords from next on seem to lack.
-func (p *puller) ask(feed *scheme.Feed, trials []*ladder.Trial, next int) error {
+// ask makes one round trip for the words of some trials, and if prompt for those that later codewords seem to lack.
+func (p *puller) ask(feed *scheme.Feed, trials []*ladder.Trial) error {
 	const (
 		// With a margin below leastMargin, it is cheaper to wait for a codeword's priors.
 		leastMargin = 0.7
@@ -237,7 +246,10 @@ func (p *puller) ask(feed *scheme.Feed, trials []*ladder.Trial, next int) error 
 	)
 	f := p.forecaster
 	trials = trials[:len(trials):len(trials)]
-	for codeword, end := next, f.horizon(trials[0].Index); codeword < end && p.Prompt; codeword++ {
+	for codeword, end := 0, f.horizon(trials[0].Index); codeword < end && p.Prompt; codeword++ {
+		if p.begun[codeword] {
+			continue
+		}
 		e := f.foretell(codeword)
 		z := e.margin(p.price)
 		_, held, asked := feed.Held(codeword)
@@ -248,6 +260,6 @@ func (p *puller) ask(feed *scheme.Feed, trials []*ladder.Trial, next int) error 
 			f.foretold[codeword] = e
 		}
 	}
-	_, err := feed.Syndromes(trials)
+	_, err := feed.Syndromes(slices.SortedFunc(slices.Values(trials), func(a, b *ladder.Trial) int { return a.Index - b.Index }))
 	return err
 }

@@ -90,7 +90,7 @@ func (p *packer) Pass(s *progressive.Schedule, step *progressive.Step) error {
 	for plane := 0; plane < step.Depth; {
 		end := min(plane+(p.room-p.used)/planeBytes, step.Depth)
 		p.hold(s, step, plane, end)
-		if plane = end; plane < step.Depth || step.Codeword(plane, 0) == len(s.Feed.Rungs) {
+		if plane = end; plane < step.Depth || step.Codeword(plane, 0) == len(s.Feed.Rungs) && step.Half != kernel.FirstHalf {
 			if err := p.climbHeld(s); err != nil {
 				return err
 			}
@@ -104,7 +104,7 @@ func (p *packer) hold(s *progressive.Schedule, step *progressive.Step, first, en
 	columns := int(step.Pass.Columns)
 	var measures []engine.Job
 	for plane := first; plane < end; plane++ {
-		for i := range int(step.Pass.Codewords) {
+		for i := range step.Numbers() {
 			prior := p.priors.Plus(p.used)
 			s.Add(s.Priors(step, plane, i, prior))
 			measures = append(measures, p.measuring(s, step, plane, i, prior, len(p.held)))

@@ -72,7 +72,7 @@ func (c *climber) Base(s *progressive.Schedule, step *progressive.Step) (words [
 
 // loadPriors puts the priors of a plane's codewords in their slots, and measures them.
 func (c *climber) loadPriors(s *progressive.Schedule, step *progressive.Step, plane int) ([]measure, error) {
-	for i := range int(step.Pass.Codewords) {
+	for i := range step.Numbers() {
 		s.Add(s.Priors(step, plane, i, c.slots[i].Prior))
 	}
 	s.Launch()
@@ -85,11 +85,13 @@ type measure struct{ entropy, information uint32 }
 const measureBytes = 8
 
 func (c *climber) measure(s *progressive.Schedule, step *progressive.Step, plane int) ([]measure, error) {
-	for i := range int(step.Pass.Codewords) {
-		s.Add(c.measuring(s, step, plane, i, c.slots[i].Prior, i))
+	count := 0
+	for i := range step.Numbers() {
+		s.Add(c.measuring(s, step, plane, i, c.slots[i].Prior, count))
+		count++
 	}
 	s.Launch()
-	return c.readMeasures(s, int(step.Pass.Codewords))
+	return c.readMeasures(s, count)
 }
 
 // measuring returns the job that measures one of a plane's codewords into an entry of the measures.

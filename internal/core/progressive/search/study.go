@@ -82,17 +82,22 @@ func (st *Study) Base(s *progressive.Schedule, step *progressive.Step) ([]uint64
 
 // Pass implements progressive.PlaneSource. It predicts only for the sake of the errors that later examples see.
 func (st *Study) Pass(s *progressive.Schedule, step *progressive.Step) error {
-	last := step.Level == 0 && step.Number == len(model.PassLattices)-1 && step.Channel == len(s.Depths)-1
+	last := step.Half != kernel.FirstHalf && step.Level == 0 && step.Number == len(model.PassLattices)-1 && step.Channel == len(s.Depths)-1
 	if !last && len(st.Samples) > 0 {
 		s.Predict(step)
 	}
-	s.Queue.Write(s.Words(step, 0, 0), engine.Bytes(st.splitter.Split(&s.Known[step.Channel], step)))
+	if step.Half != kernel.SecondHalf {
+		s.Queue.Write(s.Words(step, 0, 0), engine.Bytes(st.splitter.Split(&s.Known[step.Channel], step)))
+	}
 	return nil
 }
 
 // Committed implements progressive.PlaneSource. With fewer sources than the job's, examples still see
 // the errors that were made with all. That matters least when it is hardest to choose between them.
 func (st *Study) Committed(s *progressive.Schedule, step *progressive.Step) error {
+	if step.Half == kernel.SecondHalf { // all samples were known after the first, which left the errors as the second sees them
+		return nil
+	}
 	for _, sample := range st.Samples {
 		role, spacing := s.Role(step.Channel, step.Number), sample.Spacing
 		role.Sources &= sample.Sources
@@ -102,7 +107,12 @@ func (st *Study) Committed(s *progressive.Schedule, step *progressive.Step) erro
 			Examples: st.collected, First: int32(*skipped), Spacing: int32(spacing),
 		}
 		*skipped += job.Count()*spacing - step.Pass.Points()
-		s.Queue.Launch(job)
+		if s.Queue.Launch(job); step.Half == kernel.FirstHalf {
+			second, rest := *step, *job
+			second.Half = kernel.SecondHalf
+			rest.Predict = *s.Prediction(&second, role)
+			s.Queue.Launch(&rest)
+		}
 		size := job.Count() * job.Predict.Network.ExampleSize()
 		if len(*examples)+size > cap(*examples) { // each level has four times as many
 			*examples = slices.Grow(*examples, max(len(*examples), size*4/3<<(2*step.Level)))
