@@ -201,12 +201,8 @@ func difference(row []byte, step, depth int) {
 
 // accumulate is the inverse of difference.
 func accumulate(row []byte, step, depth int) {
-	for first := 0; depth == 8 && first < step; first++ {
-		var sum byte // in a register, so that no byte waits for a store
-		for i := first; uint(i) < uint(len(row)); i += step {
-			sum += row[i]
-			row[i] = sum
-		}
+	for i := step; depth == 8 && i < len(row); i++ {
+		row[i] += row[i-step]
 	}
 	for i := 2 * step; depth == 16 && i < len(row); i += 2 {
 		binary.BigEndian.PutUint16(row[i:], binary.BigEndian.Uint16(row[i:])+binary.BigEndian.Uint16(row[i-2*step:]))

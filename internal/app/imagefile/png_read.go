@@ -1,6 +1,7 @@
 package imagefile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -8,9 +9,9 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
-	"sync"
 
-	"github.com/parallax/parallax/internal/app/imagefile/inflate"
+	"github.com/klauspost/compress/zlib"
+
 	"github.com/parallax/parallax/raster"
 )
 
@@ -28,7 +29,7 @@ func decodePNG(data []byte, a *account) (*raster.Image, error) {
 	if err := checkCapacity(&h.outline, h.depth*h.channels(), samples.size*deflateRatio); err != nil {
 		return nil, err
 	}
-	m, err := h.readSamples(data[samples.at:samples.end()], a != nil)
+	m, err := h.inflate(bufio.NewReaderSize(&idatReader{chunks: data[samples.at:samples.end()]}, 1<<16), a != nil)
 	if err != nil && !errors.Is(err, ErrUnsupported) {
 		return nil, damaged("damaged PNG: %w", err)
 	} else if err != nil || a == nil {
@@ -76,31 +77,33 @@ func scanPNG(data []byte, whole bool) (samples span, err error) {
 	return samples, refusal
 }
 
-// bodiesOf gives those of whole chunks in turn.
-func bodiesOf(chunks []byte) func() ([]byte, bool) {
-	return func() ([]byte, bool) {
-		if len(chunks) == 0 {
-			return nil, false
-		}
-		body := chunks[chunkHead:][:binary.BigEndian.Uint32(chunks)]
-		chunks = chunks[chunkFrame+len(body):]
-		return body, true
-	}
-}
+// An idatReader joins the bodies of whole chunks.
+type idatReader struct{ chunks, body []byte }
 
-var inflaters = sync.Pool{New: func() any { return new(inflate.Reader) }}
+func (r *idatReader) Read(p []byte) (int, error) {
+	for len(r.body) == 0 {
+		if len(r.chunks) == 0 {
+			return 0, io.EOF
+		}
+		r.body = r.chunks[chunkHead:][:binary.BigEndian.Uint32(r.chunks)]
+		r.chunks = r.chunks[chunkFrame+len(r.body):]
+	}
+	n := copy(p, r.body)
+	r.body = r.body[n:]
+	return n, nil
+}
 
 // A pass is the pixels from (x, y) at steps of dx and dy.
 type pass struct{ x, y, dx, dy int }
 
 var adam7 = []pass{{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}}
 
-// readSamples takes the IDAT chunks. If whole is set, they must hold nothing else.
-func (h *pngHeader) readSamples(chunks []byte, whole bool) (*raster.Image, error) {
-	z := inflaters.Get().(*inflate.Reader)
-	defer inflaters.Put(z)
-	z.Reset(bodiesOf(chunks))
-	defer z.Reset(nil) // let go of the file
+// inflate reads the samples. If whole is set, the compressed data must hold nothing else.
+func (h *pngHeader) inflate(compressed *bufio.Reader, whole bool) (*raster.Image, error) {
+	z, err := zlib.NewReader(compressed)
+	if err != nil {
+		return nil, err
+	}
 	m := raster.New(h.outline.Width, h.outline.Height, h.outline.Channels, h.outline.MaxVal)
 	passes := []pass{{0, 0, 1, 1}}
 	if h.interlaced {
@@ -117,7 +120,7 @@ func (h *pngHeader) readSamples(chunks []byte, whole bool) (*raster.Image, error
 		extendPalette(m, int(slices.Max(m.Pix))+1)
 	}
 	extra, err := io.Copy(io.Discard, io.LimitReader(z, 1)) // on to the checksum
-	if err == nil && whole && (extra > 0 || z.HasTrailer()) {
+	if _, end := compressed.ReadByte(); err == nil && whole && (extra > 0 || end == nil) {
 		err = unsupported("the PNG file's image data goes on after its last row")
 	}
 	return m, err
