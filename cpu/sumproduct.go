@@ -33,17 +33,22 @@ func sumProduct(m *machine, j *kernel.SumProduct) {
 		for i, belief := range posterior {
 			word[i/kernel.Lanes] |= uint64(uint8(belief)>>7) << (i % kernel.Lanes)
 		}
-	})
+	}, &unturned)
 }
 
-// iterate is the stopping rule. sweep returns the unreliability, and decide packs the posteriors' signs.
-func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(word []uint64)) {
+// A turns has how far each column is rotated where an engine keeps it.
+type turns [512]uint8
+
+var unturned turns
+
+// iterate is the stopping rule. sweep returns the unreliability, and decide packs the posteriors' signs as they are turned.
+func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(word []uint64), turned *turns) {
 	status, word := view[uint32](m, j.Status, kernel.StatusWords), view[uint64](m, j.Word, int(j.Columns))
 	if j.Fresh != 0 {
 		clear(status)
 		status[kernel.StatusFewest] = math.MaxUint32
 	}
-	if j.Sweeps <= 0 {
+	if j.Sweeps <= 0 || status[kernel.StatusOutcome] != kernel.Running {
 		decide(word)
 	}
 	g := graphOf(m, &j.Propagate)
@@ -55,21 +60,24 @@ func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(wor
 		if unreliability < fewest-fewest/kernel.GainUnit*uint32(j.Gain) {
 			status[kernel.StatusFewest], status[kernel.StatusIdle] = unreliability, 0
 		}
-		if decide(word); g.isMetBy(word) {
+		if decide(word); g.isMetBy(word, turned) {
 			status[kernel.StatusOutcome] = kernel.Converged
 		} else if j.Patience != 0 && status[kernel.StatusIdle] >= uint32(j.Patience) {
 			status[kernel.StatusOutcome] = kernel.Stalled
 		}
 	}
+	for c, signs := range word {
+		word[c] = bits.RotateLeft64(signs, int(turned[c&511]))
+	}
 }
 
 // isMetBy reports whether a word meets the syndrome. Until the last sweeps, the first row says no.
-func (g graph) isMetBy(word []uint64) bool {
+func (g graph) isMetBy(word []uint64, turned *turns) bool {
 	first := uint32(0)
 	for row, end := range g.rowEnds {
 		sum := g.syndromes[row]
 		for _, edge := range g.edges[first:end] {
-			sum ^= bits.RotateLeft64(word[edge>>6], -int(edge&63))
+			sum ^= bits.RotateLeft64(word[edge>>6], int(turned[edge>>6&511])-int(edge&63))
 		}
 		if first = end; sum != 0 {
 			return false

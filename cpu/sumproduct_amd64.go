@@ -12,17 +12,3 @@ var rotations = func() *uint8 {
 	}
 	return &table[0]
 }()
-
-// sumProductAVX512 rotates columns as it reads and writes them, in place.
-func sumProductAVX512(m *machine, j *kernel.SumProduct) {
-	s := sumProductScratchPool.Get().(*sumProductScratch)
-	defer sumProductScratchPool.Put(s)
-	columns, edges := int(j.Columns), graphOf(m, &j.Propagate).edges
-	posterior := &view[int8](m, j.Posterior, columns*kernel.Lanes)[0]
-	if j.Fresh != 0 {
-		clampAVX512(posterior, &view[int8](m, j.Prior, columns*kernel.Lanes)[0], columns, int(j.Limit))
-	}
-	iterate(m, j,
-		func() int { return s.sweep(m, j, updateRowsAVX512, posterior, edges, rotations) },
-		func(word []uint64) { decideAVX512(&word[0], posterior, columns) })
-}

@@ -5,13 +5,19 @@
 package cpu
 
 //go:noescape
-func updateRowsAVX2(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
+func sweepTeamsAVX2(columns *int8, messages *int8, edges *uint16, teams *uint16, syndromes *uint64, scratch *int8, shuffles *uint8, unreliability *[8]uint64)
 
 //go:noescape
 func decideAVX2(word *uint64, beliefs *int8, columns int)
 
 //go:noescape
-func updateRowsAVX512(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
+func restoreAVX2(posterior *int8, columns *int8, edges *uint16, count int, shuffles *uint8)
+
+//go:noescape
+func sweepTeamsAVX512(columns *int8, messages *int8, edges *uint16, teams *uint16, syndromes *uint64, scratch *int8, shuffles *uint8, unreliability *[8]uint64)
 
 //go:noescape
 func decideAVX512(word *uint64, beliefs *int8, columns int)
+
+//go:noescape
+func restoreAVX512(posterior *int8, columns *int8, edges *uint16, count int, shuffles *uint8)

@@ -5,7 +5,10 @@
 package cpu
 
 //go:noescape
-func updateRowsNEON(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
+func sweepTeamsNEON(columns *int8, messages *int8, edges *uint16, teams *uint16, syndromes *uint64, scratch *int8, shuffles *uint8, unreliability *[8]uint64)
 
 //go:noescape
 func decideNEON(word *uint64, beliefs *int8, columns int)
+
+//go:noescape
+func restoreNEON(posterior *int8, columns *int8, edges *uint16, count int, shuffles *uint8)

@@ -4,26 +4,30 @@
 
 #include "textflag.h"
 
-// func updateRowsNEON(columns *int8, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, stack *int8, states *int8, unreliability *[8]uint64, rule *uint8, shuffles *uint8)
-TEXT ·updateRowsNEON(SB), NOSPLIT, $0-112
+// func sweepTeamsNEON(columns *int8, messages *int8, edges *uint16, teams *uint16, syndromes *uint64, scratch *int8, shuffles *uint8, unreliability *[8]uint64)
+TEXT ·sweepTeamsNEON(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R0
 	FLDPQ 16(R0), (F31, F30)
-	FLDPQ 96(R0), (F29, F28)
+	FMOVQ 112(R0), F29
+	FMOVQ 240(R0), F28
 	MOVD columns+0(FP), R1
-	MOVD edges+32(FP), R2
-	MOVD shuffles+104(FP), R3
-	MOVD oldStride+16(FP), R3
-	MOVD syndromes+56(FP), R4
-	MOVD rule+96(FP), R5
-	FMOVQ 0(R5), F27
-	MOVD first+40(FP), R5
-	MOVD stack+72(FP), R6
-	MOVD states+80(FP), R7
-	MOVD old+8(FP), R8
-	MOVD rowEnds+48(FP), R9
-	MOVD rows+64(FP), R10
+	MOVD messages+8(FP), R2
+	MOVD edges+16(FP), R3
+	MOVD syndromes+32(FP), R4
+	MOVD scratch+40(FP), R5
+	MOVD shuffles+48(FP), R6
+	WORD $0x6f00e41b // movi v27.2d, #0
+	MOVD teams+24(FP), R6
 
 l1:
+	MOVH 0(R6), R7
+	CMPW $1, R7
+	BNE l2
+	MOVHU 2(R6), R7
+	MOVD $128, R8
+	MUL R8, R7, R7
+	ADD R5, R7
+	ADD $4, R6
 	FMOVQ 0(R0), F26
 	FMOVQ 0(R0), F25
 	FMOVQ 0(R0), F24
@@ -35,450 +39,389 @@ l1:
 	WORD $0x4d40c492 // ld1r {v18.8h}, [x4]
 	WORD $0x4e1f0252 // tbl v18.16b, {v18.16b}, v31.16b
 	WORD $0x4e3e8e52 // cmtst v18.16b, v18.16b, v30.16b
-	ADD $2, R4, R11
-	WORD $0x4d40c571 // ld1r {v17.8h}, [x11]
+	ADD $2, R4, R8
+	WORD $0x4d40c511 // ld1r {v17.8h}, [x8]
 	WORD $0x4e1f0231 // tbl v17.16b, {v17.16b}, v31.16b
 	WORD $0x4e3e8e31 // cmtst v17.16b, v17.16b, v30.16b
-	ADD $4, R4, R11
-	WORD $0x4d40c570 // ld1r {v16.8h}, [x11]
+	ADD $4, R4, R8
+	WORD $0x4d40c510 // ld1r {v16.8h}, [x8]
 	WORD $0x4e1f0210 // tbl v16.16b, {v16.16b}, v31.16b
 	WORD $0x4e3e8e10 // cmtst v16.16b, v16.16b, v30.16b
-	ADD $6, R4, R11
-	WORD $0x4d40c56f // ld1r {v15.8h}, [x11]
+	ADD $6, R4, R8
+	WORD $0x4d40c50f // ld1r {v15.8h}, [x8]
 	WORD $0x4e1f01ef // tbl v15.16b, {v15.16b}, v31.16b
 	WORD $0x4e3e8def // cmtst v15.16b, v15.16b, v30.16b
 	ADD $8, R4
-	MOVD R6, R11
+	MOVD R3, R8
+	MOVD R2, R9
+	MOVD R5, R10
 
-l2:
-	ADD R5<<1, R2, R12
-	MOVHU 0(R12), R12
-	ADD R12<<0, R1, R12
-	FMOVQ 0(R12), F14
-	FMOVQ F14, 0(R6)
-	FMOVQ 0(R8), F13
+l3:
+	MOVHU 2(R8), R11
+	ADD R11<<0, R1, R11
+	FMOVQ 0(R11), F14
+	FMOVQ F14, 384(R10)
+	FMOVQ 0(R9), F13
 	WORD $0x4e2d2dce // sqsub v14.16b, v14.16b, v13.16b
 	WORD $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
 	WORD $0x4e20b9ce // abs v14.16b, v14.16b
-	FMOVQ F14, 64(R6)
+	FMOVQ F14, 448(R10)
 	WORD $0x6e2e674d // umax v13.16b, v26.16b, v14.16b
 	WORD $0x6e2d6ed6 // umin v22.16b, v22.16b, v13.16b
 	WORD $0x6e2e6f5a // umin v26.16b, v26.16b, v14.16b
-	FMOVQ 16(R12), F14
-	FMOVQ F14, 16(R6)
-	FMOVQ 16(R8), F13
+	FMOVQ 16(R11), F14
+	FMOVQ F14, 400(R10)
+	FMOVQ 16(R9), F13
 	WORD $0x4e2d2dce // sqsub v14.16b, v14.16b, v13.16b
 	WORD $0x6e2e1e31 // eor v17.16b, v17.16b, v14.16b
 	WORD $0x4e20b9ce // abs v14.16b, v14.16b
-	FMOVQ F14, 80(R6)
+	FMOVQ F14, 464(R10)
 	WORD $0x6e2e672d // umax v13.16b, v25.16b, v14.16b
 	WORD $0x6e2d6eb5 // umin v21.16b, v21.16b, v13.16b
 	WORD $0x6e2e6f39 // umin v25.16b, v25.16b, v14.16b
-	FMOVQ 32(R12), F14
-	FMOVQ F14, 32(R6)
-	FMOVQ 32(R8), F13
+	FMOVQ 32(R11), F14
+	FMOVQ F14, 416(R10)
+	FMOVQ 32(R9), F13
 	WORD $0x4e2d2dce // sqsub v14.16b, v14.16b, v13.16b
 	WORD $0x6e2e1e10 // eor v16.16b, v16.16b, v14.16b
 	WORD $0x4e20b9ce // abs v14.16b, v14.16b
-	FMOVQ F14, 96(R6)
+	FMOVQ F14, 480(R10)
 	WORD $0x6e2e670d // umax v13.16b, v24.16b, v14.16b
 	WORD $0x6e2d6e94 // umin v20.16b, v20.16b, v13.16b
 	WORD $0x6e2e6f18 // umin v24.16b, v24.16b, v14.16b
-	FMOVQ 48(R12), F14
-	FMOVQ F14, 48(R6)
-	FMOVQ 48(R8), F13
+	FMOVQ 48(R11), F14
+	FMOVQ F14, 432(R10)
+	FMOVQ 48(R9), F13
 	WORD $0x4e2d2dce // sqsub v14.16b, v14.16b, v13.16b
 	WORD $0x6e2e1def // eor v15.16b, v15.16b, v14.16b
 	WORD $0x4e20b9ce // abs v14.16b, v14.16b
-	FMOVQ F14, 112(R6)
+	FMOVQ F14, 496(R10)
 	WORD $0x6e2e66ed // umax v13.16b, v23.16b, v14.16b
 	WORD $0x6e2d6e73 // umin v19.16b, v19.16b, v13.16b
 	WORD $0x6e2e6ef7 // umin v23.16b, v23.16b, v14.16b
-	ADD R3, R8
-	SUB $-128, R6
-	ADD $1, R5
-	MOVW 0(R9), R12
-	CMPW R12, R5
-	BLO l2
-	FMOVQ F26, 0(R7)
-	FMOVQ F22, 64(R7)
-	FMOVQ F18, 192(R7)
-	FMOVQ F25, 16(R7)
-	FMOVQ F21, 80(R7)
-	FMOVQ F17, 208(R7)
-	FMOVQ F24, 32(R7)
-	FMOVQ F20, 96(R7)
-	FMOVQ F16, 224(R7)
-	FMOVQ F23, 48(R7)
-	FMOVQ F19, 112(R7)
-	FMOVQ F15, 240(R7)
-	FLDPQ 48(R0), (F18, F17)
-	WORD $0x6e368656 // sub v22.16b, v18.16b, v22.16b
-	FLDPQ 48(R0), (F18, F16)
-	WORD $0x6e358655 // sub v21.16b, v18.16b, v21.16b
-	FLDPQ 48(R0), (F18, F15)
-	WORD $0x6e348654 // sub v20.16b, v18.16b, v20.16b
-	FLDPQ 48(R0), (F18, F14)
-	WORD $0x6e338653 // sub v19.16b, v18.16b, v19.16b
-	WORD $0x4e3a86da // add v26.16b, v22.16b, v26.16b
-	WORD $0x4e1a037a // tbl v26.16b, {v27.16b}, v26.16b
-	WORD $0x6e3a863a // sub v26.16b, v17.16b, v26.16b
-	WORD $0x4e3986b9 // add v25.16b, v21.16b, v25.16b
-	WORD $0x4e190379 // tbl v25.16b, {v27.16b}, v25.16b
-	WORD $0x6e398619 // sub v25.16b, v16.16b, v25.16b
-	WORD $0x4e388698 // add v24.16b, v20.16b, v24.16b
-	WORD $0x4e180378 // tbl v24.16b, {v27.16b}, v24.16b
-	WORD $0x6e3885f8 // sub v24.16b, v15.16b, v24.16b
-	WORD $0x4e378677 // add v23.16b, v19.16b, v23.16b
-	WORD $0x4e170377 // tbl v23.16b, {v27.16b}, v23.16b
-	WORD $0x6e3785d7 // sub v23.16b, v14.16b, v23.16b
-
-l3:
-	FLDPQ 64(R11), (F18, F17)
-	WORD $0x4e3286d2 // add v18.16b, v22.16b, v18.16b
-	WORD $0x4e120372 // tbl v18.16b, {v27.16b}, v18.16b
-	WORD $0x6e320f5a // uqadd v26.16b, v26.16b, v18.16b
-	WORD $0x4e3186b2 // add v18.16b, v21.16b, v17.16b
-	WORD $0x4e120372 // tbl v18.16b, {v27.16b}, v18.16b
-	WORD $0x6e320f39 // uqadd v25.16b, v25.16b, v18.16b
-	FLDPQ 96(R11), (F18, F17)
-	WORD $0x4e328692 // add v18.16b, v20.16b, v18.16b
-	WORD $0x4e120372 // tbl v18.16b, {v27.16b}, v18.16b
-	WORD $0x6e320f18 // uqadd v24.16b, v24.16b, v18.16b
-	WORD $0x4e318672 // add v18.16b, v19.16b, v17.16b
-	WORD $0x4e120372 // tbl v18.16b, {v27.16b}, v18.16b
-	WORD $0x6e320ef7 // uqadd v23.16b, v23.16b, v18.16b
-	SUB $-128, R11
-	CMP R6, R11
+	ADD $4, R8
+	ADD $64, R9
+	ADD $128, R10
+	CMP R7, R10
 	BLO l3
-	FSTPQ (F26, F25), 128(R7)
-	FSTPQ (F24, F23), 160(R7)
-	ADD $4, R9
-	ADD $320, R7
-	SUBS $1, R10
-	BNE l1
-	MOVD rule+96(FP), R4
-	MOVD states+80(FP), R5
-	FMOVQ 80(R0), F31
-	FLDPQ 0(R4), (F30, F27)
-	FLDPQ 32(R4), (F30, F26)
-	FLDPQ 64(R4), (F25, F24)
-	FMOVQ 96(R4), F23
-	MOVD unreliability+88(FP), R4
-	FMOVQ 0(R4), F22
-	WORD $0x6f00e415 // movi v21.2d, #0
-	MOVD rows+64(FP), R6
+	FSTPQ (F18, F17), 128(R5)
+	FSTPQ (F16, F15), 160(R5)
+	FSTPQ (F26, F25), 0(R5)
+	FSTPQ (F24, F23), 32(R5)
+	FSTPQ (F22, F21), 64(R5)
+	FSTPQ (F20, F19), 96(R5)
+	FLDPQ 48(R0), (F18, F17)
+	WORD $0x6e368636 // sub v22.16b, v17.16b, v22.16b
+	WORD $0x6e358635 // sub v21.16b, v17.16b, v21.16b
+	WORD $0x6e348634 // sub v20.16b, v17.16b, v20.16b
+	WORD $0x6e338633 // sub v19.16b, v17.16b, v19.16b
+	WORD $0x4e3a86da // add v26.16b, v22.16b, v26.16b
+	WORD $0x4e3986b9 // add v25.16b, v21.16b, v25.16b
+	WORD $0x4e388698 // add v24.16b, v20.16b, v24.16b
+	WORD $0x4e378677 // add v23.16b, v19.16b, v23.16b
+	WORD $0x4e1a025a // tbl v26.16b, {v18.16b}, v26.16b
+	WORD $0x4e190259 // tbl v25.16b, {v18.16b}, v25.16b
+	WORD $0x4e180258 // tbl v24.16b, {v18.16b}, v24.16b
+	WORD $0x4e170257 // tbl v23.16b, {v18.16b}, v23.16b
+	FMOVQ 80(R0), F17
+	WORD $0x6e3a863a // sub v26.16b, v17.16b, v26.16b
+	WORD $0x6e398639 // sub v25.16b, v17.16b, v25.16b
+	WORD $0x6e388638 // sub v24.16b, v17.16b, v24.16b
+	WORD $0x6e378637 // sub v23.16b, v17.16b, v23.16b
+	MOVD R5, R8
 
 l4:
-	FMOVQ 0(R5), F21
-	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
-	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
-	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
-	FMOVQ 64(R5), F20
-	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
-	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
-	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
-	FMOVQ 128(R5), F19
-	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
-	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
-	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
-	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
-	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
-	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
-	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
-	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
-	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
-	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
-	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
-	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
-	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
-	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
-	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
-	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
-	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
-	FMOVQ 192(R5), F20
-	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
-	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
-	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
-	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
-	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
-	FMOVQ 128(R0), F17
-	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
-	WORD $0x6e303a31 // uaddlv h17, v17.16b
-	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
-	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 128(R5)
-	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
-	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
-	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
-	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
-	FMOVQ F21, 192(R5)
-	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
-	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
-	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
-	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
-	FMOVQ F18, 256(R5)
-	FMOVQ 16(R5), F21
-	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
-	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
-	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
-	FMOVQ 80(R5), F20
-	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
-	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
-	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
-	FMOVQ 144(R5), F19
-	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
-	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
-	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
-	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
-	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
-	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
-	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
-	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
-	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
-	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
-	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
-	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
-	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
-	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
-	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
-	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
-	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
-	FMOVQ 208(R5), F20
-	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
-	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
-	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
-	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
-	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
-	FMOVQ 128(R0), F17
-	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
-	WORD $0x6e303a31 // uaddlv h17, v17.16b
-	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
-	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 144(R5)
-	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
-	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
-	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
-	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
-	FMOVQ F21, 208(R5)
-	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
-	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
-	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
-	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
-	FMOVQ F18, 272(R5)
-	FMOVQ 32(R5), F21
-	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
-	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
-	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
-	FMOVQ 96(R5), F20
-	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
-	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
-	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
-	FMOVQ 160(R5), F19
-	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
-	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
-	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
-	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
-	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
-	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
-	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
-	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
-	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
-	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
-	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
-	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
-	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
-	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
-	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
-	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
-	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
-	FMOVQ 224(R5), F20
-	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
-	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
-	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
-	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
-	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
-	FMOVQ 128(R0), F17
-	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
-	WORD $0x6e303a31 // uaddlv h17, v17.16b
-	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
-	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 160(R5)
-	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
-	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
-	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
-	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
-	FMOVQ F21, 224(R5)
-	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
-	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
-	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
-	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
-	FMOVQ F18, 288(R5)
-	FMOVQ 48(R5), F21
-	WORD $0x6e3f6eb4 // umin v20.16b, v21.16b, v31.16b
-	WORD $0x4e140354 // tbl v20.16b, {v26.16b}, v20.16b
-	WORD $0x4e3486b5 // add v21.16b, v21.16b, v20.16b
-	FMOVQ 112(R5), F20
-	WORD $0x6e3f6e93 // umin v19.16b, v20.16b, v31.16b
-	WORD $0x4e130353 // tbl v19.16b, {v26.16b}, v19.16b
-	WORD $0x4e338694 // add v20.16b, v20.16b, v19.16b
-	FMOVQ 176(R5), F19
-	WORD $0x6e3d2e73 // uqsub v19.16b, v19.16b, v29.16b
-	WORD $0x6f1c0672 // ushr v18.8h, v19.8h, #4
-	WORD $0x4e3f1e52 // and v18.16b, v18.16b, v31.16b
-	WORD $0x4e1203d2 // tbl v18.16b, {v30.16b}, v18.16b
-	WORD $0x6e3f6e73 // umin v19.16b, v19.16b, v31.16b
-	WORD $0x4e130373 // tbl v19.16b, {v27.16b}, v19.16b
-	WORD $0x6e336653 // umax v19.16b, v18.16b, v19.16b
-	WORD $0x6e332e93 // uqsub v19.16b, v20.16b, v19.16b
-	WORD $0x6e336eb2 // umin v18.16b, v21.16b, v19.16b
-	WORD $0x6e3366b1 // umax v17.16b, v21.16b, v19.16b
-	WORD $0x6e328631 // sub v17.16b, v17.16b, v18.16b
-	WORD $0x6e3f6e31 // umin v17.16b, v17.16b, v31.16b
-	WORD $0x4e110311 // tbl v17.16b, {v24.16b}, v17.16b
-	WORD $0x6e312e52 // uqsub v18.16b, v18.16b, v17.16b
-	WORD $0x6e328694 // sub v20.16b, v20.16b, v18.16b
-	WORD $0x6e3f6e94 // umin v20.16b, v20.16b, v31.16b
-	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
-	WORD $0x4e348654 // add v20.16b, v18.16b, v20.16b
-	WORD $0x6e356e95 // umin v21.16b, v20.16b, v21.16b
-	FMOVQ 240(R5), F20
-	WORD $0x4f090694 // sshr v20.16b, v20.16b, #7
-	WORD $0x4ebc1e94 // orr v20.16b, v20.16b, v28.16b
-	WORD $0x6e3f6e71 // umin v17.16b, v19.16b, v31.16b
-	WORD $0x4e110331 // tbl v17.16b, {v25.16b}, v17.16b
-	WORD $0x6e318673 // sub v19.16b, v19.16b, v17.16b
-	FMOVQ 128(R0), F17
-	WORD $0x6e332e31 // uqsub v17.16b, v17.16b, v19.16b
-	WORD $0x6e303a31 // uaddlv h17, v17.16b
-	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
-	WORD $0x4e349e73 // mul v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 176(R5)
-	WORD $0x6e3f6eb3 // umin v19.16b, v21.16b, v31.16b
-	WORD $0x4e130333 // tbl v19.16b, {v25.16b}, v19.16b
-	WORD $0x6e3386b5 // sub v21.16b, v21.16b, v19.16b
-	WORD $0x4e349eb5 // mul v21.16b, v21.16b, v20.16b
-	FMOVQ F21, 240(R5)
-	WORD $0x6e3f6e55 // umin v21.16b, v18.16b, v31.16b
-	WORD $0x4e150335 // tbl v21.16b, {v25.16b}, v21.16b
-	WORD $0x6e358652 // sub v18.16b, v18.16b, v21.16b
-	WORD $0x4e349e52 // mul v18.16b, v18.16b, v20.16b
-	FMOVQ F18, 304(R5)
-	ADD $320, R5
-	SUBS $1, R6
-	BNE l4
-	FMOVQ F22, 0(R4)
-	MOVD messages+24(FP), R0
-	WORD $0x6f00e41f // movi v31.2d, #0
-	MOVD first+40(FP), R4
-	MOVD stack+72(FP), R5
-	MOVD states+80(FP), R6
-	MOVD old+8(FP), R7
-	MOVD rowEnds+48(FP), R8
-	MOVD rows+64(FP), R9
+	FLDPQ 448(R8), (F17, F16)
+	WORD $0x4e3186d1 // add v17.16b, v22.16b, v17.16b
+	WORD $0x4e3086b0 // add v16.16b, v21.16b, v16.16b
+	FLDPQ 480(R8), (F15, F14)
+	WORD $0x4e2f868f // add v15.16b, v20.16b, v15.16b
+	WORD $0x4e2e866e // add v14.16b, v19.16b, v14.16b
+	WORD $0x4e110251 // tbl v17.16b, {v18.16b}, v17.16b
+	WORD $0x4e100250 // tbl v16.16b, {v18.16b}, v16.16b
+	WORD $0x4e0f024f // tbl v15.16b, {v18.16b}, v15.16b
+	WORD $0x4e0e024e // tbl v14.16b, {v18.16b}, v14.16b
+	WORD $0x6e310f5a // uqadd v26.16b, v26.16b, v17.16b
+	WORD $0x6e300f39 // uqadd v25.16b, v25.16b, v16.16b
+	WORD $0x6e2f0f18 // uqadd v24.16b, v24.16b, v15.16b
+	WORD $0x6e2e0ef7 // uqadd v23.16b, v23.16b, v14.16b
+	ADD $128, R8
+	CMP R7, R8
+	BLO l4
+	FMOVQ 96(R0), F22
+	WORD $0x6e3d2f5a // uqsub v26.16b, v26.16b, v29.16b
+	WORD $0x6e3d2f39 // uqsub v25.16b, v25.16b, v29.16b
+	WORD $0x6e3d2f18 // uqsub v24.16b, v24.16b, v29.16b
+	WORD $0x6e3d2ef7 // uqsub v23.16b, v23.16b, v29.16b
+	WORD $0x6f1c0755 // ushr v21.8h, v26.8h, #4
+	WORD $0x6f1c0734 // ushr v20.8h, v25.8h, #4
+	WORD $0x6f1c0713 // ushr v19.8h, v24.8h, #4
+	WORD $0x6f1c06f2 // ushr v18.8h, v23.8h, #4
+	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
+	FLDPQ 128(R0), (F17, F16)
+	WORD $0x4e150235 // tbl v21.16b, {v17.16b}, v21.16b
+	WORD $0x4e140234 // tbl v20.16b, {v17.16b}, v20.16b
+	WORD $0x4e130233 // tbl v19.16b, {v17.16b}, v19.16b
+	WORD $0x4e120232 // tbl v18.16b, {v17.16b}, v18.16b
+	WORD $0x6e3a6eda // umin v26.16b, v22.16b, v26.16b
+	WORD $0x6e396ed9 // umin v25.16b, v22.16b, v25.16b
+	WORD $0x6e386ed8 // umin v24.16b, v22.16b, v24.16b
+	WORD $0x6e376ed7 // umin v23.16b, v22.16b, v23.16b
+	WORD $0x4e1a021a // tbl v26.16b, {v16.16b}, v26.16b
+	WORD $0x4e190219 // tbl v25.16b, {v16.16b}, v25.16b
+	WORD $0x4e180218 // tbl v24.16b, {v16.16b}, v24.16b
+	WORD $0x4e170217 // tbl v23.16b, {v16.16b}, v23.16b
+	WORD $0x6e3a66ba // umax v26.16b, v21.16b, v26.16b
+	WORD $0x6e396699 // umax v25.16b, v20.16b, v25.16b
+	WORD $0x6e386678 // umax v24.16b, v19.16b, v24.16b
+	WORD $0x6e376657 // umax v23.16b, v18.16b, v23.16b
+	FLDPQ 64(R5), (F21, F20)
+	WORD $0x6e356ed5 // umin v21.16b, v22.16b, v21.16b
+	WORD $0x6e346ed4 // umin v20.16b, v22.16b, v20.16b
+	FLDPQ 96(R5), (F19, F18)
+	WORD $0x6e336ed3 // umin v19.16b, v22.16b, v19.16b
+	WORD $0x6e326ed2 // umin v18.16b, v22.16b, v18.16b
+	FLDPQ 160(R0), (F17, F16)
+	WORD $0x4e150235 // tbl v21.16b, {v17.16b}, v21.16b
+	WORD $0x4e140234 // tbl v20.16b, {v17.16b}, v20.16b
+	WORD $0x4e130233 // tbl v19.16b, {v17.16b}, v19.16b
+	WORD $0x4e120232 // tbl v18.16b, {v17.16b}, v18.16b
+	FLDPQ 64(R5), (F17, F15)
+	WORD $0x4e3186b5 // add v21.16b, v21.16b, v17.16b
+	WORD $0x4e2f8694 // add v20.16b, v20.16b, v15.16b
+	FLDPQ 96(R5), (F17, F15)
+	WORD $0x4e318673 // add v19.16b, v19.16b, v17.16b
+	WORD $0x4e2f8652 // add v18.16b, v18.16b, v15.16b
+	FLDPQ 0(R5), (F17, F15)
+	WORD $0x6e316ed1 // umin v17.16b, v22.16b, v17.16b
+	WORD $0x6e2f6ecf // umin v15.16b, v22.16b, v15.16b
+	FLDPQ 32(R5), (F14, F13)
+	WORD $0x6e2e6ece // umin v14.16b, v22.16b, v14.16b
+	WORD $0x6e2d6ecd // umin v13.16b, v22.16b, v13.16b
+	FMOVQ 160(R0), F12
+	WORD $0x4e110191 // tbl v17.16b, {v12.16b}, v17.16b
+	WORD $0x4e0f018f // tbl v15.16b, {v12.16b}, v15.16b
+	WORD $0x4e0e018e // tbl v14.16b, {v12.16b}, v14.16b
+	WORD $0x4e0d018d // tbl v13.16b, {v12.16b}, v13.16b
+	FLDPQ 0(R5), (F12, F11)
+	WORD $0x4e2c8631 // add v17.16b, v17.16b, v12.16b
+	WORD $0x4e2b85ef // add v15.16b, v15.16b, v11.16b
+	FLDPQ 32(R5), (F12, F11)
+	WORD $0x4e2c85ce // add v14.16b, v14.16b, v12.16b
+	WORD $0x4e2b85ad // add v13.16b, v13.16b, v11.16b
+	WORD $0x6e3a2eba // uqsub v26.16b, v21.16b, v26.16b
+	WORD $0x6e392e99 // uqsub v25.16b, v20.16b, v25.16b
+	WORD $0x6e382e78 // uqsub v24.16b, v19.16b, v24.16b
+	WORD $0x6e372e57 // uqsub v23.16b, v18.16b, v23.16b
+	WORD $0x6e3a6e2c // umin v12.16b, v17.16b, v26.16b
+	WORD $0x6e396deb // umin v11.16b, v15.16b, v25.16b
+	WORD $0x6e386dca // umin v10.16b, v14.16b, v24.16b
+	WORD $0x6e376da9 // umin v9.16b, v13.16b, v23.16b
+	WORD $0x6e3a6628 // umax v8.16b, v17.16b, v26.16b
+	WORD $0x6e3965e7 // umax v7.16b, v15.16b, v25.16b
+	WORD $0x6e3865c6 // umax v6.16b, v14.16b, v24.16b
+	WORD $0x6e3765a5 // umax v5.16b, v13.16b, v23.16b
+	WORD $0x6e2c8508 // sub v8.16b, v8.16b, v12.16b
+	WORD $0x6e2b84e7 // sub v7.16b, v7.16b, v11.16b
+	WORD $0x6e2a84c6 // sub v6.16b, v6.16b, v10.16b
+	WORD $0x6e2984a5 // sub v5.16b, v5.16b, v9.16b
+	WORD $0x6e286ec8 // umin v8.16b, v22.16b, v8.16b
+	WORD $0x6e276ec7 // umin v7.16b, v22.16b, v7.16b
+	WORD $0x6e266ec6 // umin v6.16b, v22.16b, v6.16b
+	WORD $0x6e256ec5 // umin v5.16b, v22.16b, v5.16b
+	WORD $0x4e080208 // tbl v8.16b, {v16.16b}, v8.16b
+	WORD $0x4e070207 // tbl v7.16b, {v16.16b}, v7.16b
+	WORD $0x4e060206 // tbl v6.16b, {v16.16b}, v6.16b
+	WORD $0x4e050210 // tbl v16.16b, {v16.16b}, v5.16b
+	WORD $0x6e282d8c // uqsub v12.16b, v12.16b, v8.16b
+	WORD $0x6e272d6b // uqsub v11.16b, v11.16b, v7.16b
+	WORD $0x6e262d4a // uqsub v10.16b, v10.16b, v6.16b
+	WORD $0x6e302d30 // uqsub v16.16b, v9.16b, v16.16b
+	WORD $0x6e2c86b5 // sub v21.16b, v21.16b, v12.16b
+	WORD $0x6e2b8694 // sub v20.16b, v20.16b, v11.16b
+	WORD $0x6e2a8673 // sub v19.16b, v19.16b, v10.16b
+	WORD $0x6e308652 // sub v18.16b, v18.16b, v16.16b
+	WORD $0x6e356ed5 // umin v21.16b, v22.16b, v21.16b
+	WORD $0x6e346ed4 // umin v20.16b, v22.16b, v20.16b
+	WORD $0x6e336ed3 // umin v19.16b, v22.16b, v19.16b
+	WORD $0x6e326ed2 // umin v18.16b, v22.16b, v18.16b
+	FLDPQ 192(R0), (F9, F8)
+	WORD $0x4e150135 // tbl v21.16b, {v9.16b}, v21.16b
+	WORD $0x4e140134 // tbl v20.16b, {v9.16b}, v20.16b
+	WORD $0x4e130133 // tbl v19.16b, {v9.16b}, v19.16b
+	WORD $0x4e120132 // tbl v18.16b, {v9.16b}, v18.16b
+	WORD $0x4e358595 // add v21.16b, v12.16b, v21.16b
+	WORD $0x4e348574 // add v20.16b, v11.16b, v20.16b
+	WORD $0x4e338553 // add v19.16b, v10.16b, v19.16b
+	WORD $0x4e328612 // add v18.16b, v16.16b, v18.16b
+	WORD $0x6e316eb5 // umin v21.16b, v21.16b, v17.16b
+	WORD $0x6e2f6e94 // umin v20.16b, v20.16b, v15.16b
+	WORD $0x6e2e6e73 // umin v19.16b, v19.16b, v14.16b
+	WORD $0x6e2d6e52 // umin v18.16b, v18.16b, v13.16b
+	WORD $0x6e3a6ed1 // umin v17.16b, v22.16b, v26.16b
+	WORD $0x6e396ecf // umin v15.16b, v22.16b, v25.16b
+	WORD $0x6e386ece // umin v14.16b, v22.16b, v24.16b
+	WORD $0x6e376ecd // umin v13.16b, v22.16b, v23.16b
+	WORD $0x4e110111 // tbl v17.16b, {v8.16b}, v17.16b
+	WORD $0x4e0f010f // tbl v15.16b, {v8.16b}, v15.16b
+	WORD $0x4e0e010e // tbl v14.16b, {v8.16b}, v14.16b
+	WORD $0x4e0d010d // tbl v13.16b, {v8.16b}, v13.16b
+	WORD $0x6e31875a // sub v26.16b, v26.16b, v17.16b
+	WORD $0x6e2f8739 // sub v25.16b, v25.16b, v15.16b
+	WORD $0x6e2e8718 // sub v24.16b, v24.16b, v14.16b
+	WORD $0x6e2d86f7 // sub v23.16b, v23.16b, v13.16b
+	WORD $0x6e356ed1 // umin v17.16b, v22.16b, v21.16b
+	WORD $0x6e346ecf // umin v15.16b, v22.16b, v20.16b
+	WORD $0x6e336ece // umin v14.16b, v22.16b, v19.16b
+	WORD $0x6e326ecd // umin v13.16b, v22.16b, v18.16b
+	FLDPQ 208(R0), (F9, F8)
+	WORD $0x4e110131 // tbl v17.16b, {v9.16b}, v17.16b
+	WORD $0x4e0f012f // tbl v15.16b, {v9.16b}, v15.16b
+	WORD $0x4e0e012e // tbl v14.16b, {v9.16b}, v14.16b
+	WORD $0x4e0d012d // tbl v13.16b, {v9.16b}, v13.16b
+	WORD $0x6e3186b5 // sub v21.16b, v21.16b, v17.16b
+	WORD $0x6e2f8694 // sub v20.16b, v20.16b, v15.16b
+	WORD $0x6e2e8673 // sub v19.16b, v19.16b, v14.16b
+	WORD $0x6e2d8652 // sub v18.16b, v18.16b, v13.16b
+	WORD $0x6e2c6ed1 // umin v17.16b, v22.16b, v12.16b
+	WORD $0x6e2b6ecf // umin v15.16b, v22.16b, v11.16b
+	WORD $0x6e2a6ece // umin v14.16b, v22.16b, v10.16b
+	WORD $0x6e306ed6 // umin v22.16b, v22.16b, v16.16b
+	FMOVQ 208(R0), F13
+	WORD $0x4e1101b1 // tbl v17.16b, {v13.16b}, v17.16b
+	WORD $0x4e0f01af // tbl v15.16b, {v13.16b}, v15.16b
+	WORD $0x4e0e01ae // tbl v14.16b, {v13.16b}, v14.16b
+	WORD $0x4e1601b6 // tbl v22.16b, {v13.16b}, v22.16b
+	WORD $0x6e318591 // sub v17.16b, v12.16b, v17.16b
+	WORD $0x6e2f856f // sub v15.16b, v11.16b, v15.16b
+	WORD $0x6e2e854e // sub v14.16b, v10.16b, v14.16b
+	WORD $0x6e368616 // sub v22.16b, v16.16b, v22.16b
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6e3a2d10 // uqsub v16.16b, v8.16b, v26.16b
+	WORD $0x6e392d0d // uqsub v13.16b, v8.16b, v25.16b
+	WORD $0x6e382d0c // uqsub v12.16b, v8.16b, v24.16b
+	WORD $0x6e372d0b // uqsub v11.16b, v8.16b, v23.16b
+	WORD $0x6e303a10 // uaddlv h16, v16.16b
+	WORD $0x4ef0877b // add v27.2d, v27.2d, v16.2d
+	WORD $0x6e3039ad // uaddlv h13, v13.16b
+	WORD $0x4eed877b // add v27.2d, v27.2d, v13.2d
+	WORD $0x6e30398c // uaddlv h12, v12.16b
+	WORD $0x4eec877b // add v27.2d, v27.2d, v12.2d
+	WORD $0x6e30396b // uaddlv h11, v11.16b
+	WORD $0x4eeb877b // add v27.2d, v27.2d, v11.2d
+	FLDPQ 128(R5), (F16, F13)
+	WORD $0x4f090610 // sshr v16.16b, v16.16b, #7
+	WORD $0x4ebc1e10 // orr v16.16b, v16.16b, v28.16b
+	WORD $0x4e309f5a // mul v26.16b, v26.16b, v16.16b
+	WORD $0x4e309eb5 // mul v21.16b, v21.16b, v16.16b
+	WORD $0x4e309e31 // mul v17.16b, v17.16b, v16.16b
+	WORD $0x4f0905b0 // sshr v16.16b, v13.16b, #7
+	WORD $0x4ebc1e10 // orr v16.16b, v16.16b, v28.16b
+	WORD $0x4e309f39 // mul v25.16b, v25.16b, v16.16b
+	WORD $0x4e309e94 // mul v20.16b, v20.16b, v16.16b
+	WORD $0x4e309def // mul v15.16b, v15.16b, v16.16b
+	FLDPQ 160(R5), (F16, F13)
+	WORD $0x4f090610 // sshr v16.16b, v16.16b, #7
+	WORD $0x4ebc1e10 // orr v16.16b, v16.16b, v28.16b
+	WORD $0x4e309f18 // mul v24.16b, v24.16b, v16.16b
+	WORD $0x4e309e73 // mul v19.16b, v19.16b, v16.16b
+	WORD $0x4e309dce // mul v14.16b, v14.16b, v16.16b
+	WORD $0x4f0905b0 // sshr v16.16b, v13.16b, #7
+	WORD $0x4ebc1e10 // orr v16.16b, v16.16b, v28.16b
+	WORD $0x4e309ef7 // mul v23.16b, v23.16b, v16.16b
+	WORD $0x4e309e52 // mul v18.16b, v18.16b, v16.16b
+	WORD $0x4e309ed6 // mul v22.16b, v22.16b, v16.16b
+	FLDPQ 0(R5), (F16, F13)
+	FLDPQ 32(R5), (F12, F11)
+	FLDPQ 64(R5), (F10, F9)
+	FLDPQ 96(R5), (F8, F7)
+	WORD $0x6f00e406 // movi v6.2d, #0
+	MOVD R5, R8
 
 l5:
-	FLDPQ 0(R6), (F31, F30)
-	FLDPQ 32(R6), (F29, F28)
-	FLDPQ 64(R6), (F27, F26)
-	FLDPQ 96(R6), (F25, F24)
-	FLDPQ 128(R6), (F23, F22)
-	FLDPQ 160(R6), (F21, F20)
-	FLDPQ 192(R6), (F19, F18)
-	FLDPQ 224(R6), (F17, F16)
-	FLDPQ 256(R6), (F15, F14)
-	FLDPQ 288(R6), (F13, F12)
+	MOVHU 0(R3), R9
+	FMOVQ 448(R8), F6
+	FMOVQ 384(R8), F5
+	WORD $0x6e2a8cc4 // cmeq v4.16b, v6.16b, v10.16b
+	WORD $0x6e711ea4 // bsl v4.16b, v21.16b, v17.16b
+	WORD $0x6e308cc6 // cmeq v6.16b, v6.16b, v16.16b
+	WORD $0x6e641f46 // bsl v6.16b, v26.16b, v4.16b
+	FMOVQ 0(R2), F4
+	WORD $0x4e253483 // cmgt v3.16b, v4.16b, v5.16b
+	WORD $0x6e231cc2 // eor v2.16b, v6.16b, v3.16b
+	WORD $0x6e238446 // sub v6.16b, v2.16b, v3.16b
+	WORD $0x4e242cc6 // sqsub v6.16b, v6.16b, v4.16b
+	WORD $0x4e260ca6 // sqadd v6.16b, v5.16b, v6.16b
+	WORD $0x6e258485 // sub v5.16b, v4.16b, v5.16b
+	WORD $0x4e2584c5 // add v5.16b, v6.16b, v5.16b
+	FMOVQ F5, 0(R2)
+	ADD R9<<0, R1, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F6, 64(R9)
+	FMOVQ 464(R8), F6
+	FMOVQ 400(R8), F5
+	WORD $0x6e298cc4 // cmeq v4.16b, v6.16b, v9.16b
+	WORD $0x6e6f1e84 // bsl v4.16b, v20.16b, v15.16b
+	WORD $0x6e2d8cc6 // cmeq v6.16b, v6.16b, v13.16b
+	WORD $0x6e641f26 // bsl v6.16b, v25.16b, v4.16b
+	FMOVQ 16(R2), F4
+	WORD $0x4e253483 // cmgt v3.16b, v4.16b, v5.16b
+	WORD $0x6e231cc2 // eor v2.16b, v6.16b, v3.16b
+	WORD $0x6e238446 // sub v6.16b, v2.16b, v3.16b
+	WORD $0x4e242cc6 // sqsub v6.16b, v6.16b, v4.16b
+	WORD $0x4e260ca6 // sqadd v6.16b, v5.16b, v6.16b
+	WORD $0x6e258485 // sub v5.16b, v4.16b, v5.16b
+	WORD $0x4e2584c5 // add v5.16b, v6.16b, v5.16b
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 16(R9)
+	FMOVQ F6, 80(R9)
+	FMOVQ 480(R8), F6
+	FMOVQ 416(R8), F5
+	WORD $0x6e288cc4 // cmeq v4.16b, v6.16b, v8.16b
+	WORD $0x6e6e1e64 // bsl v4.16b, v19.16b, v14.16b
+	WORD $0x6e2c8cc6 // cmeq v6.16b, v6.16b, v12.16b
+	WORD $0x6e641f06 // bsl v6.16b, v24.16b, v4.16b
+	FMOVQ 32(R2), F4
+	WORD $0x4e253483 // cmgt v3.16b, v4.16b, v5.16b
+	WORD $0x6e231cc2 // eor v2.16b, v6.16b, v3.16b
+	WORD $0x6e238446 // sub v6.16b, v2.16b, v3.16b
+	WORD $0x4e242cc6 // sqsub v6.16b, v6.16b, v4.16b
+	WORD $0x4e260ca6 // sqadd v6.16b, v5.16b, v6.16b
+	WORD $0x6e258485 // sub v5.16b, v4.16b, v5.16b
+	WORD $0x4e2584c5 // add v5.16b, v6.16b, v5.16b
+	FMOVQ F5, 32(R2)
+	FMOVQ F6, 32(R9)
+	FMOVQ F6, 96(R9)
+	FMOVQ 496(R8), F6
+	FMOVQ 432(R8), F5
+	WORD $0x6e278cc4 // cmeq v4.16b, v6.16b, v7.16b
+	WORD $0x6e761e44 // bsl v4.16b, v18.16b, v22.16b
+	WORD $0x6e2b8cc6 // cmeq v6.16b, v6.16b, v11.16b
+	WORD $0x6e641ee6 // bsl v6.16b, v23.16b, v4.16b
+	FMOVQ 48(R2), F4
+	WORD $0x4e253483 // cmgt v3.16b, v4.16b, v5.16b
+	WORD $0x6e231cc2 // eor v2.16b, v6.16b, v3.16b
+	WORD $0x6e238446 // sub v6.16b, v2.16b, v3.16b
+	WORD $0x4e242cc6 // sqsub v6.16b, v6.16b, v4.16b
+	WORD $0x4e260ca6 // sqadd v6.16b, v5.16b, v6.16b
+	WORD $0x6e258485 // sub v5.16b, v4.16b, v5.16b
+	WORD $0x4e2584c5 // add v5.16b, v6.16b, v5.16b
+	FMOVQ F5, 48(R2)
+	FMOVQ F6, 48(R9)
+	FMOVQ F6, 112(R9)
+	ADD $4, R3
+	ADD $64, R2
+	ADD $128, R8
+	CMP R7, R8
+	BLO l5
+	B l1
 
-l6:
-	ADD R4<<1, R2, R10
-	MOVHU 0(R10), R10
-	AND $-128, R10
-	FMOVQ 64(R5), F11
-	FMOVQ 0(R5), F10
-	WORD $0x6e3b8d69 // cmeq v9.16b, v11.16b, v27.16b
-	WORD $0x6e6f1e69 // bsl v9.16b, v19.16b, v15.16b
-	WORD $0x6e3f8d6b // cmeq v11.16b, v11.16b, v31.16b
-	WORD $0x6e691eeb // bsl v11.16b, v23.16b, v9.16b
-	FMOVQ 0(R7), F9
-	WORD $0x4e2a3528 // cmgt v8.16b, v9.16b, v10.16b
-	WORD $0x6e281d67 // eor v7.16b, v11.16b, v8.16b
-	WORD $0x6e2884eb // sub v11.16b, v7.16b, v8.16b
-	WORD $0x4e292d6b // sqsub v11.16b, v11.16b, v9.16b
-	WORD $0x4e2b0d4b // sqadd v11.16b, v10.16b, v11.16b
-	WORD $0x6e2a852a // sub v10.16b, v9.16b, v10.16b
-	WORD $0x4e2a856a // add v10.16b, v11.16b, v10.16b
-	FMOVQ F10, 0(R0)
-	ADD R10<<0, R1, R10
-	FMOVQ F11, 0(R10)
-	FMOVQ F11, 64(R10)
-	FMOVQ 80(R5), F11
-	FMOVQ 16(R5), F10
-	WORD $0x6e3a8d69 // cmeq v9.16b, v11.16b, v26.16b
-	WORD $0x6e6e1e49 // bsl v9.16b, v18.16b, v14.16b
-	WORD $0x6e3e8d6b // cmeq v11.16b, v11.16b, v30.16b
-	WORD $0x6e691ecb // bsl v11.16b, v22.16b, v9.16b
-	FMOVQ 16(R7), F9
-	WORD $0x4e2a3528 // cmgt v8.16b, v9.16b, v10.16b
-	WORD $0x6e281d67 // eor v7.16b, v11.16b, v8.16b
-	WORD $0x6e2884eb // sub v11.16b, v7.16b, v8.16b
-	WORD $0x4e292d6b // sqsub v11.16b, v11.16b, v9.16b
-	WORD $0x4e2b0d4b // sqadd v11.16b, v10.16b, v11.16b
-	WORD $0x6e2a852a // sub v10.16b, v9.16b, v10.16b
-	WORD $0x4e2a856a // add v10.16b, v11.16b, v10.16b
-	FMOVQ F10, 16(R0)
-	FMOVQ F11, 16(R10)
-	FMOVQ F11, 80(R10)
-	FMOVQ 96(R5), F11
-	FMOVQ 32(R5), F10
-	WORD $0x6e398d69 // cmeq v9.16b, v11.16b, v25.16b
-	WORD $0x6e6d1e29 // bsl v9.16b, v17.16b, v13.16b
-	WORD $0x6e3d8d6b // cmeq v11.16b, v11.16b, v29.16b
-	WORD $0x6e691eab // bsl v11.16b, v21.16b, v9.16b
-	FMOVQ 32(R7), F9
-	WORD $0x4e2a3528 // cmgt v8.16b, v9.16b, v10.16b
-	WORD $0x6e281d67 // eor v7.16b, v11.16b, v8.16b
-	WORD $0x6e2884eb // sub v11.16b, v7.16b, v8.16b
-	WORD $0x4e292d6b // sqsub v11.16b, v11.16b, v9.16b
-	WORD $0x4e2b0d4b // sqadd v11.16b, v10.16b, v11.16b
-	WORD $0x6e2a852a // sub v10.16b, v9.16b, v10.16b
-	WORD $0x4e2a856a // add v10.16b, v11.16b, v10.16b
-	FMOVQ F10, 32(R0)
-	FMOVQ F11, 32(R10)
-	FMOVQ F11, 96(R10)
-	FMOVQ 112(R5), F11
-	FMOVQ 48(R5), F10
-	WORD $0x6e388d69 // cmeq v9.16b, v11.16b, v24.16b
-	WORD $0x6e6c1e09 // bsl v9.16b, v16.16b, v12.16b
-	WORD $0x6e3c8d6b // cmeq v11.16b, v11.16b, v28.16b
-	WORD $0x6e691e8b // bsl v11.16b, v20.16b, v9.16b
-	FMOVQ 48(R7), F9
-	WORD $0x4e2a3528 // cmgt v8.16b, v9.16b, v10.16b
-	WORD $0x6e281d67 // eor v7.16b, v11.16b, v8.16b
-	WORD $0x6e2884eb // sub v11.16b, v7.16b, v8.16b
-	WORD $0x4e292d6b // sqsub v11.16b, v11.16b, v9.16b
-	WORD $0x4e2b0d4b // sqadd v11.16b, v10.16b, v11.16b
-	WORD $0x6e2a852a // sub v10.16b, v9.16b, v10.16b
-	WORD $0x4e2a856a // add v10.16b, v11.16b, v10.16b
-	FMOVQ F10, 48(R0)
-	FMOVQ F11, 48(R10)
-	FMOVQ F11, 112(R10)
-	ADD $64, R0
-	ADD R3, R7
-	SUB $-128, R5
-	ADD $1, R4
-	MOVW 0(R8), R10
-	CMPW R10, R4
-	BLO l6
-	ADD $4, R8
-	ADD $320, R6
-	SUBS $1, R9
-	BNE l5
+l2:
+	MOVD unreliability+56(FP), R0
+	FMOVQ F27, 0(R0)
 	RET
 
 // func decideNEON(word *uint64, beliefs *int8, columns int)
@@ -489,7 +432,7 @@ TEXT ·decideNEON(SB), NOSPLIT, $0-24
 	MOVD beliefs+8(FP), R1
 	MOVD columns+16(FP), R2
 
-l7:
+l6:
 	FLDPQ 0(R1), (F30, F29)
 	WORD $0x4f0907de // sshr v30.16b, v30.16b, #7
 	WORD $0x4e3f1fde // and v30.16b, v30.16b, v31.16b
@@ -508,6 +451,31 @@ l7:
 	ADD $128, R1
 	ADD $8, R0
 	SUBS $1, R2
+	BNE l6
+	RET
+
+// func restoreNEON(posterior *int8, columns *int8, edges *uint16, count int, shuffles *uint8)
+TEXT ·restoreNEON(SB), NOSPLIT, $0-40
+	MOVD posterior+0(FP), R0
+	MOVD columns+8(FP), R1
+	MOVD edges+16(FP), R2
+	MOVD shuffles+32(FP), R3
+	MOVD count+24(FP), R3
+
+l7:
+	MOVHU 2(R2), R4
+	ADD R4<<0, R1, R4
+	FMOVQ 0(R4), F31
+	FMOVQ F31, 0(R0)
+	FMOVQ 16(R4), F31
+	FMOVQ F31, 16(R0)
+	FMOVQ 32(R4), F31
+	FMOVQ F31, 32(R0)
+	FMOVQ 48(R4), F31
+	FMOVQ F31, 48(R0)
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R3
 	BNE l7
 	RET
 
@@ -517,16 +485,30 @@ DATA constants<>+16(SB)/8, $0x0000000000000000
 DATA constants<>+24(SB)/8, $0x0101010101010101
 DATA constants<>+32(SB)/8, $0x8040201008040201
 DATA constants<>+40(SB)/8, $0x8040201008040201
-DATA constants<>+48(SB)/8, $0x0000000000000000
-DATA constants<>+56(SB)/8, $0x0000000000000000
-DATA constants<>+64(SB)/8, $0x0808080808080808
-DATA constants<>+72(SB)/8, $0x0808080808080808
-DATA constants<>+80(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA constants<>+88(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA constants<>+96(SB)/8, $0x1010101010101010
-DATA constants<>+104(SB)/8, $0x1010101010101010
-DATA constants<>+112(SB)/8, $0x0101010101010101
-DATA constants<>+120(SB)/8, $0x0101010101010101
-DATA constants<>+128(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA constants<>+136(SB)/8, $0x3f3f3f3f3f3f3f3f
-GLOBL constants<>(SB), RODATA|NOPTR, $144
+DATA constants<>+48(SB)/8, $0x0303040405060708
+DATA constants<>+56(SB)/8, $0x0001010101020202
+DATA constants<>+64(SB)/8, $0x0000000000000000
+DATA constants<>+72(SB)/8, $0x0000000000000000
+DATA constants<>+80(SB)/8, $0x0808080808080808
+DATA constants<>+88(SB)/8, $0x0808080808080808
+DATA constants<>+96(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constants<>+104(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constants<>+112(SB)/8, $0x1010101010101010
+DATA constants<>+120(SB)/8, $0x1010101010101010
+DATA constants<>+128(SB)/8, $0x16151412110e0b00
+DATA constants<>+136(SB)/8, $0x1c1c1b1a1a191817
+DATA constants<>+144(SB)/8, $0x0504040303020100
+DATA constants<>+152(SB)/8, $0x0808080707060606
+DATA constants<>+160(SB)/8, $0x0909090808070503
+DATA constants<>+168(SB)/8, $0x0909090909090909
+DATA constants<>+176(SB)/8, $0x0303030404050506
+DATA constants<>+184(SB)/8, $0x0001010202020203
+DATA constants<>+192(SB)/8, $0x04050607090c1118
+DATA constants<>+200(SB)/8, $0x0102020202030304
+DATA constants<>+208(SB)/8, $0x0605040403020100
+DATA constants<>+216(SB)/8, $0x0908080808070706
+DATA constants<>+224(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA constants<>+232(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA constants<>+240(SB)/8, $0x0101010101010101
+DATA constants<>+248(SB)/8, $0x0101010101010101
+GLOBL constants<>(SB), RODATA|NOPTR, $256

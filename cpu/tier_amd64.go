@@ -3,7 +3,7 @@
 package cpu
 
 func init() {
-	register(AVX2, doublingDecoder{updateRowsAVX2, decideAVX2, clampAVX2}.run)
+	register(AVX2, teamDecoder{sweepTeamsAVX2, decideAVX2, clampAVX2, restoreAVX2, 1, nil}.run)
 	registerParts(AVX2, predictBands, blockModel{16, readRowAVX2, readZigzagAVX2, finishFeaturesAVX2, filterLayerAVX2, denseLayerAVX2, mixturesAVX2}.predict)
 	register(AVX2, priorsFunc(priorsAVX2).marginalise)
 	registerDealing(AVX2, 16, transposeAVX2, assembleAVX2, subtractAVX2, zipAVX2)
@@ -21,7 +21,7 @@ func init() {
 }
 
 func init() {
-	register(AVX512, sumProductAVX512)
+	register(AVX512, teamDecoder{sweepTeamsAVX512, decideAVX512, clampAVX512, restoreAVX512, 3, rotations}.run)
 	registerParts(AVX512, predictBands, blockModel{32, readRowAVX512, readZigzagAVX512, finishFeaturesAVX512, filterLayerAVX512, denseLayerAVX512, mixturesAVX512}.predict)
 	register(AVX512, priorsFunc(priorsAVX512).marginalise)
 	registerDealing(AVX512, 32, transposeAVX512, assembleAVX512, subtractAVX512, zipAVX512)

@@ -3,7 +3,7 @@
 package cpu
 
 func init() {
-	register(NEON, doublingDecoder{updateRowsNEON, decideNEON, clampNEON}.run)
+	register(NEON, teamDecoder{sweepTeamsNEON, decideNEON, clampNEON, restoreNEON, 1, nil}.run)
 	registerParts(NEON, predictBands, blockModel{8, readRowNEON, readZigzagNEON, finishFeaturesNEON, filterLayerNEON, denseLayerNEON, mixturesNEON}.predict)
 	register(NEON, priorsFunc(priorsNEON).marginalise)
 	registerDealing(NEON, 8, transposeNEON, assembleNEON, subtractNEON, zipNEON)

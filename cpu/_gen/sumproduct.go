@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/binary"
+
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
@@ -10,207 +12,242 @@ import (
 
 func init() {
 	files["sumproduct"] = func(v *vectors) {
-		updateRows(v)
+		sweepTeams(v)
 		decide(v)
+		restore(v)
 	}
 }
 
-// An edge leaves two vectors on the stack: its posteriors, and the magnitudes of its extrinsic beliefs.
-const stackedBelief, stackedSize, stackedBytes = 0, 64, 128
-
-// A row's state is five vectors. Its messages take the place of its weights and parity.
+// The scratch memory has a row's state, for the instruction sets that lack the registers, and then a stack.
 const (
 	stateLeast = 64 * iota
 	stateSecond
+	stateParity
 	stateToLeast
 	stateToSecond
 	stateToOthers
 	stateBytes
-
-	stateWeights, stateParity = stateToLeast, stateToSecond
 )
 
-// A rowBatch emits the update of some rows of one layer. Each vector comes in
-// as many parts as the 64 lanes need.
-type rowBatch struct {
+// An edge leaves two vectors on the stack: its posteriors, and the magnitudes of its extrinsic beliefs.
+const stackedBelief, stackedSize, stackedBytes = 0, 64, 128
+
+// The fields of cpu's plannedEdge and team.
+const (
+	edgeColumn, edgeTurn, edgeBytes = 0, 2, 4
+	teamRows, teamEdges, teamBytes  = 0, 2, 4
+)
+
+// A bundle has a vector for each part of each row of a team. Working through a bundle one
+// instruction at a time keeps independent work together, which a processor needs to stay busy.
+type bundle []Op
+
+// A team emits the update of some rows of one length and one layer. Their edges alternate.
+type team struct {
 	*vectors
-	columns, edges, shuffles, old, oldStride reg.Register
-	edge, stack, state                       reg.Register
+	rows                                                        int
+	columns, messages, edges, syndromes, scratch, shuffles, top reg.Register
+	unreliability                                               reg.VecVirtual
 }
 
-// updateRows equals updateChecks on each row. Except on AVX-512, edges holds offsets into doubled columns.
-func updateRows(v *vectors) {
-	v.function("updateRows", "func(columns, old *int8, oldStride int, messages *int8, edges *uint16, first int, rowEnds *uint32, syndromes *uint64, rows int, "+
-		"stack, states *int8, unreliability *[8]uint64, rule, shuffles *uint8)")
-	b := &rowBatch{vectors: v, columns: v.argument("columns"), edges: v.argument("edges"), shuffles: v.argument("shuffles"), oldStride: v.argument("oldStride")}
-	b.gather()
-	b.conclude()
-	b.scatter()
+// sweepTeams equals updateChecks on each row. The last team has no rows.
+func sweepTeams(v *vectors) {
+	v.function("sweepTeams", "func(columns, messages *int8, edges, teams *uint16, syndromes *uint64, scratch *int8, shuffles *uint8, unreliability *[8]uint64)")
+	t := &team{
+		vectors: v, columns: v.argument("columns"), messages: v.argument("messages"), edges: v.argument("edges"),
+		syndromes: v.argument("syndromes"), scratch: v.argument("scratch"), shuffles: v.argument("shuffles"), unreliability: v.zero(),
+	}
+	teams, next, most := v.argument("teams"), v.label(), 1
+	if v.wide() {
+		most = 3
+	}
+	v.Label(next)
+	for t.rows = most; t.rows > 0; t.rows-- {
+		fewer, top := v.label(), v.GP64()
+		v.CMPW(Mem{Base: teams, Disp: teamRows}, U16(t.rows))
+		v.JNE(LabelRef(fewer))
+		v.MOVWQZX(Mem{Base: teams, Disp: teamEdges}, top)
+		v.IMUL3Q(I32(stackedBytes), top, top)
+		v.ADDQ(t.scratch, top)
+		v.ADDQ(U8(teamBytes), teams)
+		t.top = top
+		t.update()
+		v.JMP(LabelRef(next))
+		v.Label(fewer)
+	}
+	v.move(t.unreliability, Mem{Base: v.argument("unreliability")})
 	v.finish()
 }
 
-func (b *rowBatch) bytes(value uint8) Mem { return b.constant(int32(uint32(value) * 0x01010101)) }
-
-func (b *rowBatch) parts(part func(at int) reg.VecVirtual) (parts []reg.VecVirtual) {
-	for at := 0; at < 64; at += b.width {
-		parts = append(parts, part(at))
-	}
-	return parts
-}
-
-func (b *rowBatch) table(rule reg.Register, table int) reg.VecVirtual {
-	return b.repeated(Mem{Base: rule, Disp: 16 * table})
-}
-
-// eachRow runs row, which must call eachEdge once.
-func (b *rowBatch) eachRow(row func(eachEdge func(body func()))) {
-	b.edge, b.stack, b.state, b.old = b.argument("first"), b.argument("stack"), b.argument("states"), b.argument("old")
-	rowEnds := b.argument("rowEnds")
-	b.repeat(b.argument("rows"), func() {
-		row(func(body func()) {
-			top := b.label()
-			b.Label(top)
-			body()
-			b.ADDQ(b.oldStride, b.old)
-			b.SUBQ(I8(-stackedBytes), b.stack)
-			b.INCQ(b.edge)
-			b.CMPL(b.edge.(reg.GPVirtual).As32(), Mem{Base: rowEnds})
-			b.JCS(LabelRef(top))
+func (t *team) update() {
+	least, second, parity := t.gather()
+	if parity = t.keep(parity, stateParity); t.wide() {
+		parity = t.each(func(i, _, _ int) Op {
+			negative := t.K()
+			t.VPMOVB2M(parity[i], negative)
+			return negative
 		})
-		b.ADDQ(U8(4), rowEnds)
-		b.ADDQ(U32(stateBytes), b.state)
+	}
+	keptLeast, keptSecond := t.keep(least, stateLeast), t.keep(second, stateSecond)
+	weights := t.weigh(least, second)
+	t.scatter(keptLeast, keptSecond, t.conclude(keptLeast, keptSecond, weights, parity))
+}
+
+func (t *team) bytes(value uint8) Mem { return t.constant(int32(uint32(value) * 0x01010101)) }
+
+func (t *team) table(number int) reg.VecVirtual {
+	var words [4]int32
+	for i := range words {
+		words[i] = int32(binary.LittleEndian.Uint32(kernel.CheckRule[number][4*i:]))
+	}
+	return t.load(t.constant(words[:]...))
+}
+
+// each makes a bundle. The part of entry i starts at byte at of its row.
+func (t *team) each(entry func(i, row, at int) Op) (b bundle) {
+	for row := range t.rows {
+		for at := 0; at < 64; at += t.width {
+			b = append(b, entry(len(b), row, at))
+		}
+	}
+	return b
+}
+
+func (t *team) all(op Op) bundle { return t.each(func(_, _, _ int) Op { return op }) }
+
+// across applies an instruction to each entry of two bundles. Only the first may be in memory.
+func (t *team) across(instruction func(...Op), a, b bundle) bundle {
+	return t.each(func(i, _, _ int) Op { return t.apply(instruction, a[i], b[i]) })
+}
+
+// keep moves a bundle to memory unless there are registers to spare.
+func (t *team) keep(b bundle, field int) bundle {
+	if t.wide() {
+		return b
+	}
+	return t.each(func(i, _, at int) Op {
+		place := Mem{Base: t.scratch, Disp: field + at}
+		t.move(b[i], place)
+		return place
 	})
 }
 
-// locate returns where the edge's column is and, on AVX-512, the permutation that rotates it forth or back.
-func (b *rowBatch) locate(back bool) (column Mem, rotation reg.VecVirtual) {
-	offset := b.GP64()
-	b.MOVWQZX(Mem{Base: b.edges, Index: b.edge, Scale: 2}, offset)
-	if b.wide() {
-		shift, step := b.GP64(), int32(64)
-		if back {
-			step = -64
-		}
-		b.IMUL3Q(I32(step), offset, shift)
-		b.ANDQ(U32(63*64), shift)
-		b.ANDQ(I8(-64), offset)
-		rotation = b.load(Mem{Base: b.shuffles, Index: shift, Scale: 1})
-	} else if back {
-		b.ANDQ(I8(-128), offset)
+func (t *team) inRegister(op Op) reg.VecVirtual {
+	if IsMem(op) {
+		return t.load(op)
 	}
-	return Mem{Base: b.columns, Index: offset, Scale: 1}, rotation
+	return op.(reg.VecVirtual)
 }
 
-// gather finds each check's parity, its two least magnitudes, and the weights of all against the second.
-func (b *rowBatch) gather() {
-	syndromes, weight := b.argument("syndromes"), b.table(b.argument("rule"), kernel.Weight)
-	b.eachRow(func(eachEdge func(func())) {
-		certain := func(int) reg.VecVirtual { return b.load(b.bytes(kernel.Certain)) }
-		least, second, bottom := b.parts(certain), b.parts(certain), b.GP64()
-		parity := b.parts(func(at int) reg.VecVirtual { return b.spread(Mem{Base: syndromes, Disp: at / 8}, b.shuffles) })
-		b.ADDQ(U8(8), syndromes)
-		b.MOVQ(b.stack, bottom)
-		eachEdge(func() {
-			column, rotation := b.locate(false)
-			for p := range least {
-				at, belief := p*b.width, b.vector()
-				if b.wide() {
-					b.VPERMB(column, rotation, belief)
-				} else {
-					b.move(column.Offset(at), belief)
-				}
-				b.move(belief, Mem{Base: b.stack, Disp: stackedBelief + at})
-				extrinsic := b.apply(b.VPSUBSB, Mem{Base: b.old, Disp: at}, belief)
-				b.xor(extrinsic, parity[p], parity[p])
-				size := b.apply(b.VPABSB, extrinsic)
-				b.move(size, Mem{Base: b.stack, Disp: stackedSize + at})
-				b.VPMINUB(b.apply(b.VPMAXUB, size, least[p]), second[p], second[p])
-				b.VPMINUB(size, least[p], least[p])
+func (t *team) inRegisters(b bundle) bundle {
+	return t.each(func(i, _, _ int) Op { return t.inRegister(b[i]) })
+}
+
+// eachStep runs body for each step along the rows, with where the edges of a row are stacked.
+func (t *team) eachStep(body func(stacked func(row int) Mem)) {
+	stack, again := t.copied(t.scratch), t.label()
+	t.Label(again)
+	body(func(row int) Mem { return Mem{Base: stack, Disp: stateBytes + row*stackedBytes} })
+	t.ADDQ(U32(t.rows*stackedBytes), stack)
+	t.CMPQ(stack, t.top)
+	t.JCS(LabelRef(again))
+}
+
+func (v *vectors) indexed(base reg.Register, index Mem) Mem {
+	offset := v.GP64()
+	v.MOVWQZX(index, offset)
+	return Mem{Base: base, Index: offset, Scale: 1}
+}
+
+// reader returns a function that loads the parts of an edge's column in the edge's rotation.
+func (v *vectors) reader(columns, shuffles reg.Register, edge Mem) func(at int) reg.VecVirtual {
+	if v.wide() {
+		rotation := v.load(v.indexed(shuffles, edge.Offset(edgeTurn)))
+		return func(int) reg.VecVirtual { return v.apply(v.VPERMB, v.indexed(columns, edge.Offset(edgeColumn)), rotation) }
+	}
+	window := v.indexed(columns, edge.Offset(edgeTurn))
+	return func(at int) reg.VecVirtual { return v.load(window.Offset(at)) }
+}
+
+// gather finds each check's two least magnitudes and its parity.
+func (t *team) gather() (least, second, parity bundle) {
+	certain := func(_, _, _ int) Op { return t.load(t.bytes(kernel.Certain)) }
+	least, second = t.each(certain), t.each(certain)
+	parity = t.each(func(_, row, at int) Op { return t.spread(Mem{Base: t.syndromes, Disp: 8*row + at/8}, t.shuffles) })
+	t.ADDQ(U8(8*t.rows), t.syndromes)
+	edge, message := t.copied(t.edges), t.copied(t.messages)
+	t.eachStep(func(stacked func(int) Mem) {
+		var read func(int) reg.VecVirtual
+		t.each(func(i, row, at int) Op {
+			if at == 0 {
+				read = t.reader(t.columns, t.shuffles, Mem{Base: edge, Disp: row * edgeBytes})
 			}
+			belief := read(at)
+			t.move(belief, stacked(row).Offset(stackedBelief+at))
+			extrinsic := t.apply(t.VPSUBSB, Mem{Base: message, Disp: 64*row + at}, belief)
+			t.xor(extrinsic, parity[i], parity[i])
+			size := t.apply(t.VPABSB, extrinsic)
+			t.move(size, stacked(row).Offset(stackedSize+at))
+			t.VPMINUB(t.apply(t.VPMAXUB, size, least[i]), second[i], second[i])
+			t.VPMINUB(size, least[i], least[i])
+			return nil
 		})
-		for p := range least {
-			b.move(least[p], Mem{Base: b.state, Disp: stateLeast + p*b.width})
-			b.move(second[p], Mem{Base: b.state, Disp: stateSecond + p*b.width})
-			b.move(parity[p], Mem{Base: b.state, Disp: stateParity + p*b.width})
-		}
-		b.weigh(bottom, weight, least, second)
+		t.ADDQ(U8(edgeBytes*t.rows), edge)
+		t.ADDQ(U32(64*t.rows), message)
 	})
+	return least, second, parity
 }
 
-// weigh sums the weights of the stack from bottom up. A shuffle gives 0 from index 0x80 on, so
+// weigh sums the weights of the stacked magnitudes against the second least. A shuffle gives 0 from index 0x80 on, so
 // adding 0x70 − second both subtracts and clamps. Only the least magnitude falls below the
 // table, and the sum starts from what that loses. NEON's shuffle gives 0 from 0x10 on, and needs no 0x70.
-func (b *rowBatch) weigh(bottom reg.Register, weight reg.VecVirtual, least, second []reg.VecVirtual) {
-	weightAt := func(size Op, bias reg.VecVirtual) reg.VecVirtual {
-		return b.apply(b.VPSHUFB, b.apply(b.VPADDB, size, bias), weight)
-	}
+func (t *team) weigh(least, second bundle) bundle {
 	start := uint8(0x70)
-	if b.arm() {
+	if t.arm() {
 		start = 0
 	}
-	biases := b.parts(func(at int) reg.VecVirtual { return b.apply(b.VPSUBB, second[at/b.width], b.load(b.bytes(start))) })
-	sums := b.parts(func(at int) reg.VecVirtual {
-		return b.apply(b.VPSUBB, weightAt(least[at/b.width], biases[at/b.width]), b.load(b.bytes(kernel.CheckRule[kernel.Weight][0])))
+	weight, biases := t.all(t.table(kernel.Weight)), t.across(t.VPSUBB, second, t.all(t.load(t.bytes(start))))
+	weightsOf := func(sizes bundle) bundle { return t.across(t.VPSHUFB, t.across(t.VPADDB, sizes, biases), weight) }
+	sums := t.across(t.VPSUBB, weightsOf(least), t.all(t.load(t.bytes(kernel.CheckRule[kernel.Weight][0]))))
+	t.eachStep(func(stacked func(int) Mem) {
+		for i, w := range weightsOf(t.each(func(_, row, at int) Op { return stacked(row).Offset(stackedSize + at) })) {
+			t.VPADDUSB(w, sums[i], sums[i])
+		}
 	})
-	top := b.label()
-	b.Label(top)
-	for p, sum := range sums {
-		b.VPADDUSB(weightAt(Mem{Base: bottom, Disp: stackedSize + p*b.width}, biases[p]), sum, sum)
-	}
-	b.SUBQ(I8(-stackedBytes), bottom)
-	b.CMPQ(bottom, b.stack)
-	b.JCS(LabelRef(top))
-	for p, sum := range sums {
-		b.move(sum, Mem{Base: b.state, Disp: stateWeights + p*b.width})
-	}
+	return sums
 }
 
 // conclude equals checkMessages, and gives the messages the sign of the parity.
-func (b *rowBatch) conclude() {
-	rule, state, last := b.argument("rule"), b.argument("states"), b.load(b.bytes(15))
-	table := func(number int) reg.VecVirtual { return b.table(rule, number) }
-	if b.arm() {
-		var held []reg.VecVirtual
-		for number := range kernel.CheckRule {
-			held = append(held, table(number))
-		}
-		table = func(number int) reg.VecVirtual { return held[number] }
+func (t *team) conclude(least, second, weights, parity bundle) (messages [3]bundle) {
+	last := t.all(t.load(t.bytes(15)))
+	rule := func(number int, indices bundle) bundle {
+		return t.across(t.VPSHUFB, t.across(t.VPMINUB, indices, last), t.all(t.table(number)))
 	}
-	ruleAt := func(number int, i reg.VecVirtual) reg.VecVirtual {
-		return b.apply(b.VPSHUFB, b.apply(b.VPMINUB, last, i), table(number))
+	stretched := func(sizes bundle) bundle { return t.across(t.VPADDB, sizes, rule(kernel.Stretch, sizes)) }
+	others := t.across(t.VPSUBUSB, t.all(t.bytes(2*kernel.CheckRule[kernel.Weight][0])), weights)
+	far := t.across(t.VPSHUFB, t.across(t.and, last, t.across(t.VPSRLW, t.all(U8(4)), others)), t.all(t.table(kernel.FarLog)))
+	lost := t.across(t.VPMAXUB, rule(kernel.NearLog, others), far)
+	second, least = stretched(second), stretched(least)
+	rest := t.across(t.VPSUBUSB, lost, second)
+	lesser := t.across(t.VPMINUB, rest, least)
+	all := t.across(t.VPSUBUSB, rule(kernel.Join, t.across(t.VPSUBB, lesser, t.across(t.VPMAXUB, rest, least))), lesser)
+	toSecond := t.across(t.VPMINUB, least, t.across(t.VPADDB, rule(kernel.Leave, t.across(t.VPSUBB, all, second)), all))
+	for i, sizes := range []bundle{rest, toSecond, all} {
+		messages[i] = t.across(t.VPSUBB, rule(kernel.Shrink, sizes), sizes)
 	}
-	total := Mem{Base: b.argument("unreliability")}
-	unreliability, zero := b.load(total), b.zero()
-	b.repeat(b.argument("rows"), func() {
-		for at := 0; at < 64; at += b.width {
-			field := func(offset int) Mem { return Mem{Base: state, Disp: offset + at} }
-			stretched := func(offset int) reg.VecVirtual {
-				size := b.load(field(offset))
-				return b.apply(b.VPADDB, ruleAt(kernel.Stretch, size), size)
-			}
-			least, second := stretched(stateLeast), stretched(stateSecond)
-			others := b.apply(b.VPSUBUSB, b.bytes(2*kernel.CheckRule[kernel.Weight][0]), b.load(field(stateWeights)))
-			far := b.apply(b.VPSHUFB, b.apply(b.and, last, b.apply(b.VPSRLW, U8(4), others)), table(kernel.FarLog))
-			rest := b.apply(b.VPSUBUSB, b.apply(b.VPMAXUB, ruleAt(kernel.NearLog, others), far), second)
-			lesser := b.apply(b.VPMINUB, rest, least)
-			all := b.apply(b.VPSUBUSB, ruleAt(kernel.Join, b.apply(b.VPSUBB, lesser, b.apply(b.VPMAXUB, rest, least))), lesser)
-			toSecond := b.apply(b.VPMINUB, least, b.apply(b.VPADDB, ruleAt(kernel.Leave, b.apply(b.VPSUBB, all, second)), all))
 
-			negate := b.negation(b.load(field(stateParity)), zero)
-			for i, size := range []reg.VecVirtual{rest, toSecond, all} {
-				b.VPSUBB(ruleAt(kernel.Shrink, size), size, size)
-				if i == 0 {
-					lack := b.apply(b.VPSUBUSB, size, b.load(b.bytes(kernel.Assured)))
-					b.sumBytes(lack, zero)
-					b.VPADDQ(lack, unreliability, unreliability)
-				}
-				negate(size)
-				b.move(size, field(stateToLeast+64*i))
-			}
+	zero := t.zero()
+	for _, lack := range t.across(t.VPSUBUSB, messages[0], t.all(t.load(t.bytes(kernel.Assured)))) {
+		t.sumBytes(t.inRegister(lack), zero)
+		t.VPADDQ(lack, t.unreliability, t.unreliability)
+	}
+	for i, sign := range parity {
+		negate := t.negation(sign, zero)
+		for _, sizes := range messages {
+			negate(t.inRegister(sizes[i]))
 		}
-		b.ADDQ(U32(stateBytes), state)
-	})
-	b.move(unreliability, total)
+	}
+	return messages
 }
 
 // sumBytes replaces a vector's bytes with 64-bit lanes of the same total.
@@ -222,81 +259,81 @@ func (v *vectors) sumBytes(bytes, zero reg.VecVirtual) {
 	}
 }
 
-// negation returns a function that negates bytes where sign, which it overwrites, is negative.
-func (b *rowBatch) negation(sign, zero reg.VecVirtual) func(reg.VecVirtual) {
-	if b.wide() {
-		negative := b.K()
-		b.VPMOVB2M(sign, negative)
-		return func(value reg.VecVirtual) { b.VPSUBB(value, zero, negative, value) }
+// negation returns a function that negates bytes where the parity is odd.
+func (t *team) negation(parity Op, zero reg.VecVirtual) func(reg.VecVirtual) {
+	if t.wide() {
+		return func(value reg.VecVirtual) { t.VPSUBB(value, zero, parity, value) }
 	}
-	if b.arm() {
-		unit := b.unitOfSign(sign)
-		return func(value reg.VecVirtual) { b.Instruction(neon.Binary("mul", neon.B).On(value, value, unit)) }
+	sign := t.load(parity)
+	if t.arm() {
+		unit := t.unitOfSign(sign)
+		return func(value reg.VecVirtual) { t.Instruction(neon.Binary("mul", neon.B).On(value, value, unit)) }
 	}
-	b.VPOR(b.bytes(1), sign, sign) // VPSIGNB must not see a zero
-	return func(value reg.VecVirtual) { b.VPSIGNB(sign, value, value) }
+	t.VPOR(t.bytes(1), sign, sign) // VPSIGNB must not see a zero
+	return func(value reg.VecVirtual) { t.VPSIGNB(sign, value, value) }
 }
 
-// scatter gives each edge its message.
-func (b *rowBatch) scatter() {
-	messages, zero := b.argument("messages"), b.zero()
-	b.eachRow(func(eachEdge func(func())) {
-		// AVX2 has too few registers to hold a row's state.
-		field := func(offset, at int) Op { return Mem{Base: b.state, Disp: offset + at} }
-		if b.wide() || b.arm() {
-			var held []Op
-			for offset := 0; offset < stateBytes; offset += b.width {
-				held = append(held, b.load(field(offset, 0)))
-			}
-			field = func(offset, at int) Op { return held[(offset+at)/b.width] }
+// scatter gives each edge its message, and leaves its column in its rotation.
+func (t *team) scatter(least, second bundle, messages [3]bundle) {
+	if t.arm() {
+		least, second = t.inRegisters(least), t.inRegisters(second)
+	} else {
+		for i, b := range messages {
+			messages[i] = t.keep(b, stateToLeast+64*i)
 		}
-		eachEdge(func() {
-			column, rotation := b.locate(true)
-			for at := 0; at < 64; at += b.width {
-				size, belief := b.load(Mem{Base: b.stack, Disp: stackedSize + at}), b.load(Mem{Base: b.stack, Disp: stackedBelief + at})
-				next := b.whereEqual(size, field(stateSecond, at), field(stateToSecond, at), field(stateToOthers, at))
-				next = b.whereEqual(size, field(stateLeast, at), field(stateToLeast, at), next)
-				old := b.load(Mem{Base: b.old, Disp: at})
-				b.negateWhereLess(next, belief, old, zero)
-				updated := b.apply(b.VPADDSB, b.apply(b.VPSUBSB, old, next), belief)
-				b.move(b.apply(b.VPADDB, b.apply(b.VPSUBB, belief, old), updated), Mem{Base: messages, Disp: at})
-				if b.wide() {
-					b.move(b.apply(b.VPERMB, updated, rotation), column)
-				} else {
-					b.move(updated, column.Offset(at))
-					b.move(updated, column.Offset(at+64))
-				}
+	}
+	zero := t.zero()
+	t.eachStep(func(stacked func(int) Mem) {
+		var column Mem
+		t.each(func(i, row, at int) Op {
+			if at == 0 {
+				column = t.indexed(t.columns, Mem{Base: t.edges, Disp: row*edgeBytes + edgeColumn})
 			}
-			b.ADDQ(U8(64), messages)
+			size, belief := t.load(stacked(row).Offset(stackedSize+at)), t.load(stacked(row).Offset(stackedBelief+at))
+			next := t.pick(size, least[i], second[i], messages[0][i], messages[1][i], messages[2][i])
+			message := Mem{Base: t.messages, Disp: 64*row + at}
+			old := t.load(message)
+			t.negateWhereLess(next, belief, old, zero)
+			updated := t.apply(t.VPADDSB, t.apply(t.VPSUBSB, old, next), belief)
+			t.move(t.apply(t.VPADDB, t.apply(t.VPSUBB, belief, old), updated), message)
+			if t.move(updated, column.Offset(at)); !t.wide() {
+				t.move(updated, column.Offset(at+64))
+			}
+			return nil
 		})
+		t.ADDQ(U8(edgeBytes*t.rows), t.edges)
+		t.ADDQ(U32(64*t.rows), t.messages)
 	})
 }
 
-// whereEqual returns then in the bytes where x equals y, and otherwise elsewhere.
-func (b *rowBatch) whereEqual(x reg.VecVirtual, y, then, otherwise Op) reg.VecVirtual {
-	if b.wide() {
-		equal := b.K()
-		b.VPCMPEQB(y, x, equal)
-		return b.apply(b.VPBLENDMB, then, otherwise, equal)
+// pick returns the message for each magnitude, and may overwrite those.
+func (t *team) pick(size reg.VecVirtual, least, second, toLeast, toSecond, toOthers Op) reg.VecVirtual {
+	if t.wide() {
+		isLeast, isSecond := t.K(), t.K()
+		t.VPCMPEQB(second, size, isSecond)
+		t.VPCMPEQB(least, size, isLeast)
+		t.VPBLENDMB(toSecond, toOthers, isSecond, size)
+		t.VPBLENDMB(toLeast, size, isLeast, size)
+		return size
 	}
-	if IsMem(otherwise) {
-		otherwise = b.load(otherwise)
+	whereEqual := func(to, then Op, otherwise reg.VecVirtual) reg.VecVirtual {
+		result := t.apply(t.VPCMPEQB, to, size)
+		t.VPBLENDVB(result, then, otherwise, result)
+		return result
 	}
-	result := b.apply(b.VPCMPEQB, y, x)
-	b.VPBLENDVB(result, then, otherwise, result)
-	return result
+	return whereEqual(least, toLeast, whereEqual(second, toSecond, t.inRegister(toOthers)))
 }
 
 // negateWhereLess negates the bytes of value where x < y.
-func (b *rowBatch) negateWhereLess(value, x, y, zero reg.VecVirtual) {
-	if b.wide() {
-		less := b.K()
-		b.VPCMPGTB(x, y, less)
-		b.VPSUBB(value, zero, less, value)
+func (t *team) negateWhereLess(value, x, y, zero reg.VecVirtual) {
+	if t.wide() {
+		less := t.K()
+		t.VPCMPGTB(x, y, less)
+		t.VPSUBB(value, zero, less, value)
 		return
 	}
-	less := b.apply(b.VPCMPGTB, x, y)
-	b.VPSUBB(less, b.apply(b.xor, less, value), value)
+	less := t.apply(t.VPCMPGTB, x, y)
+	t.VPSUBB(less, t.apply(t.xor, less, value), value)
 }
 
 // decide packs the signs of each column's posteriors into a word. Except on AVX-512, the columns are doubled.
@@ -307,5 +344,20 @@ func decide(v *vectors) {
 	} else {
 		v.packSigns(128)
 	}
+	v.finish()
+}
+
+// restore writes the column of each edge, in the edge's rotation.
+func restore(v *vectors) {
+	v.function("restore", "func(posterior, columns *int8, edges *uint16, count int, shuffles *uint8)")
+	posterior, columns, edge, shuffles := v.argument("posterior"), v.argument("columns"), v.argument("edges"), v.argument("shuffles")
+	v.repeat(v.argument("count"), func() {
+		read := v.reader(columns, shuffles, Mem{Base: edge})
+		for at := 0; at < 64; at += v.width {
+			v.move(read(at), Mem{Base: posterior, Disp: at})
+		}
+		v.ADDQ(U8(edgeBytes), edge)
+		v.ADDQ(U8(64), posterior)
+	})
 	v.finish()
 }
