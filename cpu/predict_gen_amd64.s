@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func readRowAVX2(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·readRowAVX2(SB), NOSPLIT, $0-56
 	MOVQ  units+0(FP), AX
 	MOVQ  frame+8(FP), CX
@@ -20,29 +20,33 @@ TEXT ·readRowAVX2(SB), NOSPLIT, $0-56
 	MOVQ  count+48(FP), R8
 
 l1:
-	VPXOR   Y3, Y3, Y3
-	CMPL    4(BX), $0x00
-	JNE     l2
-	CMPL    8(BX), $0x01
-	JEQ     l4
-	JGT     l5
-	MOVLQSX (DX), R9
-	VMOVDQU (SI)(R9*2), Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	MOVLQSX 8(DX), R9
-	VMOVDQU (SI)(R9*2), Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	VPAVGW  Y0, Y4, Y0
-	MOVLQSX 16(DX), R9
-	VMOVDQU (SI)(R9*2), Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	MOVLQSX 24(DX), R9
-	VMOVDQU (SI)(R9*2), Y5
-	VPXOR   lanes0<>+0(SB), Y5, Y5
-	VPAVGW  Y4, Y5, Y4
-	VPAVGW  Y0, Y4, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	JMP     l4
+	VPXOR      Y3, Y3, Y3
+	CMPL       4(BX), $0x00
+	JNE        l2
+	CMPL       8(BX), $0x01
+	JEQ        l4
+	JGT        l5
+	MOVLQSX    (DX), R9
+	VMOVDQU    (SI)(R9*2), Y0
+	PREFETCHT0 192(SI)(R9*2)
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	MOVLQSX    8(DX), R9
+	VMOVDQU    (SI)(R9*2), Y4
+	PREFETCHT0 192(SI)(R9*2)
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	VPAVGW     Y0, Y4, Y0
+	MOVLQSX    16(DX), R9
+	VMOVDQU    (SI)(R9*2), Y4
+	PREFETCHT0 192(SI)(R9*2)
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	MOVLQSX    24(DX), R9
+	VMOVDQU    (SI)(R9*2), Y5
+	PREFETCHT0 192(SI)(R9*2)
+	VPXOR      lanes0<>+0(SB), Y5, Y5
+	VPAVGW     Y4, Y5, Y4
+	VPAVGW     Y0, Y4, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	JMP        l4
 
 l5:
 	VPXOR Y0, Y0, Y0
@@ -54,9 +58,11 @@ l4:
 l6:
 	MOVLQSX    (DX), R10
 	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
 	VPSUBSW    Y0, Y4, Y4
 	MOVLQSX    8(DX), R10
 	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
 	VPSUBSW    Y0, Y5, Y5
 	VPUNPCKLWD Y5, Y4, Y6
 	VPUNPCKHWD Y5, Y4, Y7
@@ -73,46 +79,54 @@ l6:
 	JMP        l3
 
 l2:
-	CMPL    8(BX), $0x01
-	JEQ     l7
-	JGT     l8
-	MOVLQSX (DX), R9
-	VMOVDQU (SI)(R9*2), Y0
-	VPSRAW  $0x01, Y0, Y0
-	MOVLQSX 4(DX), R9
-	VMOVDQU (SI)(R9*2), Y4
-	VPSRAW  $0x01, Y4, Y4
-	VPSUBW  Y4, Y0, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	MOVLQSX 8(DX), R9
-	VMOVDQU (SI)(R9*2), Y4
-	VPSRAW  $0x01, Y4, Y4
-	MOVLQSX 12(DX), R9
-	VMOVDQU (SI)(R9*2), Y5
-	VPSRAW  $0x01, Y5, Y5
-	VPSUBW  Y5, Y4, Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	VPAVGW  Y0, Y4, Y0
-	MOVLQSX 16(DX), R9
-	VMOVDQU (SI)(R9*2), Y4
-	VPSRAW  $0x01, Y4, Y4
-	MOVLQSX 20(DX), R9
-	VMOVDQU (SI)(R9*2), Y5
-	VPSRAW  $0x01, Y5, Y5
-	VPSUBW  Y5, Y4, Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	MOVLQSX 24(DX), R9
-	VMOVDQU (SI)(R9*2), Y5
-	VPSRAW  $0x01, Y5, Y5
-	MOVLQSX 28(DX), R9
-	VMOVDQU (SI)(R9*2), Y6
-	VPSRAW  $0x01, Y6, Y6
-	VPSUBW  Y6, Y5, Y5
-	VPXOR   lanes0<>+0(SB), Y5, Y5
-	VPAVGW  Y4, Y5, Y4
-	VPAVGW  Y0, Y4, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	JMP     l7
+	CMPL       8(BX), $0x01
+	JEQ        l7
+	JGT        l8
+	MOVLQSX    (DX), R9
+	VMOVDQU    (SI)(R9*2), Y0
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y0, Y0
+	MOVLQSX    4(DX), R9
+	VMOVDQU    (SI)(R9*2), Y4
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y4, Y4
+	VPSUBW     Y4, Y0, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	MOVLQSX    8(DX), R9
+	VMOVDQU    (SI)(R9*2), Y4
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y4, Y4
+	MOVLQSX    12(DX), R9
+	VMOVDQU    (SI)(R9*2), Y5
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y5, Y5
+	VPSUBW     Y5, Y4, Y4
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	VPAVGW     Y0, Y4, Y0
+	MOVLQSX    16(DX), R9
+	VMOVDQU    (SI)(R9*2), Y4
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y4, Y4
+	MOVLQSX    20(DX), R9
+	VMOVDQU    (SI)(R9*2), Y5
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y5, Y5
+	VPSUBW     Y5, Y4, Y4
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	MOVLQSX    24(DX), R9
+	VMOVDQU    (SI)(R9*2), Y5
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y5, Y5
+	MOVLQSX    28(DX), R9
+	VMOVDQU    (SI)(R9*2), Y6
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Y6, Y6
+	VPSUBW     Y6, Y5, Y5
+	VPXOR      lanes0<>+0(SB), Y5, Y5
+	VPAVGW     Y4, Y5, Y4
+	VPAVGW     Y0, Y4, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	JMP        l7
 
 l8:
 	VPXOR Y0, Y0, Y0
@@ -124,17 +138,21 @@ l7:
 l9:
 	MOVLQSX    (DX), R10
 	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Y4, Y4
 	MOVLQSX    4(DX), R10
 	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Y5, Y5
 	VPSUBW     Y5, Y4, Y4
 	VPSUBSW    Y0, Y4, Y4
 	MOVLQSX    8(DX), R10
 	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Y5, Y5
 	MOVLQSX    12(DX), R10
 	VMOVDQU    (SI)(R10*2), Y6
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Y6, Y6
 	VPSUBW     Y6, Y5, Y5
 	VPSUBSW    Y0, Y5, Y5
@@ -192,7 +210,7 @@ DATA lanes1<>+56(SB)/8, $0x0000000000000000
 GLOBL lanes1<>(SB), RODATA|NOPTR, $64
 
 // func readZigzagAVX2(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·readZigzagAVX2(SB), NOSPLIT, $0-56
 	MOVQ  units+0(FP), AX
 	MOVQ  frame+8(FP), CX
@@ -207,41 +225,45 @@ TEXT ·readZigzagAVX2(SB), NOSPLIT, $0-56
 	MOVQ  count+48(FP), R9
 
 l10:
-	VPXOR   Y3, Y3, Y3
-	CMPL    4(BX), $0x00
-	JNE     l11
-	CMPL    8(BX), $0x01
-	JEQ     l13
-	JGT     l14
-	MOVLQSX (DX), R10
-	VMOVDQU (SI)(R10*2), Y0
-	VPXOR   (DI)(R10*2), Y0, Y4
-	VPAND   lanes2<>+0(SB), Y4, Y4
-	VPXOR   Y4, Y0, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	MOVLQSX 8(DX), R10
-	VMOVDQU (SI)(R10*2), Y4
-	VPXOR   (DI)(R10*2), Y4, Y5
-	VPAND   lanes2<>+0(SB), Y5, Y5
-	VPXOR   Y5, Y4, Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	VPAVGW  Y0, Y4, Y0
-	MOVLQSX 16(DX), R10
-	VMOVDQU (SI)(R10*2), Y4
-	VPXOR   (DI)(R10*2), Y4, Y5
-	VPAND   lanes2<>+0(SB), Y5, Y5
-	VPXOR   Y5, Y4, Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	MOVLQSX 24(DX), R10
-	VMOVDQU (SI)(R10*2), Y5
-	VPXOR   (DI)(R10*2), Y5, Y6
-	VPAND   lanes2<>+0(SB), Y6, Y6
-	VPXOR   Y6, Y5, Y5
-	VPXOR   lanes0<>+0(SB), Y5, Y5
-	VPAVGW  Y4, Y5, Y4
-	VPAVGW  Y0, Y4, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	JMP     l13
+	VPXOR      Y3, Y3, Y3
+	CMPL       4(BX), $0x00
+	JNE        l11
+	CMPL       8(BX), $0x01
+	JEQ        l13
+	JGT        l14
+	MOVLQSX    (DX), R10
+	VMOVDQU    (SI)(R10*2), Y0
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y0, Y4
+	VPAND      lanes2<>+0(SB), Y4, Y4
+	VPXOR      Y4, Y0, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	MOVLQSX    8(DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	VPAVGW     Y0, Y4, Y0
+	MOVLQSX    16(DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	MOVLQSX    24(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPXOR      lanes0<>+0(SB), Y5, Y5
+	VPAVGW     Y4, Y5, Y4
+	VPAVGW     Y0, Y4, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	JMP        l13
 
 l14:
 	VPXOR Y0, Y0, Y0
@@ -253,12 +275,14 @@ l13:
 l15:
 	MOVLQSX    (DX), R11
 	VMOVDQU    (SI)(R11*2), Y4
+	PREFETCHT0 192(SI)(R11*2)
 	VPXOR      (DI)(R11*2), Y4, Y5
 	VPAND      lanes2<>+0(SB), Y5, Y5
 	VPXOR      Y5, Y4, Y4
 	VPSUBSW    Y0, Y4, Y4
 	MOVLQSX    8(DX), R11
 	VMOVDQU    (SI)(R11*2), Y5
+	PREFETCHT0 192(SI)(R11*2)
 	VPXOR      (DI)(R11*2), Y5, Y6
 	VPAND      lanes2<>+0(SB), Y6, Y6
 	VPXOR      Y6, Y5, Y5
@@ -278,70 +302,78 @@ l15:
 	JMP        l12
 
 l11:
-	CMPL    8(BX), $0x01
-	JEQ     l16
-	JGT     l17
-	MOVLQSX (DX), R10
-	VMOVDQU (SI)(R10*2), Y0
-	VPXOR   (DI)(R10*2), Y0, Y4
-	VPAND   lanes2<>+0(SB), Y4, Y4
-	VPXOR   Y4, Y0, Y0
-	VPSRAW  $0x01, Y0, Y0
-	MOVLQSX 4(DX), R10
-	VMOVDQU (SI)(R10*2), Y4
-	VPXOR   (DI)(R10*2), Y4, Y5
-	VPAND   lanes2<>+0(SB), Y5, Y5
-	VPXOR   Y5, Y4, Y4
-	VPSRAW  $0x01, Y4, Y4
-	VPSUBW  Y4, Y0, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	MOVLQSX 8(DX), R10
-	VMOVDQU (SI)(R10*2), Y4
-	VPXOR   (DI)(R10*2), Y4, Y5
-	VPAND   lanes2<>+0(SB), Y5, Y5
-	VPXOR   Y5, Y4, Y4
-	VPSRAW  $0x01, Y4, Y4
-	MOVLQSX 12(DX), R10
-	VMOVDQU (SI)(R10*2), Y5
-	VPXOR   (DI)(R10*2), Y5, Y6
-	VPAND   lanes2<>+0(SB), Y6, Y6
-	VPXOR   Y6, Y5, Y5
-	VPSRAW  $0x01, Y5, Y5
-	VPSUBW  Y5, Y4, Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	VPAVGW  Y0, Y4, Y0
-	MOVLQSX 16(DX), R10
-	VMOVDQU (SI)(R10*2), Y4
-	VPXOR   (DI)(R10*2), Y4, Y5
-	VPAND   lanes2<>+0(SB), Y5, Y5
-	VPXOR   Y5, Y4, Y4
-	VPSRAW  $0x01, Y4, Y4
-	MOVLQSX 20(DX), R10
-	VMOVDQU (SI)(R10*2), Y5
-	VPXOR   (DI)(R10*2), Y5, Y6
-	VPAND   lanes2<>+0(SB), Y6, Y6
-	VPXOR   Y6, Y5, Y5
-	VPSRAW  $0x01, Y5, Y5
-	VPSUBW  Y5, Y4, Y4
-	VPXOR   lanes0<>+0(SB), Y4, Y4
-	MOVLQSX 24(DX), R10
-	VMOVDQU (SI)(R10*2), Y5
-	VPXOR   (DI)(R10*2), Y5, Y6
-	VPAND   lanes2<>+0(SB), Y6, Y6
-	VPXOR   Y6, Y5, Y5
-	VPSRAW  $0x01, Y5, Y5
-	MOVLQSX 28(DX), R10
-	VMOVDQU (SI)(R10*2), Y6
-	VPXOR   (DI)(R10*2), Y6, Y7
-	VPAND   lanes2<>+0(SB), Y7, Y7
-	VPXOR   Y7, Y6, Y6
-	VPSRAW  $0x01, Y6, Y6
-	VPSUBW  Y6, Y5, Y5
-	VPXOR   lanes0<>+0(SB), Y5, Y5
-	VPAVGW  Y4, Y5, Y4
-	VPAVGW  Y0, Y4, Y0
-	VPXOR   lanes0<>+0(SB), Y0, Y0
-	JMP     l16
+	CMPL       8(BX), $0x01
+	JEQ        l16
+	JGT        l17
+	MOVLQSX    (DX), R10
+	VMOVDQU    (SI)(R10*2), Y0
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y0, Y4
+	VPAND      lanes2<>+0(SB), Y4, Y4
+	VPXOR      Y4, Y0, Y0
+	VPSRAW     $0x01, Y0, Y0
+	MOVLQSX    4(DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPSRAW     $0x01, Y4, Y4
+	VPSUBW     Y4, Y0, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	MOVLQSX    8(DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPSRAW     $0x01, Y4, Y4
+	MOVLQSX    12(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPSRAW     $0x01, Y5, Y5
+	VPSUBW     Y5, Y4, Y4
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	VPAVGW     Y0, Y4, Y0
+	MOVLQSX    16(DX), R10
+	VMOVDQU    (SI)(R10*2), Y4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y4, Y5
+	VPAND      lanes2<>+0(SB), Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPSRAW     $0x01, Y4, Y4
+	MOVLQSX    20(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPSRAW     $0x01, Y5, Y5
+	VPSUBW     Y5, Y4, Y4
+	VPXOR      lanes0<>+0(SB), Y4, Y4
+	MOVLQSX    24(DX), R10
+	VMOVDQU    (SI)(R10*2), Y5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y5, Y6
+	VPAND      lanes2<>+0(SB), Y6, Y6
+	VPXOR      Y6, Y5, Y5
+	VPSRAW     $0x01, Y5, Y5
+	MOVLQSX    28(DX), R10
+	VMOVDQU    (SI)(R10*2), Y6
+	PREFETCHT0 192(SI)(R10*2)
+	VPXOR      (DI)(R10*2), Y6, Y7
+	VPAND      lanes2<>+0(SB), Y7, Y7
+	VPXOR      Y7, Y6, Y6
+	VPSRAW     $0x01, Y6, Y6
+	VPSUBW     Y6, Y5, Y5
+	VPXOR      lanes0<>+0(SB), Y5, Y5
+	VPAVGW     Y4, Y5, Y4
+	VPAVGW     Y0, Y4, Y0
+	VPXOR      lanes0<>+0(SB), Y0, Y0
+	JMP        l16
 
 l17:
 	VPXOR Y0, Y0, Y0
@@ -353,12 +385,14 @@ l16:
 l18:
 	MOVLQSX    (DX), R11
 	VMOVDQU    (SI)(R11*2), Y4
+	PREFETCHT0 192(SI)(R11*2)
 	VPXOR      (DI)(R11*2), Y4, Y5
 	VPAND      lanes2<>+0(SB), Y5, Y5
 	VPXOR      Y5, Y4, Y4
 	VPSRAW     $0x01, Y4, Y4
 	MOVLQSX    4(DX), R11
 	VMOVDQU    (SI)(R11*2), Y5
+	PREFETCHT0 192(SI)(R11*2)
 	VPXOR      (DI)(R11*2), Y5, Y6
 	VPAND      lanes2<>+0(SB), Y6, Y6
 	VPXOR      Y6, Y5, Y5
@@ -367,12 +401,14 @@ l18:
 	VPSUBSW    Y0, Y4, Y4
 	MOVLQSX    8(DX), R11
 	VMOVDQU    (SI)(R11*2), Y5
+	PREFETCHT0 192(SI)(R11*2)
 	VPXOR      (DI)(R11*2), Y5, Y6
 	VPAND      lanes2<>+0(SB), Y6, Y6
 	VPXOR      Y6, Y5, Y5
 	VPSRAW     $0x01, Y5, Y5
 	MOVLQSX    12(DX), R11
 	VMOVDQU    (SI)(R11*2), Y6
+	PREFETCHT0 192(SI)(R11*2)
 	VPXOR      (DI)(R11*2), Y6, Y7
 	VPAND      lanes2<>+0(SB), Y7, Y7
 	VPXOR      Y7, Y6, Y6
@@ -1201,7 +1237,7 @@ DATA lanes18<>+56(SB)/8, $0x0000028000000280
 GLOBL lanes18<>(SB), RODATA|NOPTR, $64
 
 // func readRowAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·readRowAVX512(SB), NOSPLIT, $0-56
 	MOVQ   units+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -1216,29 +1252,33 @@ TEXT ·readRowAVX512(SB), NOSPLIT, $0-56
 	MOVQ   count+48(FP), R8
 
 l1:
-	VPXORD    Z3, Z3, Z3
-	CMPL      4(BX), $0x00
-	JNE       l2
-	CMPL      8(BX), $0x01
-	JEQ       l4
-	JGT       l5
-	MOVLQSX   (DX), R9
-	VMOVDQU64 (SI)(R9*2), Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	MOVLQSX   8(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	VPAVGW    Z0, Z4, Z0
-	MOVLQSX   16(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	MOVLQSX   24(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z5
-	VPXORD    lanes0<>+0(SB), Z5, Z5
-	VPAVGW    Z4, Z5, Z4
-	VPAVGW    Z0, Z4, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	JMP       l4
+	VPXORD     Z3, Z3, Z3
+	CMPL       4(BX), $0x00
+	JNE        l2
+	CMPL       8(BX), $0x01
+	JEQ        l4
+	JGT        l5
+	MOVLQSX    (DX), R9
+	VMOVDQU64  (SI)(R9*2), Z0
+	PREFETCHT0 192(SI)(R9*2)
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	MOVLQSX    8(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z4
+	PREFETCHT0 192(SI)(R9*2)
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	VPAVGW     Z0, Z4, Z0
+	MOVLQSX    16(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z4
+	PREFETCHT0 192(SI)(R9*2)
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	MOVLQSX    24(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z5
+	PREFETCHT0 192(SI)(R9*2)
+	VPXORD     lanes0<>+0(SB), Z5, Z5
+	VPAVGW     Z4, Z5, Z4
+	VPAVGW     Z0, Z4, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	JMP        l4
 
 l5:
 	VPXORD Z0, Z0, Z0
@@ -1250,9 +1290,11 @@ l4:
 l6:
 	MOVLQSX    (DX), R10
 	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
 	VPSUBSW    Z0, Z4, Z4
 	MOVLQSX    8(DX), R10
 	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
 	VPSUBSW    Z0, Z5, Z5
 	VPUNPCKLWD Z5, Z4, Z6
 	VPUNPCKHWD Z5, Z4, Z7
@@ -1269,46 +1311,54 @@ l6:
 	JMP        l3
 
 l2:
-	CMPL      8(BX), $0x01
-	JEQ       l7
-	JGT       l8
-	MOVLQSX   (DX), R9
-	VMOVDQU64 (SI)(R9*2), Z0
-	VPSRAW    $0x01, Z0, Z0
-	MOVLQSX   4(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z4
-	VPSRAW    $0x01, Z4, Z4
-	VPSUBW    Z4, Z0, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	MOVLQSX   8(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z4
-	VPSRAW    $0x01, Z4, Z4
-	MOVLQSX   12(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z5
-	VPSRAW    $0x01, Z5, Z5
-	VPSUBW    Z5, Z4, Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	VPAVGW    Z0, Z4, Z0
-	MOVLQSX   16(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z4
-	VPSRAW    $0x01, Z4, Z4
-	MOVLQSX   20(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z5
-	VPSRAW    $0x01, Z5, Z5
-	VPSUBW    Z5, Z4, Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	MOVLQSX   24(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z5
-	VPSRAW    $0x01, Z5, Z5
-	MOVLQSX   28(DX), R9
-	VMOVDQU64 (SI)(R9*2), Z6
-	VPSRAW    $0x01, Z6, Z6
-	VPSUBW    Z6, Z5, Z5
-	VPXORD    lanes0<>+0(SB), Z5, Z5
-	VPAVGW    Z4, Z5, Z4
-	VPAVGW    Z0, Z4, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	JMP       l7
+	CMPL       8(BX), $0x01
+	JEQ        l7
+	JGT        l8
+	MOVLQSX    (DX), R9
+	VMOVDQU64  (SI)(R9*2), Z0
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z0, Z0
+	MOVLQSX    4(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z4
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z4, Z4
+	VPSUBW     Z4, Z0, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	MOVLQSX    8(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z4
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z4, Z4
+	MOVLQSX    12(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z5
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z5, Z5
+	VPSUBW     Z5, Z4, Z4
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	VPAVGW     Z0, Z4, Z0
+	MOVLQSX    16(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z4
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z4, Z4
+	MOVLQSX    20(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z5
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z5, Z5
+	VPSUBW     Z5, Z4, Z4
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	MOVLQSX    24(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z5
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z5, Z5
+	MOVLQSX    28(DX), R9
+	VMOVDQU64  (SI)(R9*2), Z6
+	PREFETCHT0 192(SI)(R9*2)
+	VPSRAW     $0x01, Z6, Z6
+	VPSUBW     Z6, Z5, Z5
+	VPXORD     lanes0<>+0(SB), Z5, Z5
+	VPAVGW     Z4, Z5, Z4
+	VPAVGW     Z0, Z4, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	JMP        l7
 
 l8:
 	VPXORD Z0, Z0, Z0
@@ -1320,17 +1370,21 @@ l7:
 l9:
 	MOVLQSX    (DX), R10
 	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Z4, Z4
 	MOVLQSX    4(DX), R10
 	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Z5, Z5
 	VPSUBW     Z5, Z4, Z4
 	VPSUBSW    Z0, Z4, Z4
 	MOVLQSX    8(DX), R10
 	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Z5, Z5
 	MOVLQSX    12(DX), R10
 	VMOVDQU64  (SI)(R10*2), Z6
+	PREFETCHT0 192(SI)(R10*2)
 	VPSRAW     $0x01, Z6, Z6
 	VPSUBW     Z6, Z5, Z5
 	VPSUBSW    Z0, Z5, Z5
@@ -1368,7 +1422,7 @@ l3:
 	RET
 
 // func readZigzagAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·readZigzagAVX512(SB), NOSPLIT, $0-56
 	MOVQ   units+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -1383,41 +1437,45 @@ TEXT ·readZigzagAVX512(SB), NOSPLIT, $0-56
 	MOVQ   count+48(FP), R9
 
 l10:
-	VPXORD    Z3, Z3, Z3
-	CMPL      4(BX), $0x00
-	JNE       l11
-	CMPL      8(BX), $0x01
-	JEQ       l13
-	JGT       l14
-	MOVLQSX   (DX), R10
-	VMOVDQU64 (SI)(R10*2), Z0
-	VPXORD    (DI)(R10*2), Z0, Z4
-	VPANDD    lanes2<>+0(SB), Z4, Z4
-	VPXORD    Z4, Z0, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	MOVLQSX   8(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z4
-	VPXORD    (DI)(R10*2), Z4, Z5
-	VPANDD    lanes2<>+0(SB), Z5, Z5
-	VPXORD    Z5, Z4, Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	VPAVGW    Z0, Z4, Z0
-	MOVLQSX   16(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z4
-	VPXORD    (DI)(R10*2), Z4, Z5
-	VPANDD    lanes2<>+0(SB), Z5, Z5
-	VPXORD    Z5, Z4, Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	MOVLQSX   24(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z5
-	VPXORD    (DI)(R10*2), Z5, Z6
-	VPANDD    lanes2<>+0(SB), Z6, Z6
-	VPXORD    Z6, Z5, Z5
-	VPXORD    lanes0<>+0(SB), Z5, Z5
-	VPAVGW    Z4, Z5, Z4
-	VPAVGW    Z0, Z4, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	JMP       l13
+	VPXORD     Z3, Z3, Z3
+	CMPL       4(BX), $0x00
+	JNE        l11
+	CMPL       8(BX), $0x01
+	JEQ        l13
+	JGT        l14
+	MOVLQSX    (DX), R10
+	VMOVDQU64  (SI)(R10*2), Z0
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z0, Z4
+	VPANDD     lanes2<>+0(SB), Z4, Z4
+	VPXORD     Z4, Z0, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	MOVLQSX    8(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	VPAVGW     Z0, Z4, Z0
+	MOVLQSX    16(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	MOVLQSX    24(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPXORD     lanes0<>+0(SB), Z5, Z5
+	VPAVGW     Z4, Z5, Z4
+	VPAVGW     Z0, Z4, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	JMP        l13
 
 l14:
 	VPXORD Z0, Z0, Z0
@@ -1429,12 +1487,14 @@ l13:
 l15:
 	MOVLQSX    (DX), R11
 	VMOVDQU64  (SI)(R11*2), Z4
+	PREFETCHT0 192(SI)(R11*2)
 	VPXORD     (DI)(R11*2), Z4, Z5
 	VPANDD     lanes2<>+0(SB), Z5, Z5
 	VPXORD     Z5, Z4, Z4
 	VPSUBSW    Z0, Z4, Z4
 	MOVLQSX    8(DX), R11
 	VMOVDQU64  (SI)(R11*2), Z5
+	PREFETCHT0 192(SI)(R11*2)
 	VPXORD     (DI)(R11*2), Z5, Z6
 	VPANDD     lanes2<>+0(SB), Z6, Z6
 	VPXORD     Z6, Z5, Z5
@@ -1454,70 +1514,78 @@ l15:
 	JMP        l12
 
 l11:
-	CMPL      8(BX), $0x01
-	JEQ       l16
-	JGT       l17
-	MOVLQSX   (DX), R10
-	VMOVDQU64 (SI)(R10*2), Z0
-	VPXORD    (DI)(R10*2), Z0, Z4
-	VPANDD    lanes2<>+0(SB), Z4, Z4
-	VPXORD    Z4, Z0, Z0
-	VPSRAW    $0x01, Z0, Z0
-	MOVLQSX   4(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z4
-	VPXORD    (DI)(R10*2), Z4, Z5
-	VPANDD    lanes2<>+0(SB), Z5, Z5
-	VPXORD    Z5, Z4, Z4
-	VPSRAW    $0x01, Z4, Z4
-	VPSUBW    Z4, Z0, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	MOVLQSX   8(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z4
-	VPXORD    (DI)(R10*2), Z4, Z5
-	VPANDD    lanes2<>+0(SB), Z5, Z5
-	VPXORD    Z5, Z4, Z4
-	VPSRAW    $0x01, Z4, Z4
-	MOVLQSX   12(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z5
-	VPXORD    (DI)(R10*2), Z5, Z6
-	VPANDD    lanes2<>+0(SB), Z6, Z6
-	VPXORD    Z6, Z5, Z5
-	VPSRAW    $0x01, Z5, Z5
-	VPSUBW    Z5, Z4, Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	VPAVGW    Z0, Z4, Z0
-	MOVLQSX   16(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z4
-	VPXORD    (DI)(R10*2), Z4, Z5
-	VPANDD    lanes2<>+0(SB), Z5, Z5
-	VPXORD    Z5, Z4, Z4
-	VPSRAW    $0x01, Z4, Z4
-	MOVLQSX   20(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z5
-	VPXORD    (DI)(R10*2), Z5, Z6
-	VPANDD    lanes2<>+0(SB), Z6, Z6
-	VPXORD    Z6, Z5, Z5
-	VPSRAW    $0x01, Z5, Z5
-	VPSUBW    Z5, Z4, Z4
-	VPXORD    lanes0<>+0(SB), Z4, Z4
-	MOVLQSX   24(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z5
-	VPXORD    (DI)(R10*2), Z5, Z6
-	VPANDD    lanes2<>+0(SB), Z6, Z6
-	VPXORD    Z6, Z5, Z5
-	VPSRAW    $0x01, Z5, Z5
-	MOVLQSX   28(DX), R10
-	VMOVDQU64 (SI)(R10*2), Z6
-	VPXORD    (DI)(R10*2), Z6, Z7
-	VPANDD    lanes2<>+0(SB), Z7, Z7
-	VPXORD    Z7, Z6, Z6
-	VPSRAW    $0x01, Z6, Z6
-	VPSUBW    Z6, Z5, Z5
-	VPXORD    lanes0<>+0(SB), Z5, Z5
-	VPAVGW    Z4, Z5, Z4
-	VPAVGW    Z0, Z4, Z0
-	VPXORD    lanes0<>+0(SB), Z0, Z0
-	JMP       l16
+	CMPL       8(BX), $0x01
+	JEQ        l16
+	JGT        l17
+	MOVLQSX    (DX), R10
+	VMOVDQU64  (SI)(R10*2), Z0
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z0, Z4
+	VPANDD     lanes2<>+0(SB), Z4, Z4
+	VPXORD     Z4, Z0, Z0
+	VPSRAW     $0x01, Z0, Z0
+	MOVLQSX    4(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPSRAW     $0x01, Z4, Z4
+	VPSUBW     Z4, Z0, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	MOVLQSX    8(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPSRAW     $0x01, Z4, Z4
+	MOVLQSX    12(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPSRAW     $0x01, Z5, Z5
+	VPSUBW     Z5, Z4, Z4
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	VPAVGW     Z0, Z4, Z0
+	MOVLQSX    16(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z4
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z4, Z5
+	VPANDD     lanes2<>+0(SB), Z5, Z5
+	VPXORD     Z5, Z4, Z4
+	VPSRAW     $0x01, Z4, Z4
+	MOVLQSX    20(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPSRAW     $0x01, Z5, Z5
+	VPSUBW     Z5, Z4, Z4
+	VPXORD     lanes0<>+0(SB), Z4, Z4
+	MOVLQSX    24(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z5
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z5, Z6
+	VPANDD     lanes2<>+0(SB), Z6, Z6
+	VPXORD     Z6, Z5, Z5
+	VPSRAW     $0x01, Z5, Z5
+	MOVLQSX    28(DX), R10
+	VMOVDQU64  (SI)(R10*2), Z6
+	PREFETCHT0 192(SI)(R10*2)
+	VPXORD     (DI)(R10*2), Z6, Z7
+	VPANDD     lanes2<>+0(SB), Z7, Z7
+	VPXORD     Z7, Z6, Z6
+	VPSRAW     $0x01, Z6, Z6
+	VPSUBW     Z6, Z5, Z5
+	VPXORD     lanes0<>+0(SB), Z5, Z5
+	VPAVGW     Z4, Z5, Z4
+	VPAVGW     Z0, Z4, Z0
+	VPXORD     lanes0<>+0(SB), Z0, Z0
+	JMP        l16
 
 l17:
 	VPXORD Z0, Z0, Z0
@@ -1529,12 +1597,14 @@ l16:
 l18:
 	MOVLQSX    (DX), R11
 	VMOVDQU64  (SI)(R11*2), Z4
+	PREFETCHT0 192(SI)(R11*2)
 	VPXORD     (DI)(R11*2), Z4, Z5
 	VPANDD     lanes2<>+0(SB), Z5, Z5
 	VPXORD     Z5, Z4, Z4
 	VPSRAW     $0x01, Z4, Z4
 	MOVLQSX    4(DX), R11
 	VMOVDQU64  (SI)(R11*2), Z5
+	PREFETCHT0 192(SI)(R11*2)
 	VPXORD     (DI)(R11*2), Z5, Z6
 	VPANDD     lanes2<>+0(SB), Z6, Z6
 	VPXORD     Z6, Z5, Z5
@@ -1543,12 +1613,14 @@ l18:
 	VPSUBSW    Z0, Z4, Z4
 	MOVLQSX    8(DX), R11
 	VMOVDQU64  (SI)(R11*2), Z5
+	PREFETCHT0 192(SI)(R11*2)
 	VPXORD     (DI)(R11*2), Z5, Z6
 	VPANDD     lanes2<>+0(SB), Z6, Z6
 	VPXORD     Z6, Z5, Z5
 	VPSRAW     $0x01, Z5, Z5
 	MOVLQSX    12(DX), R11
 	VMOVDQU64  (SI)(R11*2), Z6
+	PREFETCHT0 192(SI)(R11*2)
 	VPXORD     (DI)(R11*2), Z6, Z7
 	VPANDD     lanes2<>+0(SB), Z7, Z7
 	VPXORD     Z7, Z6, Z6

@@ -32,19 +32,27 @@ l1:
 	MOVW 0(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F25
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x6e3f1f39 // eor v25.16b, v25.16b, v31.16b
 	MOVW 8(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
 	MOVW 16(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
 	MOVW 24(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x6e3f1ef7 // eor v23.16b, v23.16b, v31.16b
 	WORD $0x6e7816f8 // urhadd v24.8h, v23.8h, v24.8h
 	WORD $0x6e791719 // urhadd v25.8h, v24.8h, v25.8h
@@ -62,10 +70,14 @@ l6:
 	MOVW 0(R2), R8
 	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F25
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4e7d2f39 // sqsub v25.8h, v25.8h, v29.8h
 	MOVW 8(R2), R8
 	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F24
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4e7d2f18 // sqsub v24.8h, v24.8h, v29.8h
 	WORD $0x4e583b37 // zip1 v23.8h, v25.8h, v24.8h
 	WORD $0x4e587b36 // zip2 v22.8h, v25.8h, v24.8h
@@ -88,20 +100,28 @@ l2:
 	MOVW 0(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F25
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f0739 // sshr v25.8h, v25.8h, #1
 	MOVW 4(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	WORD $0x6e788739 // sub v25.8h, v25.8h, v24.8h
 	WORD $0x6e3f1f39 // eor v25.16b, v25.16b, v31.16b
 	MOVW 8(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	MOVW 12(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
@@ -109,20 +129,28 @@ l2:
 	MOVW 16(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F24
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	MOVW 20(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x6e3f1f18 // eor v24.16b, v24.16b, v31.16b
 	MOVW 24(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F23
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	MOVW 28(R2), R7
 	ADD R7<<1, R4, R7
 	FMOVQ 0(R7), F22
+	ADD $192, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x4f1f06d6 // sshr v22.8h, v22.8h, #1
 	WORD $0x6e7686f7 // sub v23.8h, v23.8h, v22.8h
 	WORD $0x6e3f1ef7 // eor v23.16b, v23.16b, v31.16b
@@ -142,20 +170,28 @@ l9:
 	MOVW 0(R2), R8
 	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F25
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4f1f0739 // sshr v25.8h, v25.8h, #1
 	MOVW 4(R2), R8
 	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F24
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	WORD $0x6e788739 // sub v25.8h, v25.8h, v24.8h
 	WORD $0x4e7d2f39 // sqsub v25.8h, v25.8h, v29.8h
 	MOVW 8(R2), R8
 	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F24
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4f1f0718 // sshr v24.8h, v24.8h, #1
 	MOVW 12(R2), R8
 	ADD R8<<1, R4, R8
 	FMOVQ 0(R8), F23
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4f1f06f7 // sshr v23.8h, v23.8h, #1
 	WORD $0x6e778718 // sub v24.8h, v24.8h, v23.8h
 	WORD $0x4e7d2f18 // sqsub v24.8h, v24.8h, v29.8h
@@ -219,6 +255,8 @@ l10:
 	MOVW 0(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F24
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F23
 	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
@@ -228,6 +266,8 @@ l10:
 	MOVW 8(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F23
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -238,6 +278,8 @@ l10:
 	MOVW 16(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F23
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -247,6 +289,8 @@ l10:
 	MOVW 24(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F22
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F21
 	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
@@ -269,6 +313,8 @@ l15:
 	MOVW 0(R2), R9
 	ADD R9<<1, R4, R10
 	FMOVQ 0(R10), F24
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
 	ADD R9<<1, R5, R9
 	FMOVQ 0(R9), F23
 	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
@@ -278,6 +324,8 @@ l15:
 	MOVW 8(R2), R9
 	ADD R9<<1, R4, R10
 	FMOVQ 0(R10), F23
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
 	ADD R9<<1, R5, R9
 	FMOVQ 0(R9), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -305,6 +353,8 @@ l11:
 	MOVW 0(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F24
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F23
 	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
@@ -314,6 +364,8 @@ l11:
 	MOVW 4(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F23
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -325,6 +377,8 @@ l11:
 	MOVW 8(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F23
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -334,6 +388,8 @@ l11:
 	MOVW 12(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F22
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F21
 	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
@@ -346,6 +402,8 @@ l11:
 	MOVW 16(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F23
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -355,6 +413,8 @@ l11:
 	MOVW 20(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F22
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F21
 	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
@@ -366,6 +426,8 @@ l11:
 	MOVW 24(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F22
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F21
 	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
@@ -375,6 +437,8 @@ l11:
 	MOVW 28(R2), R8
 	ADD R8<<1, R4, R9
 	FMOVQ 0(R9), F21
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
 	ADD R8<<1, R5, R8
 	FMOVQ 0(R8), F20
 	WORD $0x6e341eb4 // eor v20.16b, v21.16b, v20.16b
@@ -399,6 +463,8 @@ l18:
 	MOVW 0(R2), R9
 	ADD R9<<1, R4, R10
 	FMOVQ 0(R10), F24
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
 	ADD R9<<1, R5, R9
 	FMOVQ 0(R9), F23
 	WORD $0x6e371f17 // eor v23.16b, v24.16b, v23.16b
@@ -408,6 +474,8 @@ l18:
 	MOVW 4(R2), R9
 	ADD R9<<1, R4, R10
 	FMOVQ 0(R10), F23
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
 	ADD R9<<1, R5, R9
 	FMOVQ 0(R9), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -419,6 +487,8 @@ l18:
 	MOVW 8(R2), R9
 	ADD R9<<1, R4, R10
 	FMOVQ 0(R10), F23
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
 	ADD R9<<1, R5, R9
 	FMOVQ 0(R9), F22
 	WORD $0x6e361ef6 // eor v22.16b, v23.16b, v22.16b
@@ -428,6 +498,8 @@ l18:
 	MOVW 12(R2), R9
 	ADD R9<<1, R4, R10
 	FMOVQ 0(R10), F22
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
 	ADD R9<<1, R5, R9
 	FMOVQ 0(R9), F21
 	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b

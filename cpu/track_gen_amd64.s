@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func spanCostsAVX2(s *uint16, n int, cell *int16, reference *uint16, sample int) int
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·spanCostsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         s+0(FP), AX
 	MOVQ         n+8(FP), CX
@@ -22,6 +22,7 @@ TEXT ·spanCostsAVX2(SB), NOSPLIT, $0-48
 	VPSRAW       $0x01, Y3, Y3
 	MOVQ         448(SI), DI
 	ADDQ         $0x08, SI
+	PREFETCHT0   256(BX)(DI*2)
 	VPSUBW       (BX)(DI*2), Y3, Y4
 	VPSUBW       32(BX)(DI*2), Y3, Y3
 	DECQ         CX
@@ -32,6 +33,7 @@ l1:
 	VPSRAW       $0x01, Y5, Y5
 	MOVQ         448(SI), DI
 	ADDQ         $0x08, SI
+	PREFETCHT0   256(BX)(DI*2)
 	VPSUBW       (BX)(DI*2), Y5, Y6
 	VPSUBW       32(BX)(DI*2), Y5, Y5
 	VPSUBW       Y4, Y6, Y4
@@ -79,7 +81,7 @@ DATA lanes0<>+56(SB)/8, $0x07ff07ff07ff07ff
 GLOBL lanes0<>(SB), RODATA|NOPTR, $64
 
 // func warpRowAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·warpRowAVX2(SB), NOSPLIT, $32-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
@@ -101,6 +103,8 @@ l2:
 	VPSRAD       $0x0e, Y5, Y6
 	VPSLLD       $0x12, Y5, Y5
 	VPSRAD       $0x12, Y5, Y5
+	CMPL         24(SI), $0x00
+	JEQ          l3
 	VMOVDQU      lanes5<>+0(SB), Y7
 	VMOVDQU      lanes5<>+0(SB), Y8
 	VPERMD       (CX), Y4, Y9
@@ -161,6 +165,8 @@ l2:
 	VPADDD       Y7, Y6, Y6
 	VPSRAD       $0x06, Y8, Y7
 	VPADDD       Y7, Y5, Y5
+
+l3:
 	VPAND        lanes6<>+0(SB), Y6, Y7
 	VPSLLD       $0x10, Y7, Y8
 	VPSUBD       Y7, Y8, Y7
@@ -176,6 +182,7 @@ l2:
 	VPMINSD      Y6, Y5, Y5
 	VMOVDQU      Y5, (SP)
 	MOVL         (SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X1
 	MOVL         4(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X1, X1
@@ -184,6 +191,7 @@ l2:
 	MOVL         12(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X1, X1
 	MOVL         16(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X5
 	MOVL         20(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X5, X5
@@ -298,7 +306,7 @@ DATA lanes9<>+56(SB)/8, $0x0000800000008000
 GLOBL lanes9<>(SB), RODATA|NOPTR, $64
 
 // func warpBetweenRowsAVX2(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $64-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
@@ -315,11 +323,13 @@ TEXT ·warpBetweenRowsAVX2(SB), NOSPLIT, $64-48
 	VMOVDQU      lanes4<>+0(SB), Y5
 	MOVQ         vectors+8(FP), DI
 
-l3:
+l4:
 	VPERMD       (CX), Y4, Y6
 	VPSRAD       $0x0e, Y6, Y7
 	VPSLLD       $0x12, Y6, Y6
 	VPSRAD       $0x12, Y6, Y6
+	CMPL         24(SI), $0x00
+	JEQ          l5
 	VMOVDQU      lanes5<>+0(SB), Y8
 	VMOVDQU      lanes5<>+0(SB), Y9
 	VPERMD       (CX), Y5, Y10
@@ -380,6 +390,8 @@ l3:
 	VPADDD       Y8, Y7, Y7
 	VPSRAD       $0x06, Y9, Y8
 	VPADDD       Y8, Y6, Y6
+
+l5:
 	VPAND        lanes6<>+0(SB), Y7, Y8
 	VPSLLD       $0x10, Y8, Y9
 	VPSUBD       Y8, Y9, Y8
@@ -395,6 +407,7 @@ l3:
 	VPMINSD      Y10, Y9, Y9
 	VMOVDQU      Y9, (SP)
 	MOVL         (SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X1
 	MOVL         4(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X1, X1
@@ -403,6 +416,7 @@ l3:
 	MOVL         12(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X1, X1
 	MOVL         16(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X2
 	MOVL         20(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X2, X2
@@ -419,6 +433,7 @@ l3:
 	VPMINSD      Y10, Y7, Y7
 	VMOVDQU      Y7, 32(SP)
 	MOVL         32(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X2
 	MOVL         36(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X2, X2
@@ -427,6 +442,7 @@ l3:
 	MOVL         44(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X2, X2
 	MOVL         48(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X1
 	MOVL         52(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X1, X1
@@ -451,7 +467,7 @@ l3:
 	ADDQ         $0x10, CX
 	ADDQ         $0x10, DX
 	DECQ         DI
-	JNZ          l3
+	JNZ          l4
 	VZEROUPPER
 	RET
 
@@ -466,7 +482,7 @@ DATA lanes10<>+56(SB)/8, $0x0000000f0000000f
 GLOBL lanes10<>(SB), RODATA|NOPTR, $64
 
 // func spanCostsAVX512(s *uint16, n int, cell *int16, reference *uint16, sample int) int
-// Requires: AVX, AVX2, AVX512BW, AVX512F
+// Requires: AVX, AVX2, AVX512BW, AVX512F, MMX+
 TEXT ·spanCostsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         s+0(FP), AX
 	MOVQ         n+8(FP), CX
@@ -482,6 +498,7 @@ TEXT ·spanCostsAVX512(SB), NOSPLIT, $0-48
 	VPSRAW       $0x01, Z2, Z2
 	MOVQ         448(SI), DI
 	ADDQ         $0x08, SI
+	PREFETCHT0   256(BX)(DI*2)
 	VPSUBW       (BX)(DI*2), Z2, Z2
 	DECQ         CX
 
@@ -491,6 +508,7 @@ l1:
 	VPSRAW        $0x01, Z3, Z3
 	MOVQ          448(SI), DI
 	ADDQ          $0x08, SI
+	PREFETCHT0    256(BX)(DI*2)
 	VPSUBW        (BX)(DI*2), Z3, Z3
 	VPSUBW        Z2, Z3, Z2
 	VPABSW        Z2, Z2
@@ -518,7 +536,7 @@ l1:
 	RET
 
 // func warpRowAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·warpRowAVX512(SB), NOSPLIT, $64-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
@@ -540,6 +558,8 @@ l2:
 	VPSRAD       $0x0e, Z5, Z6
 	VPSLLD       $0x12, Z5, Z5
 	VPSRAD       $0x12, Z5, Z5
+	CMPL         24(SI), $0x00
+	JEQ          l3
 	VMOVDQU64    lanes5<>+0(SB), Z7
 	VMOVDQU64    lanes5<>+0(SB), Z8
 	VPERMD       (CX), Z4, Z9
@@ -600,6 +620,8 @@ l2:
 	VPADDD       Z7, Z6, Z6
 	VPSRAD       $0x06, Z8, Z7
 	VPADDD       Z7, Z5, Z5
+
+l3:
 	VPANDD       lanes6<>+0(SB), Z6, Z7
 	VPSLLD       $0x10, Z7, Z8
 	VPSUBD       Z7, Z8, Z7
@@ -615,6 +637,7 @@ l2:
 	VPMINSD      Z6, Z5, Z5
 	VMOVDQU64    Z5, (SP)
 	MOVL         (SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X1
 	MOVL         4(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X1, X1
@@ -623,6 +646,7 @@ l2:
 	MOVL         12(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X1, X1
 	MOVL         16(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X5
 	MOVL         20(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X5, X5
@@ -631,6 +655,7 @@ l2:
 	MOVL         28(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X5, X5
 	MOVL         32(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X6
 	MOVL         36(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X6, X6
@@ -639,6 +664,7 @@ l2:
 	MOVL         44(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X6, X6
 	MOVL         48(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X8
 	MOVL         52(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X8, X8
@@ -673,7 +699,7 @@ DATA lanes11<>+56(SB)/8, $0x0000001000000010
 GLOBL lanes11<>(SB), RODATA|NOPTR, $64
 
 // func warpBetweenRowsAVX512(out *int16, vectors int, own *int32, other *int32, reference *uint16, arguments *int32)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·warpBetweenRowsAVX512(SB), NOSPLIT, $128-48
 	MOVQ         out+0(FP), AX
 	MOVQ         own+16(FP), CX
@@ -690,11 +716,13 @@ TEXT ·warpBetweenRowsAVX512(SB), NOSPLIT, $128-48
 	VMOVDQU64    lanes4<>+0(SB), Z5
 	MOVQ         vectors+8(FP), DI
 
-l3:
+l4:
 	VPERMD       (CX), Z4, Z6
 	VPSRAD       $0x0e, Z6, Z7
 	VPSLLD       $0x12, Z6, Z6
 	VPSRAD       $0x12, Z6, Z6
+	CMPL         24(SI), $0x00
+	JEQ          l5
 	VMOVDQU64    lanes5<>+0(SB), Z8
 	VMOVDQU64    lanes5<>+0(SB), Z9
 	VPERMD       (CX), Z5, Z10
@@ -755,6 +783,8 @@ l3:
 	VPADDD       Z8, Z7, Z7
 	VPSRAD       $0x06, Z9, Z8
 	VPADDD       Z8, Z6, Z6
+
+l5:
 	VPANDD       lanes6<>+0(SB), Z7, Z8
 	VPSLLD       $0x10, Z8, Z9
 	VPSUBD       Z8, Z9, Z8
@@ -770,6 +800,7 @@ l3:
 	VPMINSD      Z10, Z9, Z9
 	VMOVDQU64    Z9, (SP)
 	MOVL         (SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X1
 	MOVL         4(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X1, X1
@@ -778,6 +809,7 @@ l3:
 	MOVL         12(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X1, X1
 	MOVL         16(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X2
 	MOVL         20(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X2, X2
@@ -786,6 +818,7 @@ l3:
 	MOVL         28(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X2, X2
 	MOVL         32(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X9
 	MOVL         36(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X9, X9
@@ -794,6 +827,7 @@ l3:
 	MOVL         44(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X9, X9
 	MOVL         48(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X10
 	MOVL         52(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X10, X10
@@ -812,6 +846,7 @@ l3:
 	VPMINSD      Z10, Z7, Z7
 	VMOVDQU64    Z7, 64(SP)
 	MOVL         64(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X2
 	MOVL         68(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X2, X2
@@ -820,6 +855,7 @@ l3:
 	MOVL         76(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X2, X2
 	MOVL         80(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X1
 	MOVL         84(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X1, X1
@@ -828,6 +864,7 @@ l3:
 	MOVL         92(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X1, X1
 	MOVL         96(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X7
 	MOVL         100(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X7, X7
@@ -836,6 +873,7 @@ l3:
 	MOVL         108(SP), R8
 	VPINSRD      $0x03, (BX)(R8*2), X7, X7
 	MOVL         112(SP), R8
+	PREFETCHT0   1024(BX)(R8*2)
 	VMOVD        (BX)(R8*2), X10
 	MOVL         116(SP), R8
 	VPINSRD      $0x01, (BX)(R8*2), X10, X10
@@ -860,6 +898,6 @@ l3:
 	ADDQ         $0x20, CX
 	ADDQ         $0x20, DX
 	DECQ         DI
-	JNZ          l3
+	JNZ          l4
 	VZEROUPPER
 	RET

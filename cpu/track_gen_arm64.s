@@ -25,6 +25,8 @@ TEXT ·spanCostsNEON(SB), NOSPLIT, $0-48
 	MOVD 448(R5), R6
 	ADD $8, R5
 	ADD R6<<1, R4, R7
+	ADD $256, R7, R8
+	PRFM (R8), PLDL1KEEP
 	FLDPQ 0(R7), (F25, F24)
 	WORD $0x6e798759 // sub v25.8h, v26.8h, v25.8h
 	WORD $0x6e788758 // sub v24.8h, v26.8h, v24.8h
@@ -41,6 +43,8 @@ l1:
 	MOVD 448(R5), R6
 	ADD $8, R5
 	ADD R6<<1, R4, R7
+	ADD $256, R7, R8
+	PRFM (R8), PLDL1KEEP
 	FLDPQ 0(R7), (F21, F20)
 	WORD $0x6e7586d5 // sub v21.8h, v22.8h, v21.8h
 	WORD $0x6e7486d4 // sub v20.8h, v22.8h, v20.8h
@@ -130,6 +134,9 @@ l2:
 	WORD $0x4f3206f6 // sshr v22.4s, v23.4s, #14
 	WORD $0x4f3256f7 // shl v23.4s, v23.4s, #18
 	WORD $0x4f2e06f7 // sshr v23.4s, v23.4s, #18
+	MOVW 24(R5), R7
+	CMPW $0, R7
+	BEQ l3
 	FMOVQ 144(R0), F21
 	FMOVQ 144(R0), F20
 	FMOVQ 0(R2), F19
@@ -198,6 +205,8 @@ l2:
 	WORD $0x4eb586d6 // add v22.4s, v22.4s, v21.4s
 	WORD $0x4f3a0695 // sshr v21.4s, v20.4s, #6
 	WORD $0x4eb586f7 // add v23.4s, v23.4s, v21.4s
+
+l3:
 	WORD $0x4e3f1ed5 // and v21.16b, v22.16b, v31.16b
 	WORD $0x4f3056b4 // shl v20.4s, v21.4s, #16
 	WORD $0x6eb58695 // sub v21.4s, v20.4s, v21.4s
@@ -214,8 +223,10 @@ l2:
 	WORD $0x4d40c8f6 // ld1r {v22.4s}, [x7]
 	WORD $0x4eb66ef7 // smin v23.4s, v23.4s, v22.4s
 	WORD $0x0e043ee7 // umov w7, v23.s[0]
-	WORD $0x6f00e416 // movi v22.2d, #0
 	ADD R7<<1, R4, R7
+	ADD $1024, R7, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x0d4080f6 // ld1 {v22.s}[0], [x7]
 	WORD $0x0e0c3ee7 // umov w7, v23.s[1]
 	ADD R7<<1, R4, R7
@@ -264,12 +275,15 @@ TEXT ·warpBetweenRowsNEON(SB), NOSPLIT, $0-48
 	FLDPQ 112(R0), (F24, F23)
 	MOVD vectors+8(FP), R6
 
-l3:
+l4:
 	FMOVQ 0(R2), F22
 	WORD $0x4e1802d6 // tbl v22.16b, {v22.16b}, v24.16b
 	WORD $0x4f3206d5 // sshr v21.4s, v22.4s, #14
 	WORD $0x4f3256d6 // shl v22.4s, v22.4s, #18
 	WORD $0x4f2e06d6 // sshr v22.4s, v22.4s, #18
+	MOVW 24(R5), R7
+	CMPW $0, R7
+	BEQ l5
 	FMOVQ 144(R0), F20
 	FMOVQ 144(R0), F19
 	FMOVQ 0(R2), F18
@@ -338,6 +352,8 @@ l3:
 	WORD $0x4eb486b5 // add v21.4s, v21.4s, v20.4s
 	WORD $0x4f3a0674 // sshr v20.4s, v19.4s, #6
 	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+
+l5:
 	WORD $0x4e3f1eb4 // and v20.16b, v21.16b, v31.16b
 	WORD $0x4f305693 // shl v19.4s, v20.4s, #16
 	WORD $0x6eb48674 // sub v20.4s, v19.4s, v20.4s
@@ -354,8 +370,10 @@ l3:
 	WORD $0x4d40c8f2 // ld1r {v18.4s}, [x7]
 	WORD $0x4eb26e73 // smin v19.4s, v19.4s, v18.4s
 	WORD $0x0e043e67 // umov w7, v19.s[0]
-	WORD $0x6f00e412 // movi v18.2d, #0
 	ADD R7<<1, R4, R7
+	ADD $1024, R7, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x0d4080f2 // ld1 {v18.s}[0], [x7]
 	WORD $0x0e0c3e67 // umov w7, v19.s[1]
 	ADD R7<<1, R4, R7
@@ -377,8 +395,10 @@ l3:
 	WORD $0x4d40c8f2 // ld1r {v18.4s}, [x7]
 	WORD $0x4eb26eb5 // smin v21.4s, v21.4s, v18.4s
 	WORD $0x0e043ea7 // umov w7, v21.s[0]
-	WORD $0x6f00e412 // movi v18.2d, #0
 	ADD R7<<1, R4, R7
+	ADD $1024, R7, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x0d4080f2 // ld1 {v18.s}[0], [x7]
 	WORD $0x0e0c3ea7 // umov w7, v21.s[1]
 	ADD R7<<1, R4, R7
@@ -406,7 +426,7 @@ l3:
 	ADD $8, R2
 	ADD $8, R3
 	SUBS $1, R6
-	BNE l3
+	BNE l4
 	RET
 
 DATA constants<>+0(SB)/8, $0x07ff07ff07ff07ff

@@ -69,6 +69,7 @@ func readGroups(v *vectors, name string, zigzag bool) {
 				at := v.GP64()
 				v.MOVLQSX(Mem{Base: taps, Disp: 4 * index}, at)
 				cells := v.load(Mem{Base: even, Index: at, Scale: 2})
+				v.PREFETCHT0(Mem{Base: even, Index: at, Scale: 2, Disp: 192}) // the processor cannot follow so many rows
 				if zigzag {
 					v.xor(v.apply(v.and, v.constant(-1<<16), v.apply(v.xor, Mem{Base: odd, Index: at, Scale: 2}, cells)), cells, cells)
 				}

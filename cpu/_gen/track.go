@@ -36,6 +36,7 @@ func spanCosts(v *vectors) {
 		sample := v.apply(v.VPSRAW, U8(1), v.apply(v.VPBROADCASTW, Mem{Base: cell, Index: offset, Scale: 2}))
 		v.MOVQ(Mem{Base: point, Disp: samples}, offset)
 		v.ADDQ(U8(8), point)
+		v.PREFETCHT0(Mem{Base: reference, Index: offset, Scale: 2, Disp: 256}) // for a later block
 		for p := range parts {
 			results = append(results, v.apply(v.VPSUBW, Mem{Base: reference, Index: offset, Scale: 2, Disp: p * v.width}, sample))
 		}
@@ -126,6 +127,9 @@ func warpRow(v *vectors, name string, betweenRows bool) {
 			return v.right(packed, kernel.RiseBits), v.right(v.left(packed, 32-kernel.RiseBits), 32-kernel.RiseBits)
 		}
 		shift, rise := vector(ownRow, ownBlocks)
+		flat := v.label()
+		v.CMPL(Mem{Base: arguments, Disp: 4 * reach}, U8(0))
+		v.JEQ(LabelRef(flat))
 		slant, climb := v.load(v.constant(32)), v.load(v.constant(32))
 		for i, row := range []reg.Register{ownRow, otherRow, otherRow} {
 			along, across := vector(row, []reg.VecVirtual{besideBlocks, ownBlocks, besideBlocks}[i])
@@ -134,7 +138,9 @@ func warpRow(v *vectors, name string, betweenRows bool) {
 			weight := v.apply(v.and, near, v.apply(v.VPBROADCASTQ, Mem{Base: arguments, Disp: 4 * (weights + 2*i)}))
 			slant, climb = v.plus(slant, v.timesSmall(along, weight)), v.plus(climb, v.timesSmall(across, weight))
 		}
-		shift, rise = v.plus(shift, v.right(slant, 6)), v.plus(rise, v.right(climb, 6))
+		v.VPADDD(v.right(slant, 6), shift, shift)
+		v.VPADDD(v.right(climb, 6), rise, rise)
+		v.Label(flat)
 		fraction := v.masked(shift, 3)
 		mix := v.plus(v.minus(v.left(fraction, 16), fraction), v.constant(4))
 		along := func(at reg.VecVirtual) reg.VecVirtual {
@@ -166,7 +172,9 @@ func (v *vectors) gatherPairs(base reg.Register, index reg.VecVirtual) reg.VecVi
 	var parts []reg.VecVirtual
 	for number := range v.width / 4 {
 		at := v.GP64()
-		lane(number, at)
+		if lane(number, at); number%4 == 0 {
+			v.PREFETCHT0(Mem{Base: base, Index: at, Scale: 2, Disp: 1024})
+		}
 		if from := (Mem{Base: base, Index: at, Scale: 2}); number%4 == 0 && !v.arm() {
 			parts = append(parts, v.vector())
 			v.VMOVD(from, parts[number/4].AsX())
