@@ -123,6 +123,11 @@ func (f *freezer) layouts() {
 		pair := scene.Generate(c.Options)
 		f.everyWay(c.name, pair.Right, pair.Left)
 	}
+	// Its finest passes have two codewords, in rows of even and of odd length.
+	halves := scene.Generate(scene.Options{Width: 401, Height: 328, Channels: 3, MaxVal: 7})
+	for _, effort := range efforts {
+		f.pack("halves", halves.Right, nil, codec.Options{Effort: effort})
+	}
 	for _, size := range [][2]int{{1, 1}, {1500, 1}, {1, 1500}} {
 		f.everyWay(fmt.Sprintf("%dx%d", size[0], size[1]), scene.Generate(scene.Options{Width: size[0], Height: size[1], Noise: 1}).Right, nil)
 	}

@@ -125,14 +125,14 @@ func (t *tracker) tryCandidates(x, y int) {
 	count, coarser := 0, uint(t.Previous.Level-t.Grid.Level)&1
 	width, height := int(t.Previous.Width), int(t.Previous.Height)
 	const none = math.MinInt >> 16
-	keys := [len(tried)]int{none, none, none, none, none}
+	var keys [len(tried)]int
 	for i, n := range &kernel.Candidates {
 		v := t.previous[min(max(y>>coarser+int(n.Y), 0), height-1)*width+min(max(x>>coarser+int(n.X), 0), width-1)]
 		c := &tried[count]
 		c.centre, c.rise = spanCentre(v.Shift()), (v.Rise()+8)>>4*int(t.KeepRises)
 		// Which candidates are new is too random for branches.
 		key, near := c.rise<<20+c.centre, 0
-		for _, earlier := range &keys {
+		for _, earlier := range keys[:i] {
 			near |= (key - earlier - kernel.SpanReach - 1) & (earlier - key - kernel.SpanReach - 1)
 		}
 		keys[i] = key + near>>(bits.UintSize-1)&none

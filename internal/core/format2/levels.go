@@ -57,19 +57,19 @@ func appendRuns(b []byte, l stream.Levels) []byte {
 func appendGaps(b []byte, l stream.Levels) []byte {
 	unit := l.Unit()
 	meanGap := (l.Last() - int(l[0])) / unit / (len(l) - 1)
-	var w bitWriter
-	w.shortest(lowBitsSize, 1<<lowBitsSize, func(w *bitWriter, low int) bool {
+	var w stream.BitWriter
+	w.Shortest(lowBitsSize, 1<<lowBitsSize, func(w *stream.BitWriter, low int) bool {
 		if 1<<low > meanGap || 4<<low < meanGap { // no other comes near
 			return false
 		}
 		for i := 1; i < len(l); i++ {
 			gap := int(l[i]-l[i-1])/unit - 1
-			w.unary(gap >> low)
-			w.write(gap, low)
+			w.Unary(gap >> low)
+			w.Bits(gap, low)
 		}
 		return true
 	})
-	return append(appendNumbers(b, len(l)-1, int(l[0]), unit-1), w.bytes...)
+	return append(appendNumbers(b, len(l)-1, int(l[0]), unit-1), w.Bytes...)
 }
 
 func readGaps(r *stream.Reader, l stream.Levels, highest int) stream.Levels {
@@ -77,7 +77,7 @@ func readGaps(r *stream.Reader, l stream.Levels, highest int) stream.Levels {
 	l = append(l, uint16(r.Number("first level", highest)))
 	unit, low := 1+r.Number("unit of levels", highest), r.Bits(lowBitsSize)
 	for ; gaps > 0 && r.Err() == nil; gaps-- {
-		gap := readUnary(r, highest) << low
+		gap := r.Unary(highest) << low
 		level := l.Last() + unit*(1+gap+r.Bits(low))
 		if level > highest {
 			r.Fail(stream.ErrLevels)

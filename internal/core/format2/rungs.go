@@ -102,18 +102,18 @@ func (e entry) candidates(s *stream.Stream, naming int) (families [2]int, n int)
 }
 
 func appendRungs(b []byte, s *stream.Stream) []byte {
-	w := bitWriter{bytes: b}
-	w.shortest(variantSize, spreads, func(w *bitWriter, spread int) bool {
+	w := stream.BitWriter{Bytes: b}
+	w.Shortest(variantSize, spreads, func(w *stream.BitWriter, spread int) bool {
 		return eachEntry(s, func(e entry) bool {
 			forecast, low := e.forecast(s, spread)
 			code := distance(len(s.Rungs[e.index].Syndromes), forecast, e.columns) + 1<<low
 			size := bits.Len(uint(code)) - 1
-			w.unary(size - low)
-			w.write(code, size)
+			w.Unary(size - low)
+			w.Bits(code, size)
 			return true
 		})
 	})
-	w.shortest(variantSize, likeFirst+1, func(w *bitWriter, naming int) bool {
+	w.Shortest(variantSize, likeFirst+1, func(w *stream.BitWriter, naming int) bool {
 		return eachEntry(s, func(e entry) bool {
 			candidates, n := e.candidates(s, naming)
 			family := s.Rungs[e.index].Family
@@ -121,15 +121,15 @@ func appendRungs(b []byte, s *stream.Stream) []byte {
 				return n == 0 || family == candidates[0]
 			}
 			for _, candidate := range candidates[:n] {
-				if w.write(flag(candidate == family, 1), 1); candidate == family {
+				if w.Bits(flag(candidate == family, 1), 1); candidate == family {
 					return true
 				}
 			}
-			w.write(family, familySize)
+			w.Bits(family, familySize)
 			return true
 		})
 	})
-	return w.bytes
+	return w.Bytes
 }
 
 var errNoCode = stream.Damaged("it names a code that does not exist")
@@ -138,7 +138,7 @@ func readRungs(r *stream.Reader, s *stream.Stream) {
 	spread := r.Bits(variantSize)
 	eachEntry(s, func(e entry) bool {
 		forecast, low := e.forecast(s, spread)
-		size := low + readUnary(r, bits.Len(uint(e.columns)))
+		size := low + r.Unary(bits.Len(uint(e.columns)))
 		if distance := 1<<size + r.Bits(size) - 1<<low; distance <= e.columns {
 			s.SetRung(e.index, ladder.Regular, rungAt(distance, forecast, e.columns))
 		} else {

@@ -92,8 +92,11 @@ func (s *Search) Bound(most Effort) Effort {
 // Only Best goes as far as its families were designed for: the others have to keep up with JPEG XL's decoder.
 func (s *Search) worthwhileSweeps() int {
 	sweeps := designs[s.Family].Sweeps
-	if s.options.Series == Default || s.options.Series == Fast {
-		return max(sweeps*3/4, min(sweeps, 6))
+	switch s.options.Series {
+	case Default:
+		return max(sweeps*11/16, min(sweeps, 6))
+	case Fast:
+		return max(sweeps*7/8, min(sweeps, 6))
 	}
 	return sweeps
 }

@@ -22,8 +22,10 @@ func Adapt(ctx context.Context, n *kernel.Network, weights, examples []int16, se
 		d.Batch = 512
 	}
 	steps := seen / d.Batch
-	// A step of one size in every weight moves a larger network further.
-	rate := 0.006 * math.Sqrt(2800/float64(max(n.Weights(), 2800)))
+	// A step of one size in every weight moves a larger network further, and a longer fit wanders further.
+	rate := 0.006 * math.Sqrt(2800/float64(max(n.Weights(), 2800))*400/float64(max(steps, 400)))
+	// Changes seem to gain more than they do, since some only make up for others.
+	served *= 0.75
 	// What chance alone makes a weight seem to gain, in nats for the points served.
 	chance := 0.5 * served / float64(min(seen, l.Count(examples)))
 	changes := make([][]model.Change, len(l.layers))
@@ -36,7 +38,7 @@ func Adapt(ctx context.Context, n *kernel.Network, weights, examples []int16, se
 			// Each stage cools, so that what it settles is not noise.
 			d.Rate = rate * (1 - 0.9*float64(step)/float64(count))
 			l.Step(deck, d)
-			l.pull(released, float32(d.Rate))
+			l.pull(released, 1.5*float32(d.Rate))
 		}
 		for i := range l.layers {
 			layer := &l.layers[i]

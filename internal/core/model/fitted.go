@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+
+	"github.com/parallax/parallax/internal/core/stream"
 )
 
 // A stream's fitted weights are changes to a model's networks. docs/format-progressive.md specifies them.
@@ -27,31 +29,31 @@ func NumberBits(n int) int { return 2*bits.Len(uint(n)) - 1 }
 
 // AppendFitted adds to a stream's weights a role's variant, and its changes: one for each output of each layer, or none. Roles come in order.
 func AppendFitted(weights []byte, r Role, variant int, changes []Change) []byte {
-	var w bitWriter
-	w.number(variant + 1)
+	var w stream.BitWriter
+	writeNumber(&w, variant+1)
 	last := -1
 	for output, c := range changes {
 		if c.Steps == nil {
 			continue
 		}
-		w.number(output - last)
-		w.write(c.Shift, shiftBits)
+		writeNumber(&w, output-last)
+		w.Bits(c.Shift, shiftBits)
 		before := -1
 		for input, steps := range c.Steps {
 			if steps != 0 {
-				w.number(input - before)
-				w.number(max(steps, -steps))
-				w.write(steps>>63, 1)
+				writeNumber(&w, input-before)
+				writeNumber(&w, max(steps, -steps))
+				w.Bits(steps>>63, 1)
 				before = input
 			}
 		}
-		w.number(len(c.Steps) - before)
+		writeNumber(&w, len(c.Steps)-before)
 		last = output
 	}
 	if last >= 0 {
-		w.number(len(changes) - last)
+		writeNumber(&w, len(changes)-last)
 	}
-	return append(binary.AppendUvarint(append(weights, byte(r.Index())), uint64(len(w.bytes))), w.bytes...)
+	return append(binary.AppendUvarint(append(weights, byte(r.Index())), uint64(len(w.Bytes))), w.Bytes...)
 }
 
 // ErrInvalid means that fitted weights do not follow the format.
@@ -77,74 +79,44 @@ func (m *Model) Fitted(to []int16, r Role, weights []byte) ([]int16, error) {
 }
 
 func (n *Network) change(weights []int16, block []byte) (valid bool) {
-	r := bitReader{bytes: block}
-	variant := r.number() - 1
-	if r.failed || variant >= len(n.Variants) {
+	r := stream.NewReader(block)
+	variant := readNumber(&r) - 1
+	if r.Err() != nil || variant >= len(n.Variants) {
 		return false
 	}
-	if copy(weights, n.Variants[variant]); len(block) == 1 && block[0]>>r.at == 0 {
+	if copy(weights, n.Variants[variant]); len(block) == 1 && block[0]>>NumberBits(variant+1) == 0 {
 		return true
 	}
-	output := r.number() - 1
+	output := readNumber(&r) - 1
 	for _, l := range n.Layers[:n.LayerCount] {
-		for ; output < int(l.Outputs) && !r.failed; output += r.number() {
-			shift, input := r.read(shiftBits), r.number()-1
-			for ; input < int(l.Inputs) && !r.failed; input += r.number() {
-				size := r.number() << shift
-				weights[l.Weight(output, input)] += int16(size - 2*size*r.read(1)) // it wraps
+		for ; output < int(l.Outputs) && r.Err() == nil; output += readNumber(&r) {
+			shift, input := r.Bits(shiftBits), readNumber(&r)-1
+			for ; input < int(l.Inputs) && r.Err() == nil; input += readNumber(&r) {
+				size := readNumber(&r) << shift
+				weights[l.Weight(output, input)] += int16(size - 2*size*r.Bits(1)) // it wraps
 			}
-			r.failed = r.failed || input != int(l.Inputs)
+			if input != int(l.Inputs) {
+				return false
+			}
 		}
 		output, weights = output-int(l.Outputs), weights[l.Weights():]
 	}
-	return !r.failed && output == 0 && (r.at+7)/8 == len(block)
+	r.Align()
+	return r.Err() == nil && output == 0 && r.Len() == 0
 }
 
-// Bits fill each byte from the lowest.
-type bitWriter struct {
-	bytes []byte
-	at    int
-}
-
-func (w *bitWriter) write(v, n int) {
-	for i := range n {
-		if w.at%8 == 0 {
-			w.bytes = append(w.bytes, 0)
-		}
-		w.bytes[w.at/8] |= byte(v>>i&1) << (w.at % 8)
-		w.at++
-	}
-}
-
-// number writes how many bits follow the highest, as that many zeros and a one, and then those.
-func (w *bitWriter) number(n int) {
+// writeNumber writes how many bits follow the highest, in unary, and then those.
+func writeNumber(w *stream.BitWriter, n int) {
 	size := bits.Len(uint(n)) - 1
-	w.write(1<<size, size+1)
-	w.write(n, size)
+	w.Unary(size)
+	w.Bits(n, size)
 }
 
-// A bitReader reads ones after a failure.
-type bitReader struct {
-	bytes  []byte
-	at     int
-	failed bool
-}
-
-func (r *bitReader) read(n int) (v int) {
-	if r.failed = r.failed || r.at+n > 8*len(r.bytes); r.failed {
-		return 1<<n - 1
+func readNumber(r *stream.Reader) int {
+	const longest = 15
+	size := r.Unary(longest)
+	if size > longest {
+		r.Fail(ErrInvalid)
 	}
-	for i := range n {
-		v |= int(r.bytes[r.at/8]>>(r.at%8)&1) << i
-		r.at++
-	}
-	return v
-}
-
-func (r *bitReader) number() int {
-	size := 0
-	for ; r.read(1) == 0; size++ {
-		r.failed = size == 15
-	}
-	return 1<<size + r.read(size)
+	return 1<<size + r.Bits(size)
 }

@@ -36,10 +36,20 @@ func TestNetworksReadOnlyWhatIsThere(t *testing.T) {
 				source, _ := c.Kind.Warp()
 				ahead := c.Guide == 0 && c.Kind < FirstWarped && !Decoded(role.Pass, int32(c.X)+lattice&1, int32(c.Y)+lattice>>1)
 				missing := int(c.Guide) > role.Guides || c.Kind >= FirstWarped && !role.Sources.Has(source)
-				if ahead || missing || max(c.X, -c.X, c.Y, -c.Y) >= 2*kernel.GridPad {
+				if ahead && !c.IsPeer() || missing || max(c.X, -c.X, c.Y, -c.Y) >= 2*kernel.GridPad {
 					t.Errorf("effort %d, %+v reads %+v", effort, role, c)
 				}
 			})
+			// The schedule can make a peer's tap zero only if that subtracts the point's own error.
+			cells := n.Cells
+			for _, g := range n.Groups[:n.GroupCount] {
+				for _, tap := range cells[:g.Taps] {
+					if (tap[0].IsPeer() || tap[1].IsPeer()) && (g.Subtract == 0 || tap[1] != Cell{Kind: Errors} || (tap[0].X+tap[0].Y)/2%2 == 0) {
+						t.Errorf("effort %d, %+v has the tap %+v", effort, role, tap)
+					}
+				}
+				cells = cells[g.Taps:]
+			}
 			units := n.FirstFeature() + n.Features()
 			for _, l := range n.Layers[1:n.LayerCount] {
 				if int(l.Inputs) > units-n.Taps() {

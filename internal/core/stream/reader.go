@@ -76,24 +76,6 @@ func (r *Reader) Choice(name string, last int) int {
 // Block returns bytes that follow their length.
 func (r *Reader) Block(name string, limit int) []byte { return r.Bytes(r.Number(name, limit)) }
 
-// Bits returns n bits, lowest first.
-func (r *Reader) Bits(n int) (v int) {
-	for i := range n {
-		if len(r.rest) == 0 {
-			r.Fail(ErrCut)
-			return 0
-		}
-		v |= int(r.rest[0]>>r.bit&1) << i
-		if r.bit = (r.bit + 1) % 8; r.bit == 0 {
-			r.rest = r.rest[1:]
-		}
-	}
-	return v
-}
-
-// Align skips to the next whole byte.
-func (r *Reader) Align() { r.Bits(-r.bit & 7) }
-
 // Finish reads the checksum that ends a stream, and returns the verdict on the whole.
 func (r *Reader) Finish() error {
 	r.Bytes(crc32.Size)

@@ -92,18 +92,41 @@ func stereoPair(t *testing.T) scene.Pair {
 	return scene.Generate(scene.Options{Width: 320, Height: 240, MaxShift: 30, Noise: 0.5, Seed: 5})
 }
 
+// Best decodes a pass of several codewords in halves, whether it packs, pulls, replays or studies.
+func TestHalvesComeBackOnEveryEngine(t *testing.T) {
+	stereoPair(t)
+	pair := scene.Generate(scene.Options{Width: 403, Height: 331, MaxVal: 15, Noise: 4})
+	o := codec.Options{Effort: codec.Best}
+	packed := pack(t, pair.Right, nil, o)
+	camera, err := codec.NewCamera(pair.Right, codec.Progressive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if pulled, err := codec.Pull(t.Context(), camera, nil, o); err != nil || !bytes.Equal(pulled.Image.Pix, pair.Right.Pix) {
+		t.Errorf("pulling gives another image, or %v", err)
+	}
+	if testing.Short() {
+		return
+	}
+	enginetest.Mirrored(t, func(t *testing.T, e engine.Engine) {
+		if got, err := codec.Decode(t.Context(), bytes.NewReader(packed.Packed), nil, codec.Options{Engine: e}); err != nil || !bytes.Equal(got.Image.Pix, pair.Right.Pix) {
+			t.Errorf("decoding gives another image, or %v", err)
+		}
+	})
+}
+
 func TestOddRigsCostLittleMore(t *testing.T) {
 	pair := stereoPair(t)
 	plain, alone := pack(t, pair.Right, pair.Left, codec.Options{}).Bits, pack(t, pair.Right, nil, codec.Options{}).Bits
 	if plain > alone*9/10 {
 		t.Fatalf("a reference takes the stream from %d bits only to %d", alone, plain)
 	}
-	for name, alignments := range map[string][2]*raster.Image{
+	for name, views := range map[string][2]*raster.Image{
 		"one camera above the other": {transposed(pair.Right), transposed(pair.Left)},
 		"five rows apart":            {pair.Right, redraw(pair.Left, 320, 240, func(x, y int) (int, int) { return x, y + 5 })},
 		"tilted and darker":          {pair.Right, scene.Misalign(pair.Left)},
 	} {
-		if bits := pack(t, alignments[0], alignments[1], codec.Options{}).Bits; bits > (plain+alone)/2 {
+		if bits := pack(t, views[0], views[1], codec.Options{}).Bits; bits > (plain+alone)/2 {
 			t.Errorf("%s: %d bits, where a plain pair has %d and no reference %d", name, bits, plain, alone)
 		}
 	}
@@ -155,10 +178,11 @@ func TestFittingLearnsASensor(t *testing.T) {
 
 // Choices and fits rest on the floating-point networks, so those must agree with the kernels.
 func TestEstimatesMatchTheDecoder(t *testing.T) {
-	pair := stereoPair(t)
+	stereoPair(t)
+	pair := scene.Generate(scene.Options{Width: 416, Height: 320, Noise: 0.5, Seed: 5}) // large enough for halves
 	job := scheme.Job{
-		Shape:  scheme.Shape{Width: 320, Height: 240, Depths: []int{8}, Tops: []int{255}, Guides: [][]int{nil}},
-		Engine: cpu.New(cpu.Options{}), Known: []scheme.Plane{{Pix: pair.Right.Pix, PixelBytes: 1, RowBytes: 320}}, MeasureIdeal: true,
+		Shape:  scheme.Shape{Width: 416, Height: 320, Depths: []int{8}, Tops: []int{255}, Guides: [][]int{nil}},
+		Engine: cpu.New(cpu.Options{}), Known: []scheme.Plane{{Pix: pair.Right.Pix, PixelBytes: 1, RowBytes: 416}}, MeasureIdeal: true,
 	}
 	for _, job.Effort = range []scheme.Effort{scheme.Fast, scheme.Default, scheme.Best} {
 		m, sample := model.Released(job.Effort), &search.Sample{Spacing: 1}
@@ -171,7 +195,7 @@ func TestEstimatesMatchTheDecoder(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		const baseBits = 20 * 15 * 8
+		const baseBits = 26 * 20 * 8
 		if ratio := (sample.Bits(m, nil) + baseBits) / result.IdealBits; math.Abs(ratio-1) > 0.005 {
 			t.Errorf("effort %d: the estimate is %.4f of what the decoder's priors give", job.Effort, ratio)
 		}
