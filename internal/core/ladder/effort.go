@@ -17,7 +17,7 @@ func (s Series) Effort() Effort {
 	case Default:
 		return Effort{Sweeps: 80, Patience: 6, Gain: 8}
 	case Best:
-		return Effort{Sweeps: 400, Patience: 32, Gain: 2}
+		return Effort{Sweeps: 600, Patience: 64, Gain: 1}
 	}
 	return Effort{Sweeps: 100, Patience: 16, Gain: 4}
 }

@@ -152,21 +152,23 @@ func (s *Search) Record(decoded bool) {
 	}
 }
 
-// mostRivals is where another rival saves under 0.0005 bit a pixel.
-const mostRivals = 4
-
-// tryRival sets another of Best's families on the rung below the best so far.
-// Codes differ in luck by about a word, so one of a few usually wins.
+// tryRival sets another family on the rung below the best so far, for Best alone. Codes differ in luck
+// by about a word at any length, so short ones, which are quick to try, get the most rivals.
 func (s *Search) tryRival() bool {
+	mostRivals := min(8+4000/s.columns, 60)
 	if s.options.Series != Best || !s.weighsSweeps() || s.rivals == mostRivals || s.best < 2 || s.best > s.top {
 		return false
 	}
-	s.rivals++
-	family := Best.Suited(s.columns, s.best-1) - s.rivals
-	if family < Best.First {
-		family = Best.First + s.rivals
+	// Families of lower rates suit better than those of higher ones. Every third is one of Default's.
+	series, below := Best, s.rivals-s.rivals/3+1
+	if s.rivals%3 == 2 {
+		series, below = Default, s.rivals/3
 	}
-	s.Family, s.Rung = family, s.best-1
+	family := series.Suited(s.columns, s.best-1) - below
+	if family < series.First {
+		family = series.First + below
+	}
+	s.Family, s.Rung, s.rivals = family, s.best-1, s.rivals+1
 	return true
 }
 

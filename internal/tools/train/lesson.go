@@ -25,16 +25,20 @@ func (s *shot) each(change func(picture) picture) {
 
 // A variant is a mix of lessons. Some keep their samples, some pass through a
 // simulated sensor, and the rest imitate other depths and kinds of image.
-type variant struct{ plain, sensed float64 }
+type variant struct {
+	plain, sensed float64
+	gray bool // if no lesson is in colour
+}
 
-// variants has the general one, and then one for photographs.
-var variants = [...]variant{{0.15, 0.65}, {0.86, 0.03}}
+// variants has the general one, one for photographs, and one for gray photographs.
+var variants = [...]variant{{0.15, 0.65, false}, {0.86, 0.03, false}, {0.96, 0.01, true}}
 
 // lessonPixels is enough for the finest passes to have halves.
 const lessonPixels = 148_000
 
 // randomLesson takes a window of a pair.
 func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
+	colour = colour && !v.gray
 	views, kind := pairs[d.IntN(len(pairs))].views, d.Float64()
 	plain, sensed := kind < v.plain, kind > 1-v.sensed
 	if !plain && d.chance(0.05) {
@@ -58,7 +62,9 @@ func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
 	// Some gray comes from a colour sensor.
 	lateLuma := !colour && sensed && d.chance(0.1)
 	if !colour && !lateLuma {
-		s[0], s[1] = s[0].luma(), s[1].luma()
+		// Other shares of the channels round differently, which makes few scenes go further.
+		red, blue := float32(d.between(0.2, 0.4)), float32(d.between(0.05, 0.2))
+		s[0], s[1] = s[0].mixed(red, blue), s[1].mixed(red, blue)
 	}
 	s[2] = s.earlier(d, sensed)
 	depth := 8

@@ -30,7 +30,7 @@ func main() {
 	flag.StringVar(&o.sources, "sources", "0123", "the sets of sources to train: 0 none, 1 the reference, 2 the previous frame, 3 both")
 	flag.StringVar(&o.from, "from", "", "a model of that design to go on from")
 	flag.StringVar(&o.out, "o", "model.bin", "the file to write")
-	flag.IntVar(&o.variant, "variant", 0, "the weights to train: 0 general, or 1 for photographs, which starts from 0")
+	flag.IntVar(&o.variant, "variant", 0, "the weights to train: 0 general, 1 for photographs or 2 for gray ones; a new one starts from the one before")
 	flag.IntVar(&o.lessons, "lessons", 900, "the number of windows to train on")
 	flag.IntVar(&o.examples, "examples", 30_000_000, "the examples that a network learns from, or half as many if it has guides")
 	flag.Float64Var(&o.rate, "rate", 0.005, "the first learning rate")

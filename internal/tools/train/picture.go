@@ -64,8 +64,10 @@ func (p picture) cut(w window) picture {
 	})
 }
 
-func (p picture) luma() picture {
-	return draw(p.width, p.height, 1, func(_, x, y int) float32 { return 0.587*p.at(0, x, y) + 0.299*p.at(1, x, y) + 0.114*p.at(2, x, y) })
+func (p picture) luma() picture { return p.mixed(0.299, 0.114) }
+
+func (p picture) mixed(red, blue float32) picture {
+	return draw(p.width, p.height, 1, func(_, x, y int) float32 { return (1-red-blue)*p.at(0, x, y) + red*p.at(1, x, y) + blue*p.at(2, x, y) })
 }
 
 func (p picture) toned(gain, offset, gamma float64) picture {
