@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,9 +15,6 @@ import (
 	"github.com/parallax/parallax/link"
 	"github.com/parallax/parallax/raster"
 )
-
-// liveGCPercent keeps garbage from doubling the memory of the frames in flight. They hold few pointers, so collecting is cheap.
-const liveGCPercent = 25
 
 // decoding adds the flags for a live camera.
 type decoding struct {
@@ -96,8 +92,6 @@ func (d *decoding) decode(ctx context.Context, c batch.Config) (err error) {
 			return fmt.Errorf("%s holds no PEM certificate", d.authority)
 		}
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(liveGCPercent)
-	}
+	collectSooner()
 	return live.Pull(ctx, c, d.live)
 }

@@ -26,8 +26,9 @@ packed, or would grow, is copied. A rerun does only what is missing.`,
   parallax pack right.png --ref left.png -o right.plx
   parallax pack right/ --ref left/ -o packed/
   parallax pack scenes/ --pairs pairs.csv -o archive/`,
-		Args: cobra.ExactArgs(1),
-		RunE: c.run(batch.Pack),
+		Args:   cobra.ExactArgs(1),
+		PreRun: func(*cobra.Command, []string) { collectSooner() },
+		RunE:   c.run(batch.Pack),
 	}
 	addOutput(cmd, &c.Output, "the stream or folder to write, `OUT`; - is standard output")
 	addScheme(cmd, &c.Codec.Scheme)
