@@ -69,7 +69,9 @@ func TestAFaultyGPUIsNotDamage(t *testing.T) {
 			t.Errorf("%v: decoding does not blame the engine; error %v", s, err)
 		}
 		body := streamtest.Unsealed(stream)
-		body[len(body)/2] ^= 0xff
+		for i := range 16 { // one byte may reach only bits that have no pixel
+			body[len(body)/2+i] ^= 0xff
+		}
 		if _, err := codec.Decode(t.Context(), bytes.NewReader(streamtest.Sealed(body)), smallPair.Left, o); !errors.Is(err, codec.ErrDamaged) {
 			t.Errorf("%v: real damage gives %v", s, err)
 		}
