@@ -163,7 +163,9 @@ func (v *vectors) indexed(base reg.Register, index Mem) Mem {
 func (v *vectors) reader(columns, shuffles reg.Register, edge Mem) func(at int) reg.VecVirtual {
 	if v.wide() {
 		rotation := v.load(v.indexed(shuffles, edge.Offset(edgeTurn)))
-		return func(int) reg.VecVirtual { return v.apply(v.VPERMB, v.indexed(columns, edge.Offset(edgeColumn)), rotation) }
+		return func(int) reg.VecVirtual {
+			return v.apply(v.VPERMB, v.indexed(columns, edge.Offset(edgeColumn)), rotation)
+		}
 	}
 	window := v.indexed(columns, edge.Offset(edgeTurn))
 	return func(at int) reg.VecVirtual { return v.load(window.Offset(at)) }

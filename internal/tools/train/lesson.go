@@ -27,7 +27,7 @@ func (s *shot) each(change func(picture) picture) {
 // simulated sensor, and the rest imitate other depths and kinds of image.
 type variant struct {
 	plain, sensed float64
-	gray bool // if no lesson is in colour
+	gray          bool // if no lesson is in colour
 }
 
 // variants has the general one, one for photographs, and one for gray photographs.
