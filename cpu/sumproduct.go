@@ -28,9 +28,9 @@ func sumProduct(m *machine, j *kernel.SumProduct) {
 			first = int(end)
 		}
 		return unreliability
-	}, func(word []uint64) {
+	}, func(word []uint64, first int) {
 		clear(word)
-		for i, belief := range posterior {
+		for i, belief := range posterior[first*kernel.Lanes:][:len(word)*kernel.Lanes] {
 			word[i/kernel.Lanes] |= uint64(uint8(belief)>>7) << (i % kernel.Lanes)
 		}
 	}, &unturned)
@@ -41,17 +41,28 @@ type turns [512]uint8
 
 var unturned turns
 
-// iterate is the stopping rule. sweep returns the unreliability, and decide packs the posteriors' signs as they are turned.
-func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(word []uint64), turned *turns) {
+// iterate is the stopping rule. sweep returns the unreliability, and decide packs the signs of the columns from first on, as they are turned.
+func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(word []uint64, first int), turned *turns) {
 	status, word := view[uint32](m, j.Status, kernel.StatusWords), view[uint64](m, j.Word, int(j.Columns))
 	if j.Fresh != 0 {
 		clear(status)
 		status[kernel.StatusFewest] = math.MaxUint32
 	}
-	if j.Sweeps <= 0 || status[kernel.StatusOutcome] != kernel.Running {
-		decide(word)
-	}
 	g := graphOf(m, &j.Propagate)
+	isMet := func() bool {
+		// Until the last sweeps the first row says no, and a short one needs few columns.
+		const short = 24
+		if j.Rows > 0 && g.rowEnds[0] <= short {
+			for _, edge := range g.edges[:g.rowEnds[0]] {
+				decide(word[edge>>6:][:1], int(edge>>6))
+			}
+			if !g.areMetBy(1, word, turned) {
+				return false
+			}
+		}
+		decide(word, 0)
+		return g.areMetBy(int(j.Rows), word, turned)
+	}
 	for i := int32(0); i < j.Sweeps && status[kernel.StatusOutcome] == kernel.Running; i++ {
 		unreliability, fewest := uint32(sweep()), status[kernel.StatusFewest]
 		status[kernel.StatusSweeps]++
@@ -60,21 +71,22 @@ func iterate(m *machine, j *kernel.SumProduct, sweep func() int, decide func(wor
 		if unreliability < fewest-fewest/kernel.GainUnit*uint32(j.Gain) {
 			status[kernel.StatusFewest], status[kernel.StatusIdle] = unreliability, 0
 		}
-		if decide(word); g.isMetBy(word, turned) {
+		if isMet() {
 			status[kernel.StatusOutcome] = kernel.Converged
 		} else if j.Patience != 0 && status[kernel.StatusIdle] >= uint32(j.Patience) {
 			status[kernel.StatusOutcome] = kernel.Stalled
 		}
 	}
+	decide(word, 0)
 	for c, signs := range word {
 		word[c] = bits.RotateLeft64(signs, int(turned[c&511]))
 	}
 }
 
-// isMetBy reports whether a word meets the syndrome. Until the last sweeps, the first row says no.
-func (g graph) isMetBy(word []uint64, turned *turns) bool {
+// areMetBy reports whether a word meets the syndromes of the first rows.
+func (g graph) areMetBy(rows int, word []uint64, turned *turns) bool {
 	first := uint32(0)
-	for row, end := range g.rowEnds {
+	for row, end := range g.rowEnds[:rows] {
 		sum := g.syndromes[row]
 		for _, edge := range g.edges[first:end] {
 			sum ^= bits.RotateLeft64(word[edge>>6], int(turned[edge>>6&511])-int(edge&63))

@@ -5,6 +5,7 @@ package cpu
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/parallax/parallax/internal/core/kernel"
 )
@@ -84,7 +85,9 @@ func (d teamDecoder) run(m *machine, j *kernel.SumProduct) {
 			unreliability += int(part)
 		}
 		return unreliability
-	}, func(word []uint64) { d.decide(&word[0], working, columns) }, &s.turned)
+	}, func(word []uint64, first int) {
+		d.decide(&word[0], (*int8)(unsafe.Add(unsafe.Pointer(working), first*kernel.Lanes<<s.doubling)), len(word))
+	}, &s.turned)
 	s.edges = slices.Grow(s.edges[:0], columns)[:columns]
 	for c := range s.edges {
 		s.edges[c] = s.edgeTo(uint16(c)<<6, -uint16(s.turned[c&511]))

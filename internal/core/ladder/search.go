@@ -94,7 +94,7 @@ func (s *Search) worthwhileSweeps() int {
 	sweeps := designs[s.Family].Sweeps
 	switch s.options.Series {
 	case Default:
-		return max(sweeps*9/16, min(sweeps, 6))
+		return max(sweeps*5/8, min(sweeps, 6))
 	case Fast:
 		return max(sweeps*7/8, min(sweeps, 6))
 	}
