@@ -96,7 +96,7 @@ func (s *Search) worthwhileSweeps() int {
 	case Default:
 		return max(sweeps*5/8, min(sweeps, 6))
 	case Fast:
-		return max(sweeps*7/8, min(sweeps, 6))
+		return max(sweeps*3/4, min(sweeps, 6))
 	}
 	return sweeps
 }
