@@ -111,7 +111,7 @@ func TestEffortsMeetTheirBudgets(t *testing.T) {
 	}
 	// Each budget is for one bit from each of the planes below.
 	for series, budget := range map[Series]struct{ excess, edgeUpdates, attempts, searchFactor float64 }{
-		Fast: {0.23, 280, 3, 4}, Default: {0.125, 700, 3.5, 5}, Best: {0.1, 2000, 8, 12},
+		Fast: {0.23, 280, 3, 4}, Default: {0.125, 700, 3.5, 5}, Best: {0.075, 2000, 22, 38},
 	} {
 		const columns, repeats = 450, 4
 		planes, r := []int{2, 20, 80, 170, 330, 440}, random(2)

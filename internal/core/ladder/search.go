@@ -152,11 +152,17 @@ func (s *Search) Record(decoded bool) {
 	}
 }
 
-// tryRival sets another family on the rung below the best so far, for Best alone. Codes differ in luck
-// by about a word at any length, so short ones, which are quick to try, get the most rivals.
+// mostRivals is 0 but for Best. Codes differ in luck by about a word at any length, so short ones, which are quick to try, get the most.
+func (s *Search) mostRivals() int {
+	if s.options.Series != Best {
+		return 0
+	}
+	return min(8+4000/s.columns, 60)
+}
+
+// tryRival sets another family on the rung below the best so far.
 func (s *Search) tryRival() bool {
-	mostRivals := min(8+4000/s.columns, 60)
-	if s.options.Series != Best || !s.weighsSweeps() || s.rivals == mostRivals || s.best < 2 || s.best > s.top {
+	if !s.weighsSweeps() || s.rivals == s.mostRivals() || s.best < 2 || s.best > s.top {
 		return false
 	}
 	// Families of lower rates suit better than those of higher ones. Every third is one of Default's.

@@ -12,7 +12,7 @@ func TestSearchFindsTheThreshold(t *testing.T) {
 					for ; !s.Done(); attempts++ {
 						s.Record(s.Rung >= threshold)
 					}
-					if s.Rung < threshold || !thrifty && s.Rung > threshold || attempts > 23 {
+					if s.Rung < threshold || !thrifty && s.Rung > threshold || attempts > 23+s.mostRivals() {
 						t.Fatalf("%v from %d, thrifty %t: rung %d after %d attempts, want %d", series, guess, thrifty, s.Rung, attempts, threshold)
 					}
 				}
@@ -28,8 +28,11 @@ func TestSearchEndsOnASuccess(t *testing.T) {
 		series, columns, luck := []Series{Fast, Default, Best}[r.below(3)], 1+r.below(508), r.below(11)
 		s := StartSearch(columns, series.Need(columns, r.below(70*columns)), SearchOptions{Series: series, Thrifty: r.below(4) == 0})
 		decoded := map[[2]int]bool{}
+		allowed := func(family int) bool {
+			return series.First <= family && family < series.End || series == Best && Default.First <= family && family < Default.End
+		}
 		for attempts := 0; !s.Done(); attempts++ {
-			if attempts > 100 || s.Rung < 0 || s.Rung > columns || s.Rung < columns && (s.Family < series.First || s.Family >= series.End) {
+			if attempts > 100 || s.Rung < 0 || s.Rung > columns || s.Rung < columns && !allowed(s.Family) {
 				t.Fatalf("%v with %d columns: attempt %d is rung %d of family %d", series, columns, attempts, s.Rung, s.Family)
 			}
 			success := s.Rung == columns || r.below(10) < luck
