@@ -39,7 +39,7 @@ func describe(img image.Image, coding Scheme) (*stream.Stream, []scheme.Plane, e
 		s.Arrangement = stream.GrayAsRGB
 	}
 	for _, c := range s.Channels() {
-		s.Levels[c.Index] = findLevels(m, c.Index)
+		s.Levels[c.Index], s.Strays[c.Index] = findLevels(m, c.Index)
 	}
 	if len(s.Channels()) == 1 && format2.Allows(&s.Header, stream.MosaicGreenFirst) {
 		if mosaic, ok := findMosaic(m, s.Levels[0]); ok {

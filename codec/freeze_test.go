@@ -143,6 +143,9 @@ func (f *freezer) sensors() {
 	f.everyWay("unlike-reference", colour.Right.Select(1), redrawn(colour.Left, 4095, func(_, v int) int { return 13 * v }))
 	gamma := func(_, v int) int { return v*v + v }
 	f.everyWay("sparse16", redrawn(gray.Right.Select(0), 65535, gamma), redrawn(gray.Left.Select(0), 65535, gamma))
+	// Its strays need a bitplane of their own.
+	mended := func(at, v int) int { return v/16%4*60 + map[int]int{700: 30, 2900: 31}[at] }
+	f.everyWay("strays", redrawn(gray.Right.Select(0), 255, mended), redrawn(gray.Left.Select(0), 255, mended))
 	indexed := redrawn(gray.Right.Select(0), 255, func(_, v int) int { return v / 8 * 7 % 32 })
 	indexed.Palette, indexed.Metadata = make([]color.NRGBA, 32), []byte("metadata")
 	for i := range uint8(32) {
@@ -235,7 +238,10 @@ func (f *freezer) rejects() {
 	reject("version-0", "damaged", patched(version, 0))
 	reject("empty", "damaged", patched(width, 0))
 	reject("joint-mosaic", "damaged", patched(arrangement, 2))
-	reject("form-of-levels", "damaged", patched(levels, 3))
+	reject("form-of-levels", "damaged", patched(levels, 6))
+	reject("too-many-strays", "damaged", rewritten(func(s *stream.Stream) {
+		s.Levels[0], s.Strays[0] = stream.Levels{}.AppendSteps(0, 1, 255), stream.Levels{7}
+	}))
 	reject("levels-too-high", "damaged", patched(levels, 2, 100, 200, 1, 9))
 	reject("complete-with-reference", "damaged", patched(kind, 2))
 	reject("joint-with-weights", "damaged", rewritten(func(s *stream.Stream) { s.Weights = []byte{1} }))

@@ -12,15 +12,15 @@ import (
 
 // findLevels lists the values that a channel uses if that saves enough to
 // matter, and otherwise all values up to its highest or beyond.
-func findLevels(m *raster.Image, channel int) stream.Levels {
+func findLevels(m *raster.Image, channel int) (levels, strays stream.Levels) {
 	// Most images prove dense after a few rows, which spares the encoder a pass.
 	h := newHistogram(m, channel, 1+m.Width*m.Height/max(1<<14, 32*(m.MaxVal+1), m.Width*m.Height/16))
 	if h.step > 1 {
 		top := h.used.Last()
 		// Schemes treat the highest level as the one at which a sensor clips.
-		clipsEarly := top < h.highest && h.counts[top] > 8 && h.counts[top] > 2*h.counts[top-min(top, 1)]
+		clipsEarly := top < h.highest && h.isPiledUp(top)
 		if h.saving(h.used) <= h.worthwhile() && bits.Len(uint(top)) == bits.Len(uint(h.highest)) && !clipsEarly {
-			return stream.Levels{}.AppendSteps(0, 1, h.highest)
+			return stream.Levels{}.AppendSteps(0, 1, h.highest), nil
 		}
 		h = newHistogram(m, channel, 1)
 	}
@@ -33,13 +33,13 @@ func findLevels(m *raster.Image, channel int) stream.Levels {
 			best, least = l, saving+h.worthwhile()
 		}
 	}
-	return best
+	return best, h.straysOf(best)
 }
 
 // A histogram counts a channel's values in every step-th row.
 type histogram struct {
 	counts                []int32
-	used                  stream.Levels
+	used, strays          stream.Levels
 	step, pixels, highest int
 }
 
@@ -78,6 +78,9 @@ func newHistogram(m *raster.Image, channel, step int) *histogram {
 			h.used = append(h.used, uint16(v))
 		}
 	}
+	if len(m.Palette) == 0 { // indices have no order
+		h.setStraysAside()
+	}
 	return h
 }
 
@@ -98,14 +101,18 @@ func (h *histogram) saving(l stream.Levels) (saving int) {
 	if saving <= h.worthwhile() {
 		return 0
 	}
-	return saving - 8*len(format2.AppendLevels(nil, l, h.highest))
+	strays := h.straysOf(l)
+	if stream.DepthOf(len(l)+len(strays)) > stream.DepthOf(len(l)) { // a bitplane for them alone
+		saving -= h.pixels / 128
+	}
+	return saving - 8*len(format2.AppendLevels(nil, l, strays, h.highest))
 }
 
 // stretched returns the levels of a shallower sensor whose samples were scaled to
 // fill the file's range, by rounding, truncating or repeating bits. If none fit it returns nil.
 func (h *histogram) stretched() stream.Levels {
 	deep := bits.Len(uint(h.highest))
-	for depth := max(h.used.Depth(), (deep+1)/2); depth < deep; depth++ {
+	for depth := max(stream.DepthOf(len(h.used)), (deep+1)/2); depth < deep; depth++ {
 		top := 1<<depth - 1
 		for _, scale := range []func(int) int{
 			func(v int) int { return (v*h.highest + top/2) / top },

@@ -120,7 +120,7 @@ func TestSparseLevelsCostLittle(t *testing.T) {
 		"gamma":    {func(v int) int { return int(65535 * math.Pow(float64(v>>4)/255, 2.2)) }, 400},
 	} {
 		s := described(t, drawn(m.Width, m.Height, 65535, func(x, y int) int { return c.scale(m.Sample(y*m.Width + x)) }))
-		if n := len(format2.AppendHeader(nil, &s.Header)); s.Levels[0].Depth() > 12 || n > c.headerBytes {
+		if n := len(format2.AppendHeader(nil, &s.Header)); s.Depth(0) > 12 || n > c.headerBytes {
 			t.Errorf("%s: %d levels, in a header of %d bytes", name, len(s.Levels[0]), n)
 		}
 	}
@@ -128,8 +128,36 @@ func TestSparseLevelsCostLittle(t *testing.T) {
 
 func TestTheHighestLevelIsWhereTheSensorClips(t *testing.T) {
 	m := scene.Generate(scene.Options{Width: 300, Height: 200, Noise: 1}).Right
-	s := described(t, drawn(m.Width, m.Height, 255, func(x, y int) int { return min(m.Sample(y*m.Width+x)+90, 250) }))
-	if top := s.Levels[0].Last(); top != 250 {
-		t.Errorf("the highest level is %d", top)
+	for overshoot := range 3 {
+		clipped := drawn(m.Width, m.Height, 255, func(x, y int) int {
+			if x == 7 && y%50 == 0 {
+				return 250 + overshoot
+			}
+			return min(m.Sample(y*m.Width+x)+90, 250)
+		})
+		if top := described(t, clipped).Levels[0].Last(); top != 250 {
+			t.Errorf("with some samples %d above it, the highest level is %d", overshoot, top)
+		}
+		comesBack(t, clipped, nil)
+	}
+}
+
+func TestMendedPixelsCostOnlyThemselves(t *testing.T) {
+	pair := scene.Generate(scene.Options{Width: 300, Height: 200, Noise: 1})
+	for _, step := range []int{2, 64} {
+		maxVal := 128*step - 1
+		spread := func(m *raster.Image) *raster.Image {
+			return drawn(m.Width, m.Height, maxVal, func(x, y int) int { return m.Sample(y*m.Width+x) / 2 * step })
+		}
+		img, ref := spread(pair.Right), spread(pair.Left)
+		clean := comesBack(t, img, ref)
+		const mended = 12
+		for i := range mended {
+			at := 4999 * (i + 1)
+			img.SetSample(at, img.Sample(at)+step/2)
+		}
+		if got := comesBack(t, img, ref); got > clean+25*mended {
+			t.Errorf("with steps of %d, %d pixels between them make %d bytes into %d", step, mended, clean, got)
+		}
 	}
 }

@@ -68,8 +68,8 @@ var coders = []scheme.Reader{stream.Progressive: progressive{}, stream.Joint: jo
 
 // leastBytes is a size that the rest of a stream cannot be under, so that a false header costs nothing.
 func leastBytes(s *stream.Stream) (n int) {
-	for _, l := range s.Levels[:s.Image.Channels] {
-		n += s.Image.Width * s.Image.Height * l.Depth() / 8
+	for channel := range s.Image.Channels {
+		n += s.Image.Width * s.Image.Height * s.Depth(channel) / 8
 	}
 	if !s.Packed {
 		return n

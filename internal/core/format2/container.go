@@ -31,7 +31,7 @@ func AppendHeader(b []byte, h *stream.Header) []byte {
 	b = appendNumbers(appendBlock(b, m.Metadata), int(h.Arrangement))
 	for channel := range m.Channels {
 		if h.Coded(channel) {
-			b = AppendLevels(b, h.Levels[channel], stream.HighestSample(m))
+			b = AppendLevels(b, h.Levels[channel], h.Strays[channel], stream.HighestSample(m))
 		}
 	}
 	return append(b, h.Hash[:]...)

@@ -36,7 +36,11 @@ func randomStream(r *rand.Rand) *stream.Stream {
 		s.Arrangement = a
 	}
 	for _, c := range s.Channels() {
-		s.Levels[c.Index] = randomLevels(r, s.Image.MaxVal)
+		all := randomLevels(r, s.Image.MaxVal)
+		if s.Levels[c.Index], s.Strays[c.Index] = all, nil; len(all) > 1 && r.IntN(3) == 0 {
+			split := 1 + r.IntN(len(all)-1)
+			s.Levels[c.Index], s.Strays[c.Index] = all[split:], all[:split]
+		}
 	}
 	if s.Packed, s.UsesReference = true, r.IntN(2) == 0; s.UsesReference {
 		s.Reference, s.ReferenceLocation = likeImage(&s.Header), stream.Location{Ups: r.IntN(4), Path: []byte("left/")}
@@ -103,7 +107,7 @@ func TestSparseLevelsAreShort(t *testing.T) {
 	twelveBits := stream.Levels{}.AppendSteps(0, 16, 65535)
 	half := slices.DeleteFunc(slices.Clone(twelveBits), func(uint16) bool { return r.IntN(2) == 0 })
 	for most, l := range map[int]stream.Levels{8: twelveBits, 4096/8 + 8: half} {
-		if n := len(AppendLevels(nil, l, 65535)); n > most {
+		if n := len(AppendLevels(nil, l, nil, 65535)); n > most {
 			t.Errorf("%d levels take %d bytes, want at most %d", len(l), n, most)
 		}
 	}

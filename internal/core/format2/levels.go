@@ -7,12 +7,22 @@ const (
 	everyLevel = iota // from 0 to the highest that the image allows
 	levelRuns         // runs of equal steps
 	levelGaps         // each gap, as a multiple of a unit; with no low bits that is a bitmap
+	levelForms        // added to the form if strays follow
 )
 
 const lowBitsSize = 4
 
-// AppendLevels writes a list in its shortest form.
-func AppendLevels(b []byte, l stream.Levels, highest int) []byte {
+// AppendLevels writes a channel's levels and strays.
+func AppendLevels(b []byte, l, strays stream.Levels, highest int) []byte {
+	form := len(b)
+	if b = appendShortest(b, l, highest); len(strays) > 0 {
+		b[form] += levelForms
+		b = appendRuns(b, strays)
+	}
+	return b
+}
+
+func appendShortest(b []byte, l stream.Levels, highest int) []byte {
 	if len(l) == highest+1 {
 		return append(b, everyLevel)
 	}
@@ -28,13 +38,20 @@ func AppendLevels(b []byte, l stream.Levels, highest int) []byte {
 
 func readLevels(r *stream.Reader, s *stream.Stream, channel int) {
 	room, highest := s.RoomForLevels(channel), stream.HighestSample(&s.Image)
-	switch r.Number("form of levels", levelGaps) {
+	form := r.Number("form of levels", 2*levelForms-1)
+	switch form % levelForms {
 	case everyLevel:
 		s.Levels[channel] = room.AppendSteps(0, 1, highest)
 	case levelRuns:
 		s.Levels[channel] = r.Runs(room, highest)
 	default:
 		s.Levels[channel] = readGaps(r, room, highest)
+	}
+	if form < levelForms {
+		return
+	}
+	if s.Strays[channel] = r.Runs(s.RoomForStrays(channel), highest); len(s.Levels[channel])+len(s.Strays[channel]) > highest+1 {
+		r.Fail(stream.ErrLevels)
 	}
 }
 

@@ -51,7 +51,7 @@ type Shape struct {
 	// Depths has each channel's bits, 1 to 16. Channels come in coding order:
 	// gray, or green, red and blue; then alpha. A mosaic has its two greens, then the others.
 	Depths []int
-	// Tops has each channel's highest rank.
+	// Tops has the rank of each channel's highest level, at which its sensor is taken to clip.
 	Tops []int
 	// Guides lists, for each channel, up to two earlier ones that resemble it.
 	Guides [][]int

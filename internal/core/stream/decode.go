@@ -104,9 +104,8 @@ func (d *Decoder) Visit(s *Stream, task Task, visit func(*scheme.Job) error) err
 func (d *Decoder) start(s *Stream, task Task, workers int) {
 	d.stream, d.task, d.costs = s, task, Resized(d.costs, len(s.Tiles))
 	for i, c := range s.Channels() {
-		l := s.Levels[c.Index]
-		d.ranked[i] = Resized(d.ranked[i], 1<<l.Depth())
-		clear(d.ranked[i][len(l.appendRanked(d.ranked[i][:0], s.Image.Palette)):])
+		d.ranked[i] = Resized(d.ranked[i], 1<<s.Depth(c.Index))
+		clear(d.ranked[i][len(s.appendRanked(d.ranked[i][:0], c.Index)):])
 	}
 	d.reference.pair(&s.Header, task.Reference, &d.ranked)
 	d.previous.pair(&s.Header, task.Previous, &d.ranked)

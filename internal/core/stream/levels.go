@@ -7,12 +7,9 @@ import (
 	"slices"
 )
 
-// Levels lists, in ascending order, values that include all of a channel's
-// samples. Schemes code a sample's rank among them, so unused values cost nothing.
+// Levels lists, in ascending order, values that a channel's samples
+// may have. Schemes code a sample's rank among them, so unused values cost nothing.
 type Levels []uint16
-
-// Depth is the number of bits in a rank.
-func (l Levels) Depth() int { return max(1, bits.Len(uint(len(l)-1))) }
 
 // Last is the highest level.
 func (l Levels) Last() int { return int(l[len(l)-1]) }
@@ -66,22 +63,36 @@ func luma(r, g, b int) int { return (19595*r + 38470*g + 7471*b + 1<<15) >> 16 }
 
 func paletteLuma(c color.NRGBA) int { return luma(int(c.R), int(c.G), int(c.B)) }
 
-// appendRanked appends the sample of each rank to an empty list. A palette's
+// Depth is the number of bits in the ranks of one of the image's channels.
+func (h *Header) Depth(index int) int { return DepthOf(len(h.Levels[index]) + len(h.Strays[index])) }
+
+// DepthOf is the number of bits that so many ranks take.
+func DepthOf(ranks int) int { return max(1, bits.Len(uint(ranks-1))) }
+
+// appendRanked appends the sample of each of a channel's ranks to an empty list. A palette's
 // indices go from dark to bright, so that they can be modelled like gray.
-func (l Levels) appendRanked(ranked []uint16, palette []color.NRGBA) []uint16 {
-	if ranked = append(ranked, l...); len(palette) > 0 {
+func (h *Header) appendRanked(ranked []uint16, index int) []uint16 {
+	palette := h.Image.Palette
+	if ranked = append(ranked, h.Levels[index]...); len(palette) > 0 {
 		slices.SortStableFunc(ranked, func(a, b uint16) int { return cmp.Compare(paletteLuma(palette[a]), paletteLuma(palette[b])) })
 	}
-	return ranked
+	return append(ranked, h.Strays[index]...)
 }
 
-// ranks gives each sample's rank. It returns nil if they are equal.
-func (l Levels) ranks(palette []color.NRGBA) []uint16 {
-	if l.Dense() && len(palette) == 0 {
+// ranksAreSamples reports whether each of a channel's values is its own rank.
+func (h *Header) ranksAreSamples(index int) bool {
+	levels, strays := h.Levels[index], h.Strays[index]
+	return levels.Dense() && len(h.Image.Palette) == 0 && (len(strays) == 0 || int(strays[0]) == len(levels) && strays.Last() == len(levels)+len(strays)-1)
+}
+
+// ranks gives the rank of each of a channel's values. It returns nil if they are equal.
+func (h *Header) ranks(index int) []uint16 {
+	if h.ranksAreSamples(index) {
 		return nil
 	}
-	table := make([]uint16, l.Last()+1)
-	for rank, v := range l.appendRanked(nil, palette) {
+	ranked := h.appendRanked(nil, index)
+	table := make([]uint16, int(slices.Max(ranked))+1)
+	for rank, v := range ranked {
 		table[v] = uint16(rank)
 	}
 	return table

@@ -96,7 +96,7 @@ type Plan struct {
 type planKey struct {
 	version, scheme, width, height int
 	arrangement                    Arrangement
-	levels                         [4]int
+	levels, strays                 [4]int
 }
 
 // A Tile is a part of the coded channels that is decoded on its own.
@@ -113,7 +113,7 @@ type Tile struct {
 func (s *Stream) Cut(coder scheme.Reader, tiling Tiling) {
 	key := planKey{version: s.Version, scheme: s.Scheme, width: s.Image.Width, height: s.Image.Height, arrangement: s.Arrangement}
 	for i, l := range s.Levels {
-		key.levels[i] = len(l)
+		key.levels[i], key.strays[i] = len(l), len(s.Strays[i])
 	}
 	if s.Tiling = tiling; key == s.key {
 		return
@@ -121,8 +121,7 @@ func (s *Stream) Cut(coder scheme.Reader, tiling Tiling) {
 	s.Plan = Plan{Tiling: tiling, Coder: coder, key: key}
 	var t Tile
 	for _, c := range s.Channels() {
-		l := s.Levels[c.Index]
-		t.Depths, t.Tops, t.Guides = append(t.Depths, l.Depth()), append(t.Tops, len(l)-1), append(t.Guides, c.Guides)
+		t.Depths, t.Tops, t.Guides = append(t.Depths, s.Depth(c.Index)), append(t.Tops, len(s.Levels[c.Index])-1), append(t.Guides, c.Guides)
 	}
 	width, height := s.CodedSize()
 	bySize := map[[2]int][]scheme.Codeword{}
@@ -150,7 +149,7 @@ func (h *Header) Planes(m *raster.Image) (planes []scheme.Plane) {
 		planes = append(planes, scheme.Plane{
 			Pix:        m.Pix[c.Y*m.RowBytes()+c.X*pixel+c.Index*m.SampleBytes():],
 			PixelBytes: step * pixel, RowBytes: step * m.RowBytes(), Wide: m.SampleBytes() == 2,
-			Ranks: h.Levels[c.Index].ranks(m.Palette),
+			Ranks: h.ranks(c.Index),
 		})
 	}
 	return planes

@@ -52,7 +52,7 @@ func (s *source) pair(h *Header, m *raster.Image, ranked *[4][]uint16) {
 			c.index = coded.Index
 		}
 		c.guesses = Resized(c.guesses, max(m.MaxVal+1, 256))
-		interpolate(c.guesses[:m.MaxVal+1], h, ranked[i][:len(h.Levels[coded.Index])], highest)
+		interpolate(c.guesses[:m.MaxVal+1], h, ranked[i][:len(h.Levels[coded.Index])], h.Depth(coded.Index), highest)
 		c.scaled = m.MaxVal == 255 && h.everyByte(coded.Index)
 	}
 }
@@ -63,7 +63,7 @@ func (h *Header) everyByte(index int) bool {
 }
 
 // interpolate maps each sample of a source to a fractional rank, linearly between levels.
-func interpolate(guesses []uint16, h *Header, ranked []uint16, brightest int) {
+func interpolate(guesses []uint16, h *Header, ranked []uint16, depth, brightest int) {
 	key := func(rank int) int {
 		if len(h.Image.Palette) > 0 {
 			return paletteLuma(h.Image.Palette[ranked[rank]])
@@ -75,7 +75,7 @@ func interpolate(guesses []uint16, h *Header, ranked []uint16, brightest int) {
 		// Either may be a shallow sensor's samples in a deep file.
 		white, sourceWhite = usedWhite(white, key(last)), usedWhite(sourceWhite, brightest)
 	}
-	depth, rank := Levels(ranked).Depth(), 0
+	rank := 0
 	for v := range guesses {
 		target := v << scheme.ReferenceBits
 		if white != sourceWhite {

@@ -33,6 +33,8 @@ type Header struct {
 	Arrangement     Arrangement
 	// Levels is indexed by the image's channel. Only those that are coded have any.
 	Levels [4]Levels
+	// Strays are the rare values that a channel has besides. Their ranks follow those of its levels, which they would disturb.
+	Strays [4]Levels
 	Hash   [16]byte
 }
 
@@ -47,8 +49,8 @@ type Stream struct {
 	// Size is the number of its bytes.
 	Size int
 
-	levels [4]Levels
-	words  []uint64
+	levels, strays [4]Levels
+	words          []uint64
 }
 
 // A Body says how a stream was packed. That of a complete stream is zero.
@@ -157,6 +159,12 @@ func (s *Stream) ReadOutline(r *Reader) {
 func (s *Stream) RoomForLevels(channel int) Levels {
 	s.levels[channel] = Resized(s.levels[channel], s.Image.MaxVal+1)
 	return s.levels[channel][:0]
+}
+
+// RoomForStrays is RoomForLevels for its strays.
+func (s *Stream) RoomForStrays(channel int) Levels {
+	s.strays[channel] = Resized(s.strays[channel], s.Image.MaxVal+1)
+	return s.strays[channel][:0]
 }
 
 // HighestSample is the most that a sample of the image may be.
