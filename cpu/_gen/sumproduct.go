@@ -23,10 +23,7 @@ const (
 	stateLeast = 64 * iota
 	stateSecond
 	stateParity
-	stateToLeast
-	stateToSecond
-	stateToOthers
-	stateBytes
+	stateBytes = 6 * 64
 )
 
 // An edge leaves two vectors on the stack: its posteriors, and the magnitudes of its extrinsic beliefs.
@@ -277,13 +274,7 @@ func (t *team) negation(parity Op, zero reg.VecVirtual) func(reg.VecVirtual) {
 
 // scatter gives each edge its message, and leaves its column in its rotation.
 func (t *team) scatter(least, second bundle, messages [3]bundle) {
-	if t.arm() {
-		least, second = t.inRegisters(least), t.inRegisters(second)
-	} else {
-		for i, b := range messages {
-			messages[i] = t.keep(b, stateToLeast+64*i)
-		}
-	}
+	least, second = t.inRegisters(least), t.inRegisters(second)
 	zero := t.zero()
 	t.eachStep(func(stacked func(int) Mem) {
 		var column Mem
