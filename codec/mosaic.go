@@ -28,9 +28,14 @@ func findMosaic(m *raster.Image, levels stream.Levels) (_ stream.Arrangement, fo
 	cost := func(a, b int) int { return log2Sixteenths(max(max(a-b, b-a)*perLevel>>20, 1)) }
 	var across, down int
 	var diagonals [2]int // how unlike each other the pixels of even and of odd x + y are
-	for i := range mosaicPatches * mosaicPatches {
+	const patches, scouts = mosaicPatches * mosaicPatches, mosaicPatches * mosaicPatches / 5
+	for n := range patches {
+		if n == scouts && min(across, down) < 0 { // most images are plainly no mosaic
+			return stream.Plain, false
+		}
+		i := 5 * n % patches // the scouts cover the image
 		// Each column of patches is a little lower than the last, so that more rows are seen.
-		left, top := i%mosaicPatches*(m.Width-4)/mosaicPatches&^1, i*(m.Height-4)/(mosaicPatches*mosaicPatches)&^1
+		left, top := i%mosaicPatches*(m.Width-4)/mosaicPatches&^1, i*(m.Height-4)/patches&^1
 		var p [4][4]int
 		for y := range p {
 			for x := range p[y] {
@@ -45,7 +50,7 @@ func findMosaic(m *raster.Image, levels stream.Levels) (_ stream.Arrangement, fo
 			diagonals[x^y] += cost(p[y+1][x+1], p[y][x]) + cost(p[y+1][x+1], p[y+2][x]) - right - below
 		}
 	}
-	if min(across, down) < mosaicMargin*4*mosaicPatches*mosaicPatches {
+	if min(across, down) < mosaicMargin*4*patches {
 		return stream.Plain, false
 	}
 	// Greens meet at their corners, and so do red and blue.

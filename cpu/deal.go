@@ -78,12 +78,12 @@ func (s *dealScratch) locate(g kernel.Grid, p kernel.Pass, chunk int) (count int
 		}
 	}
 	s.pieces = s.pieces[:0]
-	for r := range p.Runs(first, count) {
+	for lane, r := range p.Runs(first, count) {
 		cell := g.Cell(r.X, r.Y)
 		if r.Y < 0 {
 			cell = -1
 		}
-		s.pieces = append(s.pieces, piece{int32(r.Lane*stageStride + r.Word), int32(cell), int32(r.Length)})
+		s.pieces = append(s.pieces, piece{int32(lane*stageStride + r.Word), int32(cell), int32(r.Length)})
 	}
 	return count
 }

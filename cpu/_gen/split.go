@@ -70,14 +70,16 @@ func splitColumns(v *vectors) {
 	v.finish()
 }
 
-// pickBytes copies one byte in every stride, a vector at a time.
+// pickBytes copies one byte in every stride, a vector at a time. The last vector is at that offset, and may overlap the one before.
 func pickBytes(v *vectors, name string, stride int) {
-	v.function(name, "func(to *byte, from *byte, vectors int)")
-	to, from := v.argument("to"), v.argument("from")
-	v.repeat(v.argument("vectors"), func() {
+	v.function(name, "func(to *byte, from *byte, last int)")
+	to, from, last, at := v.argument("to"), v.argument("from"), v.argument("last"), v.GP64()
+	step := func(at reg.Register) {
+		source := v.GP64()
+		v.LEAQ(Mem{Base: from, Index: at, Scale: uint8(stride)}, source)
 		var parts []reg.VecVirtual
 		for i := range stride {
-			parts = append(parts, v.load(v.at(from, i)))
+			parts = append(parts, v.load(v.at(source, i)))
 		}
 		for ; len(parts) > 1; parts = parts[2:] {
 			even := v.vector()
@@ -88,9 +90,15 @@ func pickBytes(v *vectors, name string, stride int) {
 			}
 			parts = append(parts, even)
 		}
-		v.move(parts[0], Mem{Base: to})
-		v.ADDQ(U8(v.width), to)
-		v.ADDQ(U32(stride*v.width), from)
-	})
+		v.move(parts[0], Mem{Base: to, Index: at, Scale: 1})
+	}
+	again := v.label()
+	v.MOVQ(U32(0), at)
+	v.Label(again)
+	step(at)
+	v.ADDQ(U8(v.width), at)
+	v.CMPQ(at, last)
+	v.JCS(LabelRef(again))
+	step(last)
 	v.finish()
 }

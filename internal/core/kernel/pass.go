@@ -57,28 +57,32 @@ func (p Pass) Words() int { return int(p.Codewords) * int(p.Columns) }
 func (p Pass) Skew(lane int) int { return 3 * lane * (lane + 1) % p.Words() }
 
 // A Run is points that follow each other both in a lane and in a row. Where there are none, Y is −1.
-type Run struct{ Lane, Word, X, Y, Length int }
+// With a fifth field, the compiler would keep it in memory.
+type Run struct{ Word, X, Y, Length int }
 
-// Runs yields the runs of count words, which it numbers from the first.
-func (p Pass) Runs(first, count int) iter.Seq[Run] {
-	return func(yield func(Run) bool) {
-		words, across, pitch := p.Words(), int(p.Across), p.Pitch()
+// Runs yields each lane with its runs in count words, which it numbers from the first.
+func (p Pass) Runs(first, count int) iter.Seq2[int, Run] {
+	return func(yield func(int, Run) bool) {
+		words, across, down, pitch := p.Words(), int(p.Across), int(p.Down), p.Pitch()
 		for lane := range Lanes {
+			// A lane's words wrap round at most once.
 			at := (first + p.Skew(lane)) % words
-			for done := 0; done < count; {
-				r := Run{Lane: lane, Word: done, Y: -1, Length: min(count-done, words-at)}
-				if point := lane*words + at; point < pitch*int(p.Down) {
-					if x := point % pitch; x < across {
-						r.X, r.Y, r.Length = x, point/pitch, min(r.Length, across-x)
-					} else {
+			for done := 0; done < count; at = 0 {
+				end := min(done+words-at, count)
+				y, x := (lane*words+at)/pitch, (lane*words+at)%pitch
+				for done < end {
+					r := Run{Word: done, Y: -1, Length: end - done}
+					if y < down && x < across {
+						r.X, r.Y, r.Length = x, y, min(r.Length, across-x)
+					} else if y < down {
 						r.Length = 1
 					}
-				}
-				if !yield(r) {
-					return
-				}
-				if done, at = done+r.Length, at+r.Length; at == words {
-					at = 0
+					if !yield(lane, r) {
+						return
+					}
+					if done, x = done+r.Length, x+r.Length; x == pitch {
+						x, y = 0, y+1
+					}
 				}
 			}
 		}

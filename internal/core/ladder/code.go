@@ -24,10 +24,9 @@ type Code struct {
 
 	edges     []uint16 // column<<6 | shift, layer after layer
 	layerEnds []int    // the index of the edge after each layer's last
-	// word[e] is the syndrome word that holds the XOR of the layer's edges up
-	// to e, or Columns if none does.
-	word []uint16
-	cuts []cut // the edges that have a word, in order
+	// ends has, for each syndrome word, the edge after the last of those whose XOR it holds.
+	ends []uint16
+	cuts []cut // the same in the order of the edges
 
 	findPivots sync.Once
 	pivots     []pivotRow
@@ -60,25 +59,44 @@ func MaxEdges(columns int) int { return MaxMeanDegree*columns + MaxLayers }
 func Columns(n int) int { return (n + kernel.Lanes - 1) / kernel.Lanes }
 
 func rotated(word []uint64, edge uint16) uint64 {
-	return bits.RotateLeft64(word[edge>>6], -int(edge&63))
+	return bits.RotateLeft64(word[edge>>6], -int(edge))
 }
 
 // Syndromes writes the whole syndrome of word, Columns words, to dst.
 func (c *Code) Syndromes(dst, word []uint64) {
-	var all [512]uint64 // masking the index spares a bounds check
-	var columns [512]uint64
-	copy(columns[:], word)
+	s := summations.Get().(*summation)
+	copy(s.columns[:], word)
 	first := 0
 	for _, end := range c.layerEnds {
-		edges := c.edges[first:end]
-		sum, words := uint64(0), c.word[first:end][:len(edges)]
-		for e, edge := range edges {
-			sum ^= bits.RotateLeft64(columns[edge>>6&511], -int(edge))
-			all[words[e]&511] = sum
-		}
+		s.addLayer(s.sums[first:end], c.edges[first:end])
 		first = end
 	}
-	copy(dst, all[:c.Columns])
+	for i, end := range c.ends[:min(len(dst), c.Columns)] {
+		dst[i] = s.sums[(end-1)%edgeSlots]
+	}
+	summations.Put(s)
+}
+
+// A summation has the XOR of a layer's edges up to each one. It stores them all, in order,
+// since loads may have to wait for a store whose place is looked up.
+type summation struct {
+	columns [1 << 10]uint64 // one for any edge, which spares a bounds check
+	sums    [edgeSlots]uint64
+}
+
+var summations = sync.Pool{New: func() any { return new(summation) }}
+
+//go:noinline
+func (s *summation) addLayer(sums []uint64, edges []uint16) {
+	sum, columns := uint64(0), s.columns[:]
+	for ; len(edges) >= 4 && len(sums) >= 4; sums, edges = sums[4:], edges[4:] {
+		a, b, c, d := rotated(columns, edges[0]), rotated(columns, edges[1]), rotated(columns, edges[2]), rotated(columns, edges[3])
+		sums[0], sums[1], sums[2], sums[3], sum = sum^a, sum^a^b, sum^a^b^c, sum^a^b^c^d, sum^a^b^c^d
+	}
+	for e, edge := range edges {
+		sum ^= rotated(columns, edge)
+		sums[e] = sum
+	}
 }
 
 // A row is a run of edges and the XOR of their rotated columns.

@@ -3,6 +3,7 @@ package ladder
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/parallax/parallax/engine"
@@ -21,7 +22,11 @@ func digest(t *testing.T, s Series) string {
 				t.Errorf("family %d with %d columns has %d edges in %d layers", family, columns, len(c.edges), len(c.layerEnds))
 			}
 			hash.Write(engine.Bytes(c.edges))
-			hash.Write(engine.Bytes(c.word))
+			words := slices.Repeat([]uint16{uint16(columns)}, len(c.edges))
+			for word, end := range c.ends {
+				words[end-1] = uint16(word)
+			}
+			hash.Write(engine.Bytes(words))
 			for _, end := range c.layerEnds {
 				numbers = append(numbers, uint16(end))
 			}

@@ -26,17 +26,18 @@ func (c *Code) cutRungs(s skeleton) {
 	s.halveLayers(ends[len(s.layerEnds):])
 	s.splitRows(ends[len(s.rowEnds):c.Columns], c.edges)
 
-	c.word = slices.Repeat([]uint16{uint16(c.Columns)}, len(c.edges))
+	c.ends = slices.Clone(ends[:c.Columns])
+	var words [edgeSlots]uint16
 	var isCut [edgeSlots / 64]uint64
-	for word, end := range ends[:c.Columns] {
-		c.word[end-1] = uint16(word)
+	for word, end := range c.ends {
+		words[end-1] = uint16(word)
 		isCut[(end-1)%edgeSlots/64] |= 1 << ((end - 1) % 64)
 	}
 	cuts := make([]cut, 0, c.Columns)
 	for i, set := range &isCut {
 		for ; set != 0; set &= set - 1 {
 			e := 64*i + bits.TrailingZeros64(set)
-			cuts = append(cuts, cut{uint16(e + 1), c.word[e]})
+			cuts = append(cuts, cut{uint16(e + 1), words[e]})
 		}
 	}
 	c.cuts = cuts

@@ -51,20 +51,28 @@ func (s *Splitter) Split(plane *scheme.Plane, step *Step) []uint64 {
 			}
 			// Every Codewords-th word of the chunk belongs to one codeword.
 			for i := range min(int(p.Codewords), count) {
-				to := s.words[bit*total+p.Slot(first+i):]
-				for n := 0; i < count; n, i = n+1, i+int(p.Codewords) {
-					to[n] = planes[bit%8][i]
-				}
+				pickWords(s.words[bit*total+p.Slot(first+i):], planes[bit%8][i:count], int(p.Codewords))
 			}
 		}
 	}
 	return s.words
 }
 
+//go:noinline
+func pickWords(to, from []uint64, step int) {
+	if step == 1 {
+		copy(to, from)
+		return
+	}
+	for n, i := 0, uint(0); i < uint(len(from)) && n < len(to); n, i = n+1, i+uint(step) {
+		to[n] = from[i]
+	}
+}
+
 func (s *Splitter) gather(plane *scheme.Plane, step *Step, first, count int) {
 	left, top, apart := step.pixels()
-	for r := range step.Pass.Runs(first, count) {
-		at := r.Lane*count + r.Word
+	for lane, r := range step.Pass.Runs(first, count) {
+		at := lane*count + r.Word
 		low, high := s.stage[0][at:][:r.Length], s.stage[1][at:][:r.Length]
 		switch {
 		case r.Y < 0:

@@ -84,11 +84,11 @@ func (s *Schedule) decodeWhole() error {
 
 func eachRank(step *Step, words []uint64, visit func(x, y, rank int)) {
 	count := step.Pass.Words()
-	for r := range step.Pass.Runs(0, count) {
+	for lane, r := range step.Pass.Runs(0, count) {
 		for i := 0; i < r.Length && r.Y >= 0; i++ {
 			rank := 0
 			for plane := range step.Depth {
-				rank |= int(words[plane*count+r.Word+i]>>r.Lane&1) << plane
+				rank |= int(words[plane*count+r.Word+i]>>lane&1) << plane
 			}
 			visit(r.X+i, r.Y, rank)
 		}

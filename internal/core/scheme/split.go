@@ -6,7 +6,7 @@ import "sync"
 type splitter struct {
 	width                int // bytes, or 0 if there is none
 	splitColumns         func(planes *[8]*uint64, first int, samples *byte, columns int, scratch *byte)
-	pickEven, pickFourth func(to, from *byte, vectors int)
+	pickEven, pickFourth func(to, from *byte, last int)
 }
 
 var simd splitter
@@ -37,15 +37,15 @@ func (s *splitter) split(planes *[8][]uint64, samples []byte, columns int) (done
 }
 
 func (s *splitter) pick(dst, src []byte, stride int) (done int) {
-	done = min(len(dst), len(src)/max(stride, 1))
 	pick := s.pickEven
 	if stride == 4 {
 		pick = s.pickFourth
-	}
-	if s.width == 0 || done < s.width || stride != 2 && stride != 4 {
+	} else if stride != 2 {
 		return 0
 	}
-	pick(&dst[0], &src[0], done/s.width)
-	pick(&dst[done-s.width], &src[stride*(done-s.width)], 1)
+	if done = min(len(dst), len(src)>>(stride/2)); s.width == 0 || done < s.width {
+		return 0
+	}
+	pick(&dst[0], &src[0], done-s.width)
 	return done
 }

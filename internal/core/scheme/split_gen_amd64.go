@@ -8,7 +8,7 @@ package scheme
 func splitColumnsAVX2(planes *[8]*uint64, first int, samples *byte, columns int, scratch *byte)
 
 //go:noescape
-func pickEvenAVX2(to *byte, from *byte, vectors int)
+func pickEvenAVX2(to *byte, from *byte, last int)
 
 //go:noescape
-func pickFourthAVX2(to *byte, from *byte, vectors int)
+func pickFourthAVX2(to *byte, from *byte, last int)

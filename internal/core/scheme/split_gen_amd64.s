@@ -204,25 +204,34 @@ DATA lanes2<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA lanes2<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL lanes2<>(SB), RODATA|NOPTR, $64
 
-// func pickEvenAVX2(to *byte, from *byte, vectors int)
+// func pickEvenAVX2(to *byte, from *byte, last int)
 // Requires: AVX, AVX2
 TEXT ·pickEvenAVX2(SB), NOSPLIT, $0-24
 	MOVQ to+0(FP), AX
 	MOVQ from+8(FP), CX
-	MOVQ vectors+16(FP), DX
+	MOVQ last+16(FP), DX
+	MOVQ $0x00000000, BX
 
 l3:
+	LEAQ      (CX)(BX*2), SI
+	VMOVDQU   (SI), Y0
+	VMOVDQU   32(SI), Y1
+	VPAND     lanes3<>+0(SB), Y1, Y1
+	VPAND     lanes3<>+0(SB), Y0, Y0
+	VPACKUSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VMOVDQU   Y0, (AX)(BX*1)
+	ADDQ      $0x20, BX
+	CMPQ      BX, DX
+	JCS       l3
+	LEAQ      (CX)(DX*2), CX
 	VMOVDQU   (CX), Y0
 	VMOVDQU   32(CX), Y1
 	VPAND     lanes3<>+0(SB), Y1, Y1
 	VPAND     lanes3<>+0(SB), Y0, Y0
 	VPACKUSWB Y1, Y0, Y0
 	VPERMQ    $0xd8, Y0, Y0
-	VMOVDQU   Y0, (AX)
-	ADDQ      $0x20, AX
-	ADDQ      $0x00000040, CX
-	DECQ      DX
-	JNZ       l3
+	VMOVDQU   Y0, (AX)(DX*1)
 	VZEROUPPER
 	RET
 
@@ -236,14 +245,37 @@ DATA lanes3<>+48(SB)/8, $0x00ff00ff00ff00ff
 DATA lanes3<>+56(SB)/8, $0x00ff00ff00ff00ff
 GLOBL lanes3<>(SB), RODATA|NOPTR, $64
 
-// func pickFourthAVX2(to *byte, from *byte, vectors int)
+// func pickFourthAVX2(to *byte, from *byte, last int)
 // Requires: AVX, AVX2
 TEXT ·pickFourthAVX2(SB), NOSPLIT, $0-24
 	MOVQ to+0(FP), AX
 	MOVQ from+8(FP), CX
-	MOVQ vectors+16(FP), DX
+	MOVQ last+16(FP), DX
+	MOVQ $0x00000000, BX
 
 l4:
+	LEAQ      (CX)(BX*4), SI
+	VMOVDQU   (SI), Y0
+	VMOVDQU   32(SI), Y1
+	VMOVDQU   64(SI), Y2
+	VMOVDQU   96(SI), Y3
+	VPAND     lanes3<>+0(SB), Y1, Y1
+	VPAND     lanes3<>+0(SB), Y0, Y0
+	VPACKUSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPAND     lanes3<>+0(SB), Y3, Y1
+	VPAND     lanes3<>+0(SB), Y2, Y2
+	VPACKUSWB Y1, Y2, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VPAND     lanes3<>+0(SB), Y1, Y1
+	VPAND     lanes3<>+0(SB), Y0, Y0
+	VPACKUSWB Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VMOVDQU   Y0, (AX)(BX*1)
+	ADDQ      $0x20, BX
+	CMPQ      BX, DX
+	JCS       l4
+	LEAQ      (CX)(DX*4), CX
 	VMOVDQU   (CX), Y0
 	VMOVDQU   32(CX), Y1
 	VMOVDQU   64(CX), Y2
@@ -260,10 +292,6 @@ l4:
 	VPAND     lanes3<>+0(SB), Y0, Y0
 	VPACKUSWB Y1, Y0, Y0
 	VPERMQ    $0xd8, Y0, Y0
-	VMOVDQU   Y0, (AX)
-	ADDQ      $0x20, AX
-	ADDQ      $0x00000080, CX
-	DECQ      DX
-	JNZ       l4
+	VMOVDQU   Y0, (AX)(DX*1)
 	VZEROUPPER
 	RET

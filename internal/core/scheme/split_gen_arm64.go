@@ -8,7 +8,7 @@ package scheme
 func splitColumnsNEON(planes *[8]*uint64, first int, samples *byte, columns int, scratch *byte)
 
 //go:noescape
-func pickEvenNEON(to *byte, from *byte, vectors int)
+func pickEvenNEON(to *byte, from *byte, last int)
 
 //go:noescape
-func pickFourthNEON(to *byte, from *byte, vectors int)
+func pickFourthNEON(to *byte, from *byte, last int)

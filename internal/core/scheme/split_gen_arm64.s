@@ -160,39 +160,60 @@ l2:
 	BNE l2
 	RET
 
-// func pickEvenNEON(to *byte, from *byte, vectors int)
+// func pickEvenNEON(to *byte, from *byte, last int)
 TEXT ·pickEvenNEON(SB), NOSPLIT, $0-24
 	MOVD to+0(FP), R0
 	MOVD from+8(FP), R1
-	MOVD vectors+16(FP), R2
+	MOVD last+16(FP), R2
+	MOVD $0, R3
 
 l3:
+	ADD R3<<1, R1, R4
+	ADD $0, R4, R4
+	FLDPQ 0(R4), (F31, F30)
+	WORD $0x4e1e1bff // uzp1 v31.16b, v31.16b, v30.16b
+	ADD R3<<0, R0, R4
+	FMOVQ F31, 0(R4)
+	ADD $16, R3
+	CMP R2, R3
+	BLO l3
+	ADD R2<<1, R1, R1
+	ADD $0, R1, R1
 	FLDPQ 0(R1), (F31, F30)
 	WORD $0x4e1e1bff // uzp1 v31.16b, v31.16b, v30.16b
+	ADD R2<<0, R0, R0
 	FMOVQ F31, 0(R0)
-	ADD $16, R0
-	ADD $32, R1
-	SUBS $1, R2
-	BNE l3
 	RET
 
-// func pickFourthNEON(to *byte, from *byte, vectors int)
+// func pickFourthNEON(to *byte, from *byte, last int)
 TEXT ·pickFourthNEON(SB), NOSPLIT, $0-24
 	MOVD to+0(FP), R0
 	MOVD from+8(FP), R1
-	MOVD vectors+16(FP), R2
+	MOVD last+16(FP), R2
+	MOVD $0, R3
 
 l4:
+	ADD R3<<2, R1, R4
+	ADD $0, R4, R4
+	FLDPQ 0(R4), (F31, F30)
+	FLDPQ 32(R4), (F29, F28)
+	WORD $0x4e1e1bff // uzp1 v31.16b, v31.16b, v30.16b
+	WORD $0x4e1c1bbe // uzp1 v30.16b, v29.16b, v28.16b
+	WORD $0x4e1e1bff // uzp1 v31.16b, v31.16b, v30.16b
+	ADD R3<<0, R0, R4
+	FMOVQ F31, 0(R4)
+	ADD $16, R3
+	CMP R2, R3
+	BLO l4
+	ADD R2<<2, R1, R1
+	ADD $0, R1, R1
 	FLDPQ 0(R1), (F31, F30)
 	FLDPQ 32(R1), (F29, F28)
 	WORD $0x4e1e1bff // uzp1 v31.16b, v31.16b, v30.16b
 	WORD $0x4e1c1bbe // uzp1 v30.16b, v29.16b, v28.16b
 	WORD $0x4e1e1bff // uzp1 v31.16b, v31.16b, v30.16b
+	ADD R2<<0, R0, R0
 	FMOVQ F31, 0(R0)
-	ADD $16, R0
-	ADD $64, R1
-	SUBS $1, R2
-	BNE l4
 	RET
 
 DATA constants<>+0(SB)/8, $0x5555555555555555
