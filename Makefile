@@ -61,10 +61,13 @@ instructions:
 generate:
 	$(GO) generate ./...
 
+TRAIN = $(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -effort $(EFFORT) -o $(EFFORT).bin
+
 # PAIRS has a folder for each scene, with left.png and right.png. HOLD_OUT names scenes, with commas, to measure only.
 train:
-	$(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -effort $(EFFORT) -o $(EFFORT).bin
-	$(GO) run ./internal/tools/train -pairs '$(PAIRS)' -hold-out '$(HOLD_OUT)' -effort $(EFFORT) -from $(EFFORT).bin -variant 1 -sources 01 -o $(EFFORT).bin
+	$(TRAIN)
+	for variant in 1 $(if $(filter fast,$(EFFORT)),,2 3 4 5 6 7); do $(TRAIN) -from $(EFFORT).bin -variant $$variant -sources 01 || exit; done
+	$(if $(filter best,$(EFFORT)),$(TRAIN) -from $(EFFORT).bin -variant 8 -sources 1)
 
 codes:
 	$(GO) run ./internal/tools/codes -o designs.go.new

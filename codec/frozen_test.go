@@ -166,7 +166,7 @@ func TestOldCompleteStreamsPackIntoTheNewestFormat(t *testing.T) {
 // TestFrozenImagesCodeAlikeEverywhere shows that every machine writes the same
 // bytes. Unlike the streams, the digest may change: a better search changes it.
 func TestFrozenImagesCodeAlikeEverywhere(t *testing.T) {
-	const want = "d86d7aceb9586e0324f343e0f89836f6"
+	const want = "6aa3ece1fa3f84ef4f6e07e6188c8c57"
 	digest := sha256.New()
 	for _, f := range manifest(t, 1, "decode.json") {
 		info := f.info(t)

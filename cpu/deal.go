@@ -98,7 +98,9 @@ func (d dealer) register(tier Tier) {
 }
 
 // beyondPoints is the mixture of the bits that have no point.
-var beyondPoints = [kernel.MixtureParts]int16{kernel.MixtureMean: -kernel.SampleBias, kernel.MixtureSecondMean: -kernel.SampleBias}
+var beyondPoints = [kernel.MixtureParts]int16{
+	kernel.MixtureMean: -kernel.SampleBias, kernel.MixtureSecondMean: -kernel.SampleBias, kernel.MixtureOdds: kernel.MaxClipping << 8,
+}
 
 func (d dealer) deal(m *machine, j *kernel.Deal, chunk int) {
 	const columnCells = kernel.ColumnMixtureBytes / 2

@@ -22,27 +22,36 @@ func flatScale(j *kernel.Marginalise) int {
 	return kernel.ScaleBias + 8*int(17-j.Depth+j.Plane) - kernel.FlatScale
 }
 
+// unitSharpness turns a sharpness into the eighths of an octave by which a scale is below one step.
+func unitSharpness(j *kernel.Marginalise) int { return kernel.FlatScale - 8*int(j.Plane+1) }
+
 func marginalise(m *machine, j *kernel.Marginalise) {
 	mixtures, priors := view[int16](m, j.Mixtures, int(j.Columns)*kernel.ColumnMixtureBytes/2), view[int8](m, j.Prior, int(j.Columns)*kernel.Lanes)
 	words, stride := planeWords(m, j)
+	topBit := j.Top >> j.Plane & 1
 	for bit := range priors {
 		column, lane := bit/kernel.Lanes, bit%kernel.Lanes
 		part := func(number int) int16 { return mixtures[(column*kernel.MixtureParts+number)*kernel.Lanes+lane] }
-		low := lowBits(words[column:], stride, lane, int(j.Plane), int(j.Depth))
-		var zero, one, sharpness [2]int
+		// A sample is near if its bit is the top's, and otherwise far.
+		near := lowBits(words[column:], stride, lane, int(j.Plane), int(j.Depth)) + int16(topBit<<(16-j.Depth+j.Plane))
+		var nearCosts, farCosts, sharpness [2]int
 		for c := range 2 {
-			// The samples that have these low bits and a 0 in this plane recur with a period, which is scaled to 2^16.
-			distance := abs(int((low - part(kernel.MixtureMean+c)) << (j.Depth - 1 - j.Plane)))
+			// The samples that have these low bits recur with a period, which is scaled to 2^16.
+			distance := abs(int((near - part(kernel.MixtureMean+c)) << (j.Depth - 1 - j.Plane)))
 			sharpness[c] = max(flatScale(j)-int(uint8(part(kernel.MixtureScales)>>(8*c))), 0)
 			capped := min(sharpness[c], kernel.MaxSharpness)
 			half := int(kernel.HalfPeriods[capped&7]) << (capped >> 3)
 			z := distance * 2 * half >> 16
-			zero[c], one[c] = wrappedCost(z, half), wrappedCost(half-z, half)
+			nearCosts[c], farCosts[c] = wrappedCost(z, half), wrappedCost(half-z, half)
 		}
-		// The second component is less likely by the odds, and lower by its width.
-		handicap := int(part(kernel.MixtureOdds)) + ((sharpness[0]-sharpness[1])*355)>>6
-		belief := eitherCost(one[0], one[1]+handicap) - eitherCost(zero[0], zero[1]+handicap)
-		priors[bit] = int8(min(max((belief+4)>>3, -kernel.MaxPrior), kernel.MaxPrior))
+		// The second component is less likely by its odds, and lower by its width. Clipping has no width.
+		handicap := 8*int(int8(part(kernel.MixtureOdds))) + ((sharpness[0]-sharpness[1])*355)>>6
+		clipping := 8*int(part(kernel.MixtureOdds)>>8) + ((sharpness[0]+unitSharpness(j))*355)>>6
+		if rank := (int32(near) + kernel.SampleBias) >> (16 - j.Depth); rank != j.Top&(2<<j.Plane-1) {
+			clipping += kernel.Unreachable
+		}
+		belief := eitherCost(farCosts[0], farCosts[1]+handicap) - eitherCost(eitherCost(nearCosts[0], nearCosts[1]+handicap), clipping)
+		priors[bit] = int8((1 - 2*int(topBit)) * min(max((belief+4)>>3, -kernel.MaxPrior), kernel.MaxPrior))
 	}
 }
 

@@ -5,7 +5,7 @@
 package cpu
 
 //go:noescape
-func priorsAVX2(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+func priorsAVX2(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)
 
 //go:noescape
-func priorsAVX512(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+func priorsAVX512(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)

@@ -4,235 +4,262 @@
 
 #include "textflag.h"
 
-// func priorsAVX2(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+// func priorsAVX2(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)
 // Requires: AVX, AVX2
 TEXT ·priorsAVX2(SB), NOSPLIT, $0-64
-	MOVQ         out+0(FP), AX
-	MOVQ         mixtures+8(FP), CX
-	MOVQ         words+16(FP), DX
-	MOVQ         strideBytes+32(FP), BX
-	VMOVDQU      lanes0<>+0(SB), Y0
-	MOVQ         shift+48(FP), SI
-	VMOVQ        SI, X1
-	MOVQ         flatScales+56(FP), SI
-	VMOVQ        SI, X2
-	VPBROADCASTW X2, Y2
-	MOVQ         columns+24(FP), DI
+	MOVQ    out+0(FP), AX
+	MOVQ    mixtures+8(FP), CX
+	MOVQ    words+16(FP), DX
+	MOVQ    strideBytes+32(FP), BX
+	VMOVDQU lanes0<>+0(SB), Y0
+	MOVQ    shift+48(FP), SI
+	VMOVQ   SI, X1
+	MOVQ    constants+56(FP), SI
+	MOVQ    columns+24(FP), R8
 
 l1:
-	MOVQ $0x00000004, SI
+	MOVQ $0x00000004, DI
 
 l2:
-	VPXOR Y3, Y3, Y3
-	MOVQ  DX, R8
-	MOVQ  plane+40(FP), R9
-	TESTQ R9, R9
+	VPXOR Y2, Y2, Y2
+	MOVQ  DX, R9
+	MOVQ  plane+40(FP), R10
+	TESTQ R10, R10
 	JZ    l3
 
 l4:
-	VPBROADCASTW (R8), Y4
-	VPAND        lanes1<>+0(SB), Y4, Y4
-	VPCMPEQW     lanes1<>+0(SB), Y4, Y4
-	VPAVGW       Y4, Y3, Y3
-	ADDQ         BX, R8
-	DECQ         R9
+	VPBROADCASTW (R9), Y3
+	VPAND        lanes1<>+0(SB), Y3, Y3
+	VPCMPEQW     lanes1<>+0(SB), Y3, Y3
+	VPAVGW       Y3, Y2, Y2
+	ADDQ         BX, R9
+	DECQ         R10
 	JNZ          l4
 
 l3:
-	VPSRLW    $0x01, Y3, Y3
-	VPSUBUSB  256(CX), Y2, Y4
-	VPMINUB   lanes2<>+0(SB), Y4, Y5
-	VPAND     lanes3<>+0(SB), Y5, Y6
-	VMOVDQU   lanes4<>+0(SB), Y7
-	VPSHUFB   Y6, Y7, Y6
-	VPAND     lanes5<>+0(SB), Y6, Y7
-	VPSRLW    $0x08, Y6, Y6
-	VPSRLW    $0x03, Y5, Y5
-	VPAND     lanes3<>+0(SB), Y5, Y5
-	VMOVDQU   lanes6<>+0(SB), Y8
-	VPSHUFB   Y5, Y8, Y5
-	VPAND     lanes5<>+0(SB), Y5, Y8
-	VPSRLW    $0x08, Y5, Y5
-	VPMULLW   Y7, Y8, Y7
-	VPADDW    Y7, Y7, Y8
-	VMOVDQU   (CX), Y9
-	VPXOR     lanes7<>+0(SB), Y9, Y9
-	VPSLLW    X1, Y9, Y9
-	VPSUBW    Y9, Y3, Y9
-	VPABSW    Y9, Y9
-	VPMULHUW  Y8, Y9, Y9
-	VPSUBUSW  Y9, Y0, Y10
-	VPSLLW    $0x07, Y10, Y11
-	VPMULHUW  Y11, Y11, Y11
-	VPMULHUW  Y10, Y11, Y10
-	VPADDW    Y10, Y9, Y10
-	VPSUBW    Y9, Y8, Y11
-	VPSUBUSW  Y11, Y0, Y12
-	VPSLLW    $0x07, Y12, Y13
-	VPMULHUW  Y13, Y13, Y13
-	VPMULHUW  Y12, Y13, Y12
-	VPADDW    Y12, Y11, Y11
-	VPMINSW   Y11, Y10, Y12
-	VPSUBW    Y11, Y10, Y10
-	VPABSW    Y10, Y10
-	VPSUBUSW  Y10, Y0, Y10
-	VPSLLW    $0x07, Y10, Y11
-	VPMULHUW  Y11, Y11, Y11
-	VPMULHUW  Y10, Y11, Y10
-	VPSRLW    $0x01, Y10, Y10
-	VPSUBW    Y10, Y12, Y10
-	VPADDW    Y9, Y8, Y11
-	VPMINSW   Y11, Y10, Y12
-	VPSUBW    Y11, Y10, Y10
-	VPABSW    Y10, Y10
-	VPSUBUSW  Y10, Y0, Y10
-	VPSLLW    $0x07, Y10, Y11
-	VPMULHUW  Y11, Y11, Y11
-	VPMULHUW  Y10, Y11, Y10
-	VPSRLW    $0x01, Y10, Y10
-	VPSUBW    Y10, Y12, Y10
-	VPSUBW    Y9, Y7, Y7
-	VPSUBUSW  Y7, Y0, Y9
-	VPSLLW    $0x07, Y9, Y11
-	VPMULHUW  Y11, Y11, Y11
-	VPMULHUW  Y9, Y11, Y9
-	VPADDW    Y9, Y7, Y9
-	VPSUBW    Y7, Y8, Y11
-	VPSUBUSW  Y11, Y0, Y12
-	VPSLLW    $0x07, Y12, Y13
-	VPMULHUW  Y13, Y13, Y13
-	VPMULHUW  Y12, Y13, Y12
-	VPADDW    Y12, Y11, Y11
-	VPMINSW   Y11, Y9, Y12
-	VPSUBW    Y11, Y9, Y9
-	VPABSW    Y9, Y9
-	VPSUBUSW  Y9, Y0, Y9
-	VPSLLW    $0x07, Y9, Y11
-	VPMULHUW  Y11, Y11, Y11
-	VPMULHUW  Y9, Y11, Y9
-	VPSRLW    $0x01, Y9, Y9
-	VPSUBW    Y9, Y12, Y9
-	VPADDW    Y7, Y8, Y7
-	VPMINSW   Y7, Y9, Y8
-	VPSUBW    Y7, Y9, Y7
-	VPABSW    Y7, Y7
-	VPSUBUSW  Y7, Y0, Y7
-	VPSLLW    $0x07, Y7, Y9
-	VPMULHUW  Y9, Y9, Y9
-	VPMULHUW  Y7, Y9, Y7
-	VPSRLW    $0x01, Y7, Y7
-	VPSUBW    Y7, Y8, Y7
-	VPMULLW   Y6, Y5, Y5
-	VPADDW    Y5, Y5, Y6
-	VMOVDQU   128(CX), Y8
-	VPXOR     lanes7<>+0(SB), Y8, Y8
-	VPSLLW    X1, Y8, Y8
-	VPSUBW    Y8, Y3, Y3
-	VPABSW    Y3, Y3
-	VPMULHUW  Y6, Y3, Y3
-	VPSUBUSW  Y3, Y0, Y8
-	VPSLLW    $0x07, Y8, Y9
-	VPMULHUW  Y9, Y9, Y9
-	VPMULHUW  Y8, Y9, Y8
-	VPADDW    Y8, Y3, Y8
-	VPSUBW    Y3, Y6, Y9
-	VPSUBUSW  Y9, Y0, Y11
-	VPSLLW    $0x07, Y11, Y12
-	VPMULHUW  Y12, Y12, Y12
-	VPMULHUW  Y11, Y12, Y11
-	VPADDW    Y11, Y9, Y9
-	VPMINSW   Y9, Y8, Y11
-	VPSUBW    Y9, Y8, Y8
-	VPABSW    Y8, Y8
-	VPSUBUSW  Y8, Y0, Y8
-	VPSLLW    $0x07, Y8, Y9
-	VPMULHUW  Y9, Y9, Y9
-	VPMULHUW  Y8, Y9, Y8
-	VPSRLW    $0x01, Y8, Y8
-	VPSUBW    Y8, Y11, Y8
-	VPADDW    Y3, Y6, Y9
-	VPMINSW   Y9, Y8, Y11
-	VPSUBW    Y9, Y8, Y8
-	VPABSW    Y8, Y8
-	VPSUBUSW  Y8, Y0, Y8
-	VPSLLW    $0x07, Y8, Y9
-	VPMULHUW  Y9, Y9, Y9
-	VPMULHUW  Y8, Y9, Y8
-	VPSRLW    $0x01, Y8, Y8
-	VPSUBW    Y8, Y11, Y8
-	VPSUBW    Y3, Y5, Y3
-	VPSUBUSW  Y3, Y0, Y5
-	VPSLLW    $0x07, Y5, Y9
-	VPMULHUW  Y9, Y9, Y9
-	VPMULHUW  Y5, Y9, Y5
-	VPADDW    Y5, Y3, Y5
-	VPSUBW    Y3, Y6, Y9
-	VPSUBUSW  Y9, Y0, Y11
-	VPSLLW    $0x07, Y11, Y12
-	VPMULHUW  Y12, Y12, Y12
-	VPMULHUW  Y11, Y12, Y11
-	VPADDW    Y11, Y9, Y9
-	VPMINSW   Y9, Y5, Y11
-	VPSUBW    Y9, Y5, Y5
-	VPABSW    Y5, Y5
-	VPSUBUSW  Y5, Y0, Y5
-	VPSLLW    $0x07, Y5, Y9
-	VPMULHUW  Y9, Y9, Y9
-	VPMULHUW  Y5, Y9, Y5
-	VPSRLW    $0x01, Y5, Y5
-	VPSUBW    Y5, Y11, Y5
-	VPADDW    Y3, Y6, Y3
-	VPMINSW   Y3, Y5, Y6
-	VPSUBW    Y3, Y5, Y3
-	VPABSW    Y3, Y3
-	VPSUBUSW  Y3, Y0, Y3
-	VPSLLW    $0x07, Y3, Y5
-	VPMULHUW  Y5, Y5, Y5
-	VPMULHUW  Y3, Y5, Y3
-	VPSRLW    $0x01, Y3, Y3
-	VPSUBW    Y3, Y6, Y3
-	VPAND     lanes5<>+0(SB), Y4, Y5
-	VPSRLW    $0x08, Y4, Y4
-	VPSUBW    Y4, Y5, Y4
-	VPSLLW    $0x07, Y4, Y4
-	VPMULHW   lanes8<>+0(SB), Y4, Y4
-	VPADDW    384(CX), Y4, Y4
-	VPADDW    Y4, Y3, Y3
-	VPMINSW   Y3, Y7, Y5
-	VPSUBW    Y3, Y7, Y3
-	VPABSW    Y3, Y3
-	VPSUBUSW  Y3, Y0, Y3
-	VPSLLW    $0x07, Y3, Y6
-	VPMULHUW  Y6, Y6, Y6
-	VPMULHUW  Y3, Y6, Y3
-	VPSRLW    $0x01, Y3, Y3
-	VPSUBW    Y3, Y5, Y3
-	VPADDW    Y4, Y8, Y4
-	VPMINSW   Y4, Y10, Y5
-	VPSUBW    Y4, Y10, Y4
-	VPABSW    Y4, Y4
-	VPSUBUSW  Y4, Y0, Y4
-	VPSLLW    $0x07, Y4, Y6
-	VPMULHUW  Y6, Y6, Y6
-	VPMULHUW  Y4, Y6, Y4
-	VPSRLW    $0x01, Y4, Y4
-	VPSUBW    Y4, Y5, Y4
-	VPSUBW    Y4, Y3, Y3
-	VPADDW    lanes9<>+0(SB), Y3, Y3
-	VPSRAW    $0x03, Y3, Y3
-	VPMAXSW   lanes10<>+0(SB), Y3, Y3
-	VPMINSW   lanes11<>+0(SB), Y3, Y3
-	VPACKSSWB Y3, Y3, Y3
-	VPERMQ    $0x08, Y3, Y3
-	VMOVDQU   X3, (AX)
-	ADDQ      $0x20, CX
-	ADDQ      $0x10, AX
-	ADDQ      $0x02, DX
-	DECQ      SI
-	JNZ       l2
-	ADDQ      $0x00000180, CX
-	DECQ      DI
-	JNZ       l1
+	VPBROADCASTD 8(SI), Y3
+	VPSRLW       $0x01, Y2, Y2
+	VPOR         Y3, Y2, Y2
+	VPBROADCASTD (SI), Y3
+	VPSUBUSB     256(CX), Y3, Y3
+	VPMINUB      lanes2<>+0(SB), Y3, Y4
+	VPAND        lanes3<>+0(SB), Y4, Y5
+	VMOVDQU      lanes4<>+0(SB), Y6
+	VPSHUFB      Y5, Y6, Y5
+	VPAND        lanes5<>+0(SB), Y5, Y6
+	VPSRLW       $0x08, Y5, Y5
+	VPSRLW       $0x03, Y4, Y4
+	VPAND        lanes3<>+0(SB), Y4, Y4
+	VMOVDQU      lanes6<>+0(SB), Y7
+	VPSHUFB      Y4, Y7, Y4
+	VPAND        lanes5<>+0(SB), Y4, Y7
+	VPSRLW       $0x08, Y4, Y4
+	VPMULLW      Y6, Y7, Y6
+	VPADDW       Y6, Y6, Y7
+	VMOVDQU      (CX), Y8
+	VPXOR        lanes7<>+0(SB), Y8, Y8
+	VPSLLW       X1, Y8, Y8
+	VPSUBW       Y8, Y2, Y8
+	VPABSW       Y8, Y8
+	VPMULHUW     Y7, Y8, Y8
+	VPSUBUSW     Y8, Y0, Y9
+	VPSLLW       $0x07, Y9, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y9, Y10, Y9
+	VPADDW       Y9, Y8, Y9
+	VPSUBW       Y8, Y7, Y10
+	VPSUBUSW     Y10, Y0, Y11
+	VPSLLW       $0x07, Y11, Y12
+	VPMULHUW     Y12, Y12, Y12
+	VPMULHUW     Y11, Y12, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMINSW      Y10, Y9, Y11
+	VPSUBW       Y10, Y9, Y9
+	VPABSW       Y9, Y9
+	VPSUBUSW     Y9, Y0, Y9
+	VPSLLW       $0x07, Y9, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y9, Y10, Y9
+	VPSRLW       $0x01, Y9, Y9
+	VPSUBW       Y9, Y11, Y9
+	VPADDW       Y8, Y7, Y10
+	VPMINSW      Y10, Y9, Y11
+	VPSUBW       Y10, Y9, Y9
+	VPABSW       Y9, Y9
+	VPSUBUSW     Y9, Y0, Y9
+	VPSLLW       $0x07, Y9, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y9, Y10, Y9
+	VPSRLW       $0x01, Y9, Y9
+	VPSUBW       Y9, Y11, Y9
+	VPSUBW       Y8, Y6, Y6
+	VPSUBUSW     Y6, Y0, Y8
+	VPSLLW       $0x07, Y8, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y8, Y10, Y8
+	VPADDW       Y8, Y6, Y8
+	VPSUBW       Y6, Y7, Y10
+	VPSUBUSW     Y10, Y0, Y11
+	VPSLLW       $0x07, Y11, Y12
+	VPMULHUW     Y12, Y12, Y12
+	VPMULHUW     Y11, Y12, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMINSW      Y10, Y8, Y11
+	VPSUBW       Y10, Y8, Y8
+	VPABSW       Y8, Y8
+	VPSUBUSW     Y8, Y0, Y8
+	VPSLLW       $0x07, Y8, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y8, Y10, Y8
+	VPSRLW       $0x01, Y8, Y8
+	VPSUBW       Y8, Y11, Y8
+	VPADDW       Y6, Y7, Y6
+	VPMINSW      Y6, Y8, Y7
+	VPSUBW       Y6, Y8, Y6
+	VPABSW       Y6, Y6
+	VPSUBUSW     Y6, Y0, Y6
+	VPSLLW       $0x07, Y6, Y8
+	VPMULHUW     Y8, Y8, Y8
+	VPMULHUW     Y6, Y8, Y6
+	VPSRLW       $0x01, Y6, Y6
+	VPSUBW       Y6, Y7, Y6
+	VPMULLW      Y5, Y4, Y4
+	VPADDW       Y4, Y4, Y5
+	VMOVDQU      128(CX), Y7
+	VPXOR        lanes7<>+0(SB), Y7, Y7
+	VPSLLW       X1, Y7, Y7
+	VPSUBW       Y7, Y2, Y7
+	VPABSW       Y7, Y7
+	VPMULHUW     Y5, Y7, Y7
+	VPSUBUSW     Y7, Y0, Y8
+	VPSLLW       $0x07, Y8, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y8, Y10, Y8
+	VPADDW       Y8, Y7, Y8
+	VPSUBW       Y7, Y5, Y10
+	VPSUBUSW     Y10, Y0, Y11
+	VPSLLW       $0x07, Y11, Y12
+	VPMULHUW     Y12, Y12, Y12
+	VPMULHUW     Y11, Y12, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMINSW      Y10, Y8, Y11
+	VPSUBW       Y10, Y8, Y8
+	VPABSW       Y8, Y8
+	VPSUBUSW     Y8, Y0, Y8
+	VPSLLW       $0x07, Y8, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y8, Y10, Y8
+	VPSRLW       $0x01, Y8, Y8
+	VPSUBW       Y8, Y11, Y8
+	VPADDW       Y7, Y5, Y10
+	VPMINSW      Y10, Y8, Y11
+	VPSUBW       Y10, Y8, Y8
+	VPABSW       Y8, Y8
+	VPSUBUSW     Y8, Y0, Y8
+	VPSLLW       $0x07, Y8, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y8, Y10, Y8
+	VPSRLW       $0x01, Y8, Y8
+	VPSUBW       Y8, Y11, Y8
+	VPSUBW       Y7, Y4, Y4
+	VPSUBUSW     Y4, Y0, Y7
+	VPSLLW       $0x07, Y7, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y7, Y10, Y7
+	VPADDW       Y7, Y4, Y7
+	VPSUBW       Y4, Y5, Y10
+	VPSUBUSW     Y10, Y0, Y11
+	VPSLLW       $0x07, Y11, Y12
+	VPMULHUW     Y12, Y12, Y12
+	VPMULHUW     Y11, Y12, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMINSW      Y10, Y7, Y11
+	VPSUBW       Y10, Y7, Y7
+	VPABSW       Y7, Y7
+	VPSUBUSW     Y7, Y0, Y7
+	VPSLLW       $0x07, Y7, Y10
+	VPMULHUW     Y10, Y10, Y10
+	VPMULHUW     Y7, Y10, Y7
+	VPSRLW       $0x01, Y7, Y7
+	VPSUBW       Y7, Y11, Y7
+	VPADDW       Y4, Y5, Y4
+	VPMINSW      Y4, Y7, Y5
+	VPSUBW       Y4, Y7, Y4
+	VPABSW       Y4, Y4
+	VPSUBUSW     Y4, Y0, Y4
+	VPSLLW       $0x07, Y4, Y7
+	VPMULHUW     Y7, Y7, Y7
+	VPMULHUW     Y4, Y7, Y4
+	VPSRLW       $0x01, Y4, Y4
+	VPSUBW       Y4, Y5, Y4
+	VPAND        lanes5<>+0(SB), Y3, Y5
+	VPSRLW       $0x08, Y3, Y3
+	VMOVDQU      384(CX), Y7
+	VPSLLW       $0x08, Y7, Y10
+	VPSUBW       Y3, Y5, Y3
+	VPSLLW       $0x07, Y3, Y3
+	VPMULHW      lanes8<>+0(SB), Y3, Y3
+	VPSRAW       $0x05, Y10, Y10
+	VPADDW       Y10, Y3, Y3
+	VPBROADCASTD 4(SI), Y10
+	VPXOR        Y10, Y2, Y2
+	VPMINUW      lanes9<>+0(SB), Y2, Y2
+	VPAND        lanes10<>+0(SB), Y7, Y7
+	VPBROADCASTD 16(SI), Y10
+	VPADDW       Y10, Y5, Y5
+	VPSLLW       $0x07, Y5, Y5
+	VPMULHW      lanes8<>+0(SB), Y5, Y5
+	VPSRAW       $0x05, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VPSLLW       $0x0e, Y2, Y2
+	VPADDW       Y2, Y5, Y2
+	VPADDW       Y3, Y4, Y4
+	VPMINSW      Y4, Y6, Y5
+	VPSUBW       Y4, Y6, Y4
+	VPABSW       Y4, Y4
+	VPSUBUSW     Y4, Y0, Y4
+	VPSLLW       $0x07, Y4, Y6
+	VPMULHUW     Y6, Y6, Y6
+	VPMULHUW     Y4, Y6, Y4
+	VPSRLW       $0x01, Y4, Y4
+	VPSUBW       Y4, Y5, Y4
+	VPADDW       Y3, Y8, Y3
+	VPMINSW      Y3, Y9, Y5
+	VPSUBW       Y3, Y9, Y3
+	VPABSW       Y3, Y3
+	VPSUBUSW     Y3, Y0, Y3
+	VPSLLW       $0x07, Y3, Y6
+	VPMULHUW     Y6, Y6, Y6
+	VPMULHUW     Y3, Y6, Y3
+	VPSRLW       $0x01, Y3, Y3
+	VPSUBW       Y3, Y5, Y3
+	VPMINSW      Y2, Y3, Y5
+	VPSUBW       Y2, Y3, Y2
+	VPABSW       Y2, Y2
+	VPSUBUSW     Y2, Y0, Y2
+	VPSLLW       $0x07, Y2, Y3
+	VPMULHUW     Y3, Y3, Y3
+	VPMULHUW     Y2, Y3, Y2
+	VPSRLW       $0x01, Y2, Y2
+	VPSUBW       Y2, Y5, Y2
+	VPSUBW       Y2, Y4, Y2
+	VPADDW       lanes11<>+0(SB), Y2, Y2
+	VPSRAW       $0x03, Y2, Y2
+	VPMAXSW      lanes12<>+0(SB), Y2, Y2
+	VPMINSW      lanes13<>+0(SB), Y2, Y2
+	VPBROADCASTD 12(SI), Y3
+	VPMULLW      Y3, Y2, Y2
+	VPACKSSWB    Y2, Y2, Y2
+	VPERMQ       $0x08, Y2, Y2
+	VMOVDQU      X2, (AX)
+	ADDQ         $0x20, CX
+	ADDQ         $0x10, AX
+	ADDQ         $0x02, DX
+	DECQ         DI
+	JNZ          l2
+	ADDQ         $0x00000180, CX
+	DECQ         R8
+	JNZ          l1
 	VZEROUPPER
 	RET
 
@@ -326,261 +353,308 @@ DATA lanes8<>+48(SB)/8, $0x0b180b180b180b18
 DATA lanes8<>+56(SB)/8, $0x0b180b180b180b18
 GLOBL lanes8<>(SB), RODATA|NOPTR, $64
 
-DATA lanes9<>+0(SB)/8, $0x0004000400040004
-DATA lanes9<>+8(SB)/8, $0x0004000400040004
-DATA lanes9<>+16(SB)/8, $0x0004000400040004
-DATA lanes9<>+24(SB)/8, $0x0004000400040004
-DATA lanes9<>+32(SB)/8, $0x0004000400040004
-DATA lanes9<>+40(SB)/8, $0x0004000400040004
-DATA lanes9<>+48(SB)/8, $0x0004000400040004
-DATA lanes9<>+56(SB)/8, $0x0004000400040004
+DATA lanes9<>+0(SB)/8, $0x0001000100010001
+DATA lanes9<>+8(SB)/8, $0x0001000100010001
+DATA lanes9<>+16(SB)/8, $0x0001000100010001
+DATA lanes9<>+24(SB)/8, $0x0001000100010001
+DATA lanes9<>+32(SB)/8, $0x0001000100010001
+DATA lanes9<>+40(SB)/8, $0x0001000100010001
+DATA lanes9<>+48(SB)/8, $0x0001000100010001
+DATA lanes9<>+56(SB)/8, $0x0001000100010001
 GLOBL lanes9<>(SB), RODATA|NOPTR, $64
 
-DATA lanes10<>+0(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+8(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+16(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+24(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+32(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+40(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+48(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA lanes10<>+56(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes10<>+0(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+8(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+16(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+24(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+32(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+40(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+48(SB)/8, $0xff00ff00ff00ff00
+DATA lanes10<>+56(SB)/8, $0xff00ff00ff00ff00
 GLOBL lanes10<>(SB), RODATA|NOPTR, $64
 
-DATA lanes11<>+0(SB)/8, $0x0060006000600060
-DATA lanes11<>+8(SB)/8, $0x0060006000600060
-DATA lanes11<>+16(SB)/8, $0x0060006000600060
-DATA lanes11<>+24(SB)/8, $0x0060006000600060
-DATA lanes11<>+32(SB)/8, $0x0060006000600060
-DATA lanes11<>+40(SB)/8, $0x0060006000600060
-DATA lanes11<>+48(SB)/8, $0x0060006000600060
-DATA lanes11<>+56(SB)/8, $0x0060006000600060
+DATA lanes11<>+0(SB)/8, $0x0004000400040004
+DATA lanes11<>+8(SB)/8, $0x0004000400040004
+DATA lanes11<>+16(SB)/8, $0x0004000400040004
+DATA lanes11<>+24(SB)/8, $0x0004000400040004
+DATA lanes11<>+32(SB)/8, $0x0004000400040004
+DATA lanes11<>+40(SB)/8, $0x0004000400040004
+DATA lanes11<>+48(SB)/8, $0x0004000400040004
+DATA lanes11<>+56(SB)/8, $0x0004000400040004
 GLOBL lanes11<>(SB), RODATA|NOPTR, $64
 
-// func priorsAVX512(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+DATA lanes12<>+0(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+8(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+16(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+24(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+32(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+40(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+48(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA lanes12<>+56(SB)/8, $0xffa0ffa0ffa0ffa0
+GLOBL lanes12<>(SB), RODATA|NOPTR, $64
+
+DATA lanes13<>+0(SB)/8, $0x0060006000600060
+DATA lanes13<>+8(SB)/8, $0x0060006000600060
+DATA lanes13<>+16(SB)/8, $0x0060006000600060
+DATA lanes13<>+24(SB)/8, $0x0060006000600060
+DATA lanes13<>+32(SB)/8, $0x0060006000600060
+DATA lanes13<>+40(SB)/8, $0x0060006000600060
+DATA lanes13<>+48(SB)/8, $0x0060006000600060
+DATA lanes13<>+56(SB)/8, $0x0060006000600060
+GLOBL lanes13<>(SB), RODATA|NOPTR, $64
+
+// func priorsAVX512(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·priorsAVX512(SB), NOSPLIT, $0-64
-	MOVQ         out+0(FP), AX
-	MOVQ         mixtures+8(FP), CX
-	MOVQ         words+16(FP), DX
-	MOVQ         strideBytes+32(FP), BX
-	VMOVDQU64    lanes0<>+0(SB), Z0
-	MOVQ         shift+48(FP), SI
-	VMOVQ        SI, X1
-	MOVQ         flatScales+56(FP), SI
-	VMOVQ        SI, X2
-	VPBROADCASTW X2, Z2
-	MOVQ         columns+24(FP), DI
+	MOVQ      out+0(FP), AX
+	MOVQ      mixtures+8(FP), CX
+	MOVQ      words+16(FP), DX
+	MOVQ      strideBytes+32(FP), BX
+	VMOVDQU64 lanes0<>+0(SB), Z0
+	MOVQ      shift+48(FP), SI
+	VMOVQ     SI, X1
+	MOVQ      constants+56(FP), SI
+	MOVQ      columns+24(FP), R8
 
 l1:
-	MOVQ $0x00000002, SI
+	MOVQ $0x00000002, DI
 
 l2:
-	VPXORD Z3, Z3, Z3
-	MOVQ   DX, R8
-	MOVQ   plane+40(FP), R9
-	TESTQ  R9, R9
+	VPXORD Z2, Z2, Z2
+	MOVQ   DX, R9
+	MOVQ   plane+40(FP), R10
+	TESTQ  R10, R10
 	JZ     l3
 
 l4:
-	KMOVD    (R8), K1
-	VPMOVM2W K1, Z4
-	VPAVGW   Z4, Z3, Z3
-	ADDQ     BX, R8
-	DECQ     R9
+	KMOVD    (R9), K1
+	VPMOVM2W K1, Z3
+	VPAVGW   Z3, Z2, Z2
+	ADDQ     BX, R9
+	DECQ     R10
 	JNZ      l4
 
 l3:
-	VPSRLW    $0x01, Z3, Z4
-	VPSUBUSB  256(CX), Z2, Z5
-	VPMINUB   lanes2<>+0(SB), Z5, Z6
-	VPANDD    lanes3<>+0(SB), Z6, Z7
-	VMOVDQU64 lanes4<>+0(SB), Z8
-	VPSHUFB   Z7, Z8, Z7
-	VPANDD    lanes5<>+0(SB), Z7, Z8
-	VPSRLW    $0x08, Z7, Z7
-	VPSRLW    $0x03, Z6, Z6
-	VPANDD    lanes3<>+0(SB), Z6, Z6
-	VMOVDQU64 lanes6<>+0(SB), Z9
-	VPSHUFB   Z6, Z9, Z6
-	VPANDD    lanes5<>+0(SB), Z6, Z9
-	VPSRLW    $0x08, Z6, Z6
-	VPMULLW   Z8, Z9, Z8
-	VPADDW    Z8, Z8, Z9
-	VMOVDQU64 (CX), Z10
-	VPXORD    lanes7<>+0(SB), Z10, Z10
-	VPSLLW    X1, Z10, Z10
-	VPSUBW    Z10, Z4, Z10
-	VPABSW    Z10, Z10
-	VPMULHUW  Z9, Z10, Z10
-	VPSUBUSW  Z10, Z0, Z11
-	VPSLLW    $0x07, Z11, Z12
-	VPMULHUW  Z12, Z12, Z12
-	VPMULHUW  Z11, Z12, Z11
-	VPADDW    Z11, Z10, Z11
-	VPSUBW    Z10, Z9, Z12
-	VPSUBUSW  Z12, Z0, Z13
-	VPSLLW    $0x07, Z13, Z14
-	VPMULHUW  Z14, Z14, Z14
-	VPMULHUW  Z13, Z14, Z13
-	VPADDW    Z13, Z12, Z12
-	VPMINSW   Z12, Z11, Z13
-	VPSUBW    Z12, Z11, Z11
-	VPABSW    Z11, Z11
-	VPSUBUSW  Z11, Z0, Z11
-	VPSLLW    $0x07, Z11, Z12
-	VPMULHUW  Z12, Z12, Z12
-	VPMULHUW  Z11, Z12, Z11
-	VPSRLW    $0x01, Z11, Z11
-	VPSUBW    Z11, Z13, Z11
-	VPADDW    Z10, Z9, Z12
-	VPMINSW   Z12, Z11, Z13
-	VPSUBW    Z12, Z11, Z11
-	VPABSW    Z11, Z11
-	VPSUBUSW  Z11, Z0, Z11
-	VPSLLW    $0x07, Z11, Z12
-	VPMULHUW  Z12, Z12, Z12
-	VPMULHUW  Z11, Z12, Z11
-	VPSRLW    $0x01, Z11, Z11
-	VPSUBW    Z11, Z13, Z11
-	VPSUBW    Z10, Z8, Z8
-	VPSUBUSW  Z8, Z0, Z10
-	VPSLLW    $0x07, Z10, Z12
-	VPMULHUW  Z12, Z12, Z12
-	VPMULHUW  Z10, Z12, Z10
-	VPADDW    Z10, Z8, Z10
-	VPSUBW    Z8, Z9, Z12
-	VPSUBUSW  Z12, Z0, Z13
-	VPSLLW    $0x07, Z13, Z14
-	VPMULHUW  Z14, Z14, Z14
-	VPMULHUW  Z13, Z14, Z13
-	VPADDW    Z13, Z12, Z12
-	VPMINSW   Z12, Z10, Z13
-	VPSUBW    Z12, Z10, Z10
-	VPABSW    Z10, Z10
-	VPSUBUSW  Z10, Z0, Z10
-	VPSLLW    $0x07, Z10, Z12
-	VPMULHUW  Z12, Z12, Z12
-	VPMULHUW  Z10, Z12, Z10
-	VPSRLW    $0x01, Z10, Z10
-	VPSUBW    Z10, Z13, Z10
-	VPADDW    Z8, Z9, Z8
-	VPMINSW   Z8, Z10, Z9
-	VPSUBW    Z8, Z10, Z8
-	VPABSW    Z8, Z8
-	VPSUBUSW  Z8, Z0, Z8
-	VPSLLW    $0x07, Z8, Z10
-	VPMULHUW  Z10, Z10, Z10
-	VPMULHUW  Z8, Z10, Z8
-	VPSRLW    $0x01, Z8, Z8
-	VPSUBW    Z8, Z9, Z8
-	VPMULLW   Z7, Z6, Z6
-	VPADDW    Z6, Z6, Z7
-	VMOVDQU64 128(CX), Z9
-	VPXORD    lanes7<>+0(SB), Z9, Z9
-	VPSLLW    X1, Z9, Z9
-	VPSUBW    Z9, Z4, Z4
-	VPABSW    Z4, Z4
-	VPMULHUW  Z7, Z4, Z4
-	VPSUBUSW  Z4, Z0, Z9
-	VPSLLW    $0x07, Z9, Z10
-	VPMULHUW  Z10, Z10, Z10
-	VPMULHUW  Z9, Z10, Z9
-	VPADDW    Z9, Z4, Z9
-	VPSUBW    Z4, Z7, Z10
-	VPSUBUSW  Z10, Z0, Z12
-	VPSLLW    $0x07, Z12, Z13
-	VPMULHUW  Z13, Z13, Z13
-	VPMULHUW  Z12, Z13, Z12
-	VPADDW    Z12, Z10, Z10
-	VPMINSW   Z10, Z9, Z12
-	VPSUBW    Z10, Z9, Z9
-	VPABSW    Z9, Z9
-	VPSUBUSW  Z9, Z0, Z9
-	VPSLLW    $0x07, Z9, Z10
-	VPMULHUW  Z10, Z10, Z10
-	VPMULHUW  Z9, Z10, Z9
-	VPSRLW    $0x01, Z9, Z9
-	VPSUBW    Z9, Z12, Z9
-	VPADDW    Z4, Z7, Z10
-	VPMINSW   Z10, Z9, Z12
-	VPSUBW    Z10, Z9, Z9
-	VPABSW    Z9, Z9
-	VPSUBUSW  Z9, Z0, Z9
-	VPSLLW    $0x07, Z9, Z10
-	VPMULHUW  Z10, Z10, Z10
-	VPMULHUW  Z9, Z10, Z9
-	VPSRLW    $0x01, Z9, Z9
-	VPSUBW    Z9, Z12, Z9
-	VPSUBW    Z4, Z6, Z4
-	VPSUBUSW  Z4, Z0, Z6
-	VPSLLW    $0x07, Z6, Z10
-	VPMULHUW  Z10, Z10, Z10
-	VPMULHUW  Z6, Z10, Z6
-	VPADDW    Z6, Z4, Z6
-	VPSUBW    Z4, Z7, Z10
-	VPSUBUSW  Z10, Z0, Z12
-	VPSLLW    $0x07, Z12, Z13
-	VPMULHUW  Z13, Z13, Z13
-	VPMULHUW  Z12, Z13, Z12
-	VPADDW    Z12, Z10, Z10
-	VPMINSW   Z10, Z6, Z12
-	VPSUBW    Z10, Z6, Z6
-	VPABSW    Z6, Z6
-	VPSUBUSW  Z6, Z0, Z6
-	VPSLLW    $0x07, Z6, Z10
-	VPMULHUW  Z10, Z10, Z10
-	VPMULHUW  Z6, Z10, Z6
-	VPSRLW    $0x01, Z6, Z6
-	VPSUBW    Z6, Z12, Z6
-	VPADDW    Z4, Z7, Z4
-	VPMINSW   Z4, Z6, Z7
-	VPSUBW    Z4, Z6, Z4
-	VPABSW    Z4, Z4
-	VPSUBUSW  Z4, Z0, Z4
-	VPSLLW    $0x07, Z4, Z6
-	VPMULHUW  Z6, Z6, Z6
-	VPMULHUW  Z4, Z6, Z4
-	VPSRLW    $0x01, Z4, Z4
-	VPSUBW    Z4, Z7, Z4
-	VPANDD    lanes5<>+0(SB), Z5, Z6
-	VPSRLW    $0x08, Z5, Z5
-	VPSUBW    Z5, Z6, Z5
-	VPSLLW    $0x07, Z5, Z5
-	VPMULHW   lanes8<>+0(SB), Z5, Z5
-	VPADDW    384(CX), Z5, Z5
-	VPADDW    Z5, Z4, Z4
-	VPMINSW   Z4, Z8, Z6
-	VPSUBW    Z4, Z8, Z4
-	VPABSW    Z4, Z4
-	VPSUBUSW  Z4, Z0, Z4
-	VPSLLW    $0x07, Z4, Z7
-	VPMULHUW  Z7, Z7, Z7
-	VPMULHUW  Z4, Z7, Z4
-	VPSRLW    $0x01, Z4, Z4
-	VPSUBW    Z4, Z6, Z4
-	VPADDW    Z5, Z9, Z5
-	VPMINSW   Z5, Z11, Z6
-	VPSUBW    Z5, Z11, Z5
-	VPABSW    Z5, Z5
-	VPSUBUSW  Z5, Z0, Z5
-	VPSLLW    $0x07, Z5, Z7
-	VPMULHUW  Z7, Z7, Z7
-	VPMULHUW  Z5, Z7, Z5
-	VPSRLW    $0x01, Z5, Z5
-	VPSUBW    Z5, Z6, Z5
-	VPSUBW    Z5, Z4, Z4
-	VPADDW    lanes9<>+0(SB), Z4, Z4
-	VPSRAW    $0x03, Z4, Z4
-	VPMAXSW   lanes10<>+0(SB), Z4, Z4
-	VPMINSW   lanes11<>+0(SB), Z4, Z4
-	VPMOVWB   Z4, (AX)
-	ADDQ      $0x40, CX
-	ADDQ      $0x20, AX
-	ADDQ      $0x04, DX
-	DECQ      SI
-	JNZ       l2
-	ADDQ      $0x00000180, CX
-	DECQ      DI
-	JNZ       l1
+	VPBROADCASTD 8(SI), Z3
+	VPSRLW       $0x01, Z2, Z4
+	VPORD        Z3, Z4, Z3
+	VPBROADCASTD (SI), Z4
+	VPSUBUSB     256(CX), Z4, Z4
+	VPMINUB      lanes2<>+0(SB), Z4, Z5
+	VPANDD       lanes3<>+0(SB), Z5, Z6
+	VMOVDQU64    lanes4<>+0(SB), Z7
+	VPSHUFB      Z6, Z7, Z6
+	VPANDD       lanes5<>+0(SB), Z6, Z7
+	VPSRLW       $0x08, Z6, Z6
+	VPSRLW       $0x03, Z5, Z5
+	VPANDD       lanes3<>+0(SB), Z5, Z5
+	VMOVDQU64    lanes6<>+0(SB), Z8
+	VPSHUFB      Z5, Z8, Z5
+	VPANDD       lanes5<>+0(SB), Z5, Z8
+	VPSRLW       $0x08, Z5, Z5
+	VPMULLW      Z7, Z8, Z7
+	VPADDW       Z7, Z7, Z8
+	VMOVDQU64    (CX), Z9
+	VPXORD       lanes7<>+0(SB), Z9, Z9
+	VPSLLW       X1, Z9, Z9
+	VPSUBW       Z9, Z3, Z9
+	VPABSW       Z9, Z9
+	VPMULHUW     Z8, Z9, Z9
+	VPSUBUSW     Z9, Z0, Z10
+	VPSLLW       $0x07, Z10, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z10, Z11, Z10
+	VPADDW       Z10, Z9, Z10
+	VPSUBW       Z9, Z8, Z11
+	VPSUBUSW     Z11, Z0, Z12
+	VPSLLW       $0x07, Z12, Z13
+	VPMULHUW     Z13, Z13, Z13
+	VPMULHUW     Z12, Z13, Z12
+	VPADDW       Z12, Z11, Z11
+	VPMINSW      Z11, Z10, Z12
+	VPSUBW       Z11, Z10, Z10
+	VPABSW       Z10, Z10
+	VPSUBUSW     Z10, Z0, Z10
+	VPSLLW       $0x07, Z10, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z10, Z11, Z10
+	VPSRLW       $0x01, Z10, Z10
+	VPSUBW       Z10, Z12, Z10
+	VPADDW       Z9, Z8, Z11
+	VPMINSW      Z11, Z10, Z12
+	VPSUBW       Z11, Z10, Z10
+	VPABSW       Z10, Z10
+	VPSUBUSW     Z10, Z0, Z10
+	VPSLLW       $0x07, Z10, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z10, Z11, Z10
+	VPSRLW       $0x01, Z10, Z10
+	VPSUBW       Z10, Z12, Z10
+	VPSUBW       Z9, Z7, Z7
+	VPSUBUSW     Z7, Z0, Z9
+	VPSLLW       $0x07, Z9, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z9, Z11, Z9
+	VPADDW       Z9, Z7, Z9
+	VPSUBW       Z7, Z8, Z11
+	VPSUBUSW     Z11, Z0, Z12
+	VPSLLW       $0x07, Z12, Z13
+	VPMULHUW     Z13, Z13, Z13
+	VPMULHUW     Z12, Z13, Z12
+	VPADDW       Z12, Z11, Z11
+	VPMINSW      Z11, Z9, Z12
+	VPSUBW       Z11, Z9, Z9
+	VPABSW       Z9, Z9
+	VPSUBUSW     Z9, Z0, Z9
+	VPSLLW       $0x07, Z9, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z9, Z11, Z9
+	VPSRLW       $0x01, Z9, Z9
+	VPSUBW       Z9, Z12, Z9
+	VPADDW       Z7, Z8, Z7
+	VPMINSW      Z7, Z9, Z8
+	VPSUBW       Z7, Z9, Z7
+	VPABSW       Z7, Z7
+	VPSUBUSW     Z7, Z0, Z7
+	VPSLLW       $0x07, Z7, Z9
+	VPMULHUW     Z9, Z9, Z9
+	VPMULHUW     Z7, Z9, Z7
+	VPSRLW       $0x01, Z7, Z7
+	VPSUBW       Z7, Z8, Z7
+	VPMULLW      Z6, Z5, Z5
+	VPADDW       Z5, Z5, Z6
+	VMOVDQU64    128(CX), Z8
+	VPXORD       lanes7<>+0(SB), Z8, Z8
+	VPSLLW       X1, Z8, Z8
+	VPSUBW       Z8, Z3, Z8
+	VPABSW       Z8, Z8
+	VPMULHUW     Z6, Z8, Z8
+	VPSUBUSW     Z8, Z0, Z9
+	VPSLLW       $0x07, Z9, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z9, Z11, Z9
+	VPADDW       Z9, Z8, Z9
+	VPSUBW       Z8, Z6, Z11
+	VPSUBUSW     Z11, Z0, Z12
+	VPSLLW       $0x07, Z12, Z13
+	VPMULHUW     Z13, Z13, Z13
+	VPMULHUW     Z12, Z13, Z12
+	VPADDW       Z12, Z11, Z11
+	VPMINSW      Z11, Z9, Z12
+	VPSUBW       Z11, Z9, Z9
+	VPABSW       Z9, Z9
+	VPSUBUSW     Z9, Z0, Z9
+	VPSLLW       $0x07, Z9, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z9, Z11, Z9
+	VPSRLW       $0x01, Z9, Z9
+	VPSUBW       Z9, Z12, Z9
+	VPADDW       Z8, Z6, Z11
+	VPMINSW      Z11, Z9, Z12
+	VPSUBW       Z11, Z9, Z9
+	VPABSW       Z9, Z9
+	VPSUBUSW     Z9, Z0, Z9
+	VPSLLW       $0x07, Z9, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z9, Z11, Z9
+	VPSRLW       $0x01, Z9, Z9
+	VPSUBW       Z9, Z12, Z9
+	VPSUBW       Z8, Z5, Z5
+	VPSUBUSW     Z5, Z0, Z8
+	VPSLLW       $0x07, Z8, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z8, Z11, Z8
+	VPADDW       Z8, Z5, Z8
+	VPSUBW       Z5, Z6, Z11
+	VPSUBUSW     Z11, Z0, Z12
+	VPSLLW       $0x07, Z12, Z13
+	VPMULHUW     Z13, Z13, Z13
+	VPMULHUW     Z12, Z13, Z12
+	VPADDW       Z12, Z11, Z11
+	VPMINSW      Z11, Z8, Z12
+	VPSUBW       Z11, Z8, Z8
+	VPABSW       Z8, Z8
+	VPSUBUSW     Z8, Z0, Z8
+	VPSLLW       $0x07, Z8, Z11
+	VPMULHUW     Z11, Z11, Z11
+	VPMULHUW     Z8, Z11, Z8
+	VPSRLW       $0x01, Z8, Z8
+	VPSUBW       Z8, Z12, Z8
+	VPADDW       Z5, Z6, Z5
+	VPMINSW      Z5, Z8, Z6
+	VPSUBW       Z5, Z8, Z5
+	VPABSW       Z5, Z5
+	VPSUBUSW     Z5, Z0, Z5
+	VPSLLW       $0x07, Z5, Z8
+	VPMULHUW     Z8, Z8, Z8
+	VPMULHUW     Z5, Z8, Z5
+	VPSRLW       $0x01, Z5, Z5
+	VPSUBW       Z5, Z6, Z5
+	VPANDD       lanes5<>+0(SB), Z4, Z6
+	VPSRLW       $0x08, Z4, Z4
+	VMOVDQU64    384(CX), Z8
+	VPSLLW       $0x08, Z8, Z11
+	VPSUBW       Z4, Z6, Z4
+	VPSLLW       $0x07, Z4, Z4
+	VPMULHW      lanes8<>+0(SB), Z4, Z4
+	VPSRAW       $0x05, Z11, Z11
+	VPADDW       Z11, Z4, Z4
+	VPBROADCASTD 4(SI), Z11
+	VPXORD       Z11, Z3, Z3
+	VPMINUW      lanes9<>+0(SB), Z3, Z3
+	VPANDD       lanes10<>+0(SB), Z8, Z8
+	VPBROADCASTD 16(SI), Z11
+	VPADDW       Z11, Z6, Z6
+	VPSLLW       $0x07, Z6, Z6
+	VPMULHW      lanes8<>+0(SB), Z6, Z6
+	VPSRAW       $0x05, Z8, Z8
+	VPADDW       Z8, Z6, Z6
+	VPSLLW       $0x0e, Z3, Z3
+	VPADDW       Z3, Z6, Z3
+	VPADDW       Z4, Z5, Z5
+	VPMINSW      Z5, Z7, Z6
+	VPSUBW       Z5, Z7, Z5
+	VPABSW       Z5, Z5
+	VPSUBUSW     Z5, Z0, Z5
+	VPSLLW       $0x07, Z5, Z7
+	VPMULHUW     Z7, Z7, Z7
+	VPMULHUW     Z5, Z7, Z5
+	VPSRLW       $0x01, Z5, Z5
+	VPSUBW       Z5, Z6, Z5
+	VPADDW       Z4, Z9, Z4
+	VPMINSW      Z4, Z10, Z6
+	VPSUBW       Z4, Z10, Z4
+	VPABSW       Z4, Z4
+	VPSUBUSW     Z4, Z0, Z4
+	VPSLLW       $0x07, Z4, Z7
+	VPMULHUW     Z7, Z7, Z7
+	VPMULHUW     Z4, Z7, Z4
+	VPSRLW       $0x01, Z4, Z4
+	VPSUBW       Z4, Z6, Z4
+	VPMINSW      Z3, Z4, Z6
+	VPSUBW       Z3, Z4, Z3
+	VPABSW       Z3, Z3
+	VPSUBUSW     Z3, Z0, Z3
+	VPSLLW       $0x07, Z3, Z4
+	VPMULHUW     Z4, Z4, Z4
+	VPMULHUW     Z3, Z4, Z3
+	VPSRLW       $0x01, Z3, Z3
+	VPSUBW       Z3, Z6, Z3
+	VPSUBW       Z3, Z5, Z3
+	VPADDW       lanes11<>+0(SB), Z3, Z3
+	VPSRAW       $0x03, Z3, Z3
+	VPMAXSW      lanes12<>+0(SB), Z3, Z3
+	VPMINSW      lanes13<>+0(SB), Z3, Z3
+	VPBROADCASTD 12(SI), Z4
+	VPMULLW      Z4, Z3, Z3
+	VPMOVWB      Z3, (AX)
+	ADDQ         $0x40, CX
+	ADDQ         $0x20, AX
+	ADDQ         $0x04, DX
+	DECQ         DI
+	JNZ          l2
+	ADDQ         $0x00000180, CX
+	DECQ         R8
+	JNZ          l1
 	VZEROUPPER
 	RET

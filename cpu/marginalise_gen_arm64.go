@@ -5,4 +5,4 @@
 package cpu
 
 //go:noescape
-func priorsNEON(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+func priorsNEON(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)

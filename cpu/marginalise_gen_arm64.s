@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func priorsNEON(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)
+// func priorsNEON(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)
 TEXT ·priorsNEON(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R0
 	FMOVQ 80(R0), F31
@@ -12,264 +12,298 @@ TEXT ·priorsNEON(SB), NOSPLIT, $0-64
 	FLDPQ 112(R0), (F28, F27)
 	FLDPQ 0(R0), (F26, F25)
 	FLDPQ 144(R0), (F24, F23)
-	FMOVQ 176(R0), F22
+	FLDPQ 176(R0), (F22, F21)
+	FMOVQ 208(R0), F20
 	MOVD out+0(FP), R1
 	MOVD mixtures+8(FP), R2
 	MOVD words+16(FP), R3
 	MOVD strideBytes+32(FP), R4
 	MOVD shift+48(FP), R5
-	FMOVD R5, F21
-	WORD $0x4e0206b5 // dup v21.8h, v21.h[0]
-	MOVD flatScales+56(FP), R5
-	FMOVD R5, F20
-	WORD $0x4e020694 // dup v20.8h, v20.h[0]
-	MOVD columns+24(FP), R5
+	FMOVD R5, F19
+	WORD $0x4e020673 // dup v19.8h, v19.h[0]
+	MOVD constants+56(FP), R5
+	MOVD columns+24(FP), R6
 
 l1:
-	MOVD $8, R6
+	MOVD $8, R7
 
 l2:
-	WORD $0x6f00e413 // movi v19.2d, #0
-	MOVD R3, R7
-	MOVD plane+40(FP), R8
-	TST R8, R8
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD R3, R8
+	MOVD plane+40(FP), R9
+	TST R9, R9
 	BEQ l3
 
 l4:
-	WORD $0x4d40c0f2 // ld1r {v18.16b}, [x7]
-	WORD $0x4e798e52 // cmtst v18.8h, v18.8h, v25.8h
-	WORD $0x6e721673 // urhadd v19.8h, v19.8h, v18.8h
-	ADD R4, R7
-	SUBS $1, R8
+	WORD $0x4d40c111 // ld1r {v17.16b}, [x8]
+	WORD $0x4e798e31 // cmtst v17.8h, v17.8h, v25.8h
+	WORD $0x6e711652 // urhadd v18.8h, v18.8h, v17.8h
+	ADD R4, R8
+	SUBS $1, R9
 	BNE l4
 
 l3:
-	WORD $0x6f1f0673 // ushr v19.8h, v19.8h, #1
-	FMOVQ 256(R2), F18
-	WORD $0x6e322e92 // uqsub v18.16b, v20.16b, v18.16b
-	WORD $0x6e3e6e51 // umin v17.16b, v18.16b, v30.16b
-	WORD $0x4e3d1e30 // and v16.16b, v17.16b, v29.16b
-	FMOVQ 64(R0), F15
-	WORD $0x4e1001f0 // tbl v16.16b, {v15.16b}, v16.16b
-	WORD $0x4e3f1e0f // and v15.16b, v16.16b, v31.16b
+	ADD $8, R5, R8
+	WORD $0x4d40c911 // ld1r {v17.4s}, [x8]
+	WORD $0x6f1f0652 // ushr v18.8h, v18.8h, #1
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4d40c8b1 // ld1r {v17.4s}, [x5]
+	FMOVQ 256(R2), F16
+	WORD $0x6e302e31 // uqsub v17.16b, v17.16b, v16.16b
+	WORD $0x6e3e6e30 // umin v16.16b, v17.16b, v30.16b
+	WORD $0x4e3d1e0f // and v15.16b, v16.16b, v29.16b
+	FMOVQ 64(R0), F14
+	WORD $0x4e0f01cf // tbl v15.16b, {v14.16b}, v15.16b
+	WORD $0x4e3f1dee // and v14.16b, v15.16b, v31.16b
+	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
+	WORD $0x6f1d0610 // ushr v16.8h, v16.8h, #3
+	WORD $0x4e3d1e10 // and v16.16b, v16.16b, v29.16b
+	FMOVQ 96(R0), F13
+	WORD $0x4e1001b0 // tbl v16.16b, {v13.16b}, v16.16b
+	WORD $0x4e3f1e0d // and v13.16b, v16.16b, v31.16b
 	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
-	WORD $0x6f1d0631 // ushr v17.8h, v17.8h, #3
-	WORD $0x4e3d1e31 // and v17.16b, v17.16b, v29.16b
-	FMOVQ 96(R0), F14
-	WORD $0x4e1101d1 // tbl v17.16b, {v14.16b}, v17.16b
-	WORD $0x4e3f1e2e // and v14.16b, v17.16b, v31.16b
-	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
-	WORD $0x4e6f9dcf // mul v15.8h, v14.8h, v15.8h
-	WORD $0x4e6f85ee // add v14.8h, v15.8h, v15.8h
-	FMOVQ 0(R2), F13
+	WORD $0x4e6e9dae // mul v14.8h, v13.8h, v14.8h
+	WORD $0x4e6e85cd // add v13.8h, v14.8h, v14.8h
+	FMOVQ 0(R2), F12
+	WORD $0x6e3c1d8c // eor v12.16b, v12.16b, v28.16b
+	WORD $0x6e73458c // ushl v12.8h, v12.8h, v19.8h
+	WORD $0x6e6c864c // sub v12.8h, v18.8h, v12.8h
+	WORD $0x4e60b98c // abs v12.8h, v12.8h
+	WORD $0x2e6dc18b // umull v11.4s, v12.4h, v13.4h
+	WORD $0x6e6dc18c // umull2 v12.4s, v12.8h, v13.8h
+	WORD $0x4e4c596c // uzp2 v12.8h, v11.8h, v12.8h
+	WORD $0x6e6c2f4b // uqsub v11.8h, v26.8h, v12.8h
+	WORD $0x6f1f056a // ushr v10.8h, v11.8h, #1
+	WORD $0x6e6a8569 // sub v9.8h, v11.8h, v10.8h
+	WORD $0x4e6a9d2a // mul v10.8h, v9.8h, v10.8h
+	WORD $0x4e6bb54b // sqdmulh v11.8h, v10.8h, v11.8h
+	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
+	WORD $0x4e6b858b // add v11.8h, v12.8h, v11.8h
+	WORD $0x6e6c85aa // sub v10.8h, v13.8h, v12.8h
+	WORD $0x6e6a2f49 // uqsub v9.8h, v26.8h, v10.8h
+	WORD $0x6f1f0528 // ushr v8.8h, v9.8h, #1
+	WORD $0x6e688527 // sub v7.8h, v9.8h, v8.8h
+	WORD $0x4e689ce8 // mul v8.8h, v7.8h, v8.8h
+	WORD $0x4e69b509 // sqdmulh v9.8h, v8.8h, v9.8h
+	WORD $0x6f1f0529 // ushr v9.8h, v9.8h, #1
+	WORD $0x4e69854a // add v10.8h, v10.8h, v9.8h
+	WORD $0x4e6a6d69 // smin v9.8h, v11.8h, v10.8h
+	WORD $0x4e6a756b // sabd v11.8h, v11.8h, v10.8h
+	WORD $0x6e6b2f4b // uqsub v11.8h, v26.8h, v11.8h
+	WORD $0x6f1f056a // ushr v10.8h, v11.8h, #1
+	WORD $0x6e6a8568 // sub v8.8h, v11.8h, v10.8h
+	WORD $0x4e6a9d0a // mul v10.8h, v8.8h, v10.8h
+	WORD $0x4e6bb54b // sqdmulh v11.8h, v10.8h, v11.8h
+	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
+	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
+	WORD $0x6e6b852b // sub v11.8h, v9.8h, v11.8h
+	WORD $0x4e6c85aa // add v10.8h, v13.8h, v12.8h
+	WORD $0x4e6a6d69 // smin v9.8h, v11.8h, v10.8h
+	WORD $0x4e6a756b // sabd v11.8h, v11.8h, v10.8h
+	WORD $0x6e6b2f4b // uqsub v11.8h, v26.8h, v11.8h
+	WORD $0x6f1f056a // ushr v10.8h, v11.8h, #1
+	WORD $0x6e6a8568 // sub v8.8h, v11.8h, v10.8h
+	WORD $0x4e6a9d0a // mul v10.8h, v8.8h, v10.8h
+	WORD $0x4e6bb54b // sqdmulh v11.8h, v10.8h, v11.8h
+	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
+	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
+	WORD $0x6e6b852b // sub v11.8h, v9.8h, v11.8h
+	WORD $0x6e6c85ce // sub v14.8h, v14.8h, v12.8h
+	WORD $0x6e6e2f4c // uqsub v12.8h, v26.8h, v14.8h
+	WORD $0x6f1f058a // ushr v10.8h, v12.8h, #1
+	WORD $0x6e6a8589 // sub v9.8h, v12.8h, v10.8h
+	WORD $0x4e6a9d2a // mul v10.8h, v9.8h, v10.8h
+	WORD $0x4e6cb54c // sqdmulh v12.8h, v10.8h, v12.8h
+	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
+	WORD $0x4e6c85cc // add v12.8h, v14.8h, v12.8h
+	WORD $0x6e6e85aa // sub v10.8h, v13.8h, v14.8h
+	WORD $0x6e6a2f49 // uqsub v9.8h, v26.8h, v10.8h
+	WORD $0x6f1f0528 // ushr v8.8h, v9.8h, #1
+	WORD $0x6e688527 // sub v7.8h, v9.8h, v8.8h
+	WORD $0x4e689ce8 // mul v8.8h, v7.8h, v8.8h
+	WORD $0x4e69b509 // sqdmulh v9.8h, v8.8h, v9.8h
+	WORD $0x6f1f0529 // ushr v9.8h, v9.8h, #1
+	WORD $0x4e69854a // add v10.8h, v10.8h, v9.8h
+	WORD $0x4e6a6d89 // smin v9.8h, v12.8h, v10.8h
+	WORD $0x4e6a758c // sabd v12.8h, v12.8h, v10.8h
+	WORD $0x6e6c2f4c // uqsub v12.8h, v26.8h, v12.8h
+	WORD $0x6f1f058a // ushr v10.8h, v12.8h, #1
+	WORD $0x6e6a8588 // sub v8.8h, v12.8h, v10.8h
+	WORD $0x4e6a9d0a // mul v10.8h, v8.8h, v10.8h
+	WORD $0x4e6cb54c // sqdmulh v12.8h, v10.8h, v12.8h
+	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
+	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
+	WORD $0x6e6c852c // sub v12.8h, v9.8h, v12.8h
+	WORD $0x4e6e85ae // add v14.8h, v13.8h, v14.8h
+	WORD $0x4e6e6d8d // smin v13.8h, v12.8h, v14.8h
+	WORD $0x4e6e758e // sabd v14.8h, v12.8h, v14.8h
+	WORD $0x6e6e2f4e // uqsub v14.8h, v26.8h, v14.8h
+	WORD $0x6f1f05cc // ushr v12.8h, v14.8h, #1
+	WORD $0x6e6c85ca // sub v10.8h, v14.8h, v12.8h
+	WORD $0x4e6c9d4c // mul v12.8h, v10.8h, v12.8h
+	WORD $0x4e6eb58e // sqdmulh v14.8h, v12.8h, v14.8h
+	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
+	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
+	WORD $0x6e6e85ae // sub v14.8h, v13.8h, v14.8h
+	WORD $0x4e6f9e10 // mul v16.8h, v16.8h, v15.8h
+	WORD $0x4e70860f // add v15.8h, v16.8h, v16.8h
+	FMOVQ 128(R2), F13
 	WORD $0x6e3c1dad // eor v13.16b, v13.16b, v28.16b
-	WORD $0x6e7545ad // ushl v13.8h, v13.8h, v21.8h
-	WORD $0x6e6d866d // sub v13.8h, v19.8h, v13.8h
+	WORD $0x6e7345ad // ushl v13.8h, v13.8h, v19.8h
+	WORD $0x6e6d864d // sub v13.8h, v18.8h, v13.8h
 	WORD $0x4e60b9ad // abs v13.8h, v13.8h
-	WORD $0x2e6ec1ac // umull v12.4s, v13.4h, v14.4h
-	WORD $0x6e6ec1ad // umull2 v13.4s, v13.8h, v14.8h
+	WORD $0x2e6fc1ac // umull v12.4s, v13.4h, v15.4h
+	WORD $0x6e6fc1ad // umull2 v13.4s, v13.8h, v15.8h
 	WORD $0x4e4d598d // uzp2 v13.8h, v12.8h, v13.8h
 	WORD $0x6e6d2f4c // uqsub v12.8h, v26.8h, v13.8h
-	WORD $0x6f1f058b // ushr v11.8h, v12.8h, #1
-	WORD $0x6e6b858a // sub v10.8h, v12.8h, v11.8h
-	WORD $0x4e6b9d4b // mul v11.8h, v10.8h, v11.8h
-	WORD $0x4e6cb56c // sqdmulh v12.8h, v11.8h, v12.8h
+	WORD $0x6f1f058a // ushr v10.8h, v12.8h, #1
+	WORD $0x6e6a8589 // sub v9.8h, v12.8h, v10.8h
+	WORD $0x4e6a9d2a // mul v10.8h, v9.8h, v10.8h
+	WORD $0x4e6cb54c // sqdmulh v12.8h, v10.8h, v12.8h
 	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
 	WORD $0x4e6c85ac // add v12.8h, v13.8h, v12.8h
-	WORD $0x6e6d85cb // sub v11.8h, v14.8h, v13.8h
-	WORD $0x6e6b2f4a // uqsub v10.8h, v26.8h, v11.8h
-	WORD $0x6f1f0549 // ushr v9.8h, v10.8h, #1
-	WORD $0x6e698548 // sub v8.8h, v10.8h, v9.8h
-	WORD $0x4e699d09 // mul v9.8h, v8.8h, v9.8h
-	WORD $0x4e6ab52a // sqdmulh v10.8h, v9.8h, v10.8h
-	WORD $0x6f1f054a // ushr v10.8h, v10.8h, #1
-	WORD $0x4e6a856b // add v11.8h, v11.8h, v10.8h
-	WORD $0x4e6b6d8a // smin v10.8h, v12.8h, v11.8h
-	WORD $0x4e6b758c // sabd v12.8h, v12.8h, v11.8h
+	WORD $0x6e6d85ea // sub v10.8h, v15.8h, v13.8h
+	WORD $0x6e6a2f49 // uqsub v9.8h, v26.8h, v10.8h
+	WORD $0x6f1f0528 // ushr v8.8h, v9.8h, #1
+	WORD $0x6e688527 // sub v7.8h, v9.8h, v8.8h
+	WORD $0x4e689ce8 // mul v8.8h, v7.8h, v8.8h
+	WORD $0x4e69b509 // sqdmulh v9.8h, v8.8h, v9.8h
+	WORD $0x6f1f0529 // ushr v9.8h, v9.8h, #1
+	WORD $0x4e69854a // add v10.8h, v10.8h, v9.8h
+	WORD $0x4e6a6d89 // smin v9.8h, v12.8h, v10.8h
+	WORD $0x4e6a758c // sabd v12.8h, v12.8h, v10.8h
 	WORD $0x6e6c2f4c // uqsub v12.8h, v26.8h, v12.8h
-	WORD $0x6f1f058b // ushr v11.8h, v12.8h, #1
-	WORD $0x6e6b8589 // sub v9.8h, v12.8h, v11.8h
-	WORD $0x4e6b9d2b // mul v11.8h, v9.8h, v11.8h
-	WORD $0x4e6cb56c // sqdmulh v12.8h, v11.8h, v12.8h
+	WORD $0x6f1f058a // ushr v10.8h, v12.8h, #1
+	WORD $0x6e6a8588 // sub v8.8h, v12.8h, v10.8h
+	WORD $0x4e6a9d0a // mul v10.8h, v8.8h, v10.8h
+	WORD $0x4e6cb54c // sqdmulh v12.8h, v10.8h, v12.8h
 	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
 	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
-	WORD $0x6e6c854c // sub v12.8h, v10.8h, v12.8h
-	WORD $0x4e6d85cb // add v11.8h, v14.8h, v13.8h
-	WORD $0x4e6b6d8a // smin v10.8h, v12.8h, v11.8h
-	WORD $0x4e6b758c // sabd v12.8h, v12.8h, v11.8h
+	WORD $0x6e6c852c // sub v12.8h, v9.8h, v12.8h
+	WORD $0x4e6d85ea // add v10.8h, v15.8h, v13.8h
+	WORD $0x4e6a6d89 // smin v9.8h, v12.8h, v10.8h
+	WORD $0x4e6a758c // sabd v12.8h, v12.8h, v10.8h
 	WORD $0x6e6c2f4c // uqsub v12.8h, v26.8h, v12.8h
-	WORD $0x6f1f058b // ushr v11.8h, v12.8h, #1
-	WORD $0x6e6b8589 // sub v9.8h, v12.8h, v11.8h
-	WORD $0x4e6b9d2b // mul v11.8h, v9.8h, v11.8h
-	WORD $0x4e6cb56c // sqdmulh v12.8h, v11.8h, v12.8h
+	WORD $0x6f1f058a // ushr v10.8h, v12.8h, #1
+	WORD $0x6e6a8588 // sub v8.8h, v12.8h, v10.8h
+	WORD $0x4e6a9d0a // mul v10.8h, v8.8h, v10.8h
+	WORD $0x4e6cb54c // sqdmulh v12.8h, v10.8h, v12.8h
 	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
 	WORD $0x6f1f058c // ushr v12.8h, v12.8h, #1
-	WORD $0x6e6c854c // sub v12.8h, v10.8h, v12.8h
-	WORD $0x6e6d85ef // sub v15.8h, v15.8h, v13.8h
-	WORD $0x6e6f2f4d // uqsub v13.8h, v26.8h, v15.8h
-	WORD $0x6f1f05ab // ushr v11.8h, v13.8h, #1
-	WORD $0x6e6b85aa // sub v10.8h, v13.8h, v11.8h
-	WORD $0x4e6b9d4b // mul v11.8h, v10.8h, v11.8h
-	WORD $0x4e6db56d // sqdmulh v13.8h, v11.8h, v13.8h
+	WORD $0x6e6c852c // sub v12.8h, v9.8h, v12.8h
+	WORD $0x6e6d8610 // sub v16.8h, v16.8h, v13.8h
+	WORD $0x6e702f4d // uqsub v13.8h, v26.8h, v16.8h
+	WORD $0x6f1f05aa // ushr v10.8h, v13.8h, #1
+	WORD $0x6e6a85a9 // sub v9.8h, v13.8h, v10.8h
+	WORD $0x4e6a9d2a // mul v10.8h, v9.8h, v10.8h
+	WORD $0x4e6db54d // sqdmulh v13.8h, v10.8h, v13.8h
 	WORD $0x6f1f05ad // ushr v13.8h, v13.8h, #1
-	WORD $0x4e6d85ed // add v13.8h, v15.8h, v13.8h
-	WORD $0x6e6f85cb // sub v11.8h, v14.8h, v15.8h
-	WORD $0x6e6b2f4a // uqsub v10.8h, v26.8h, v11.8h
-	WORD $0x6f1f0549 // ushr v9.8h, v10.8h, #1
-	WORD $0x6e698548 // sub v8.8h, v10.8h, v9.8h
-	WORD $0x4e699d09 // mul v9.8h, v8.8h, v9.8h
-	WORD $0x4e6ab52a // sqdmulh v10.8h, v9.8h, v10.8h
-	WORD $0x6f1f054a // ushr v10.8h, v10.8h, #1
-	WORD $0x4e6a856b // add v11.8h, v11.8h, v10.8h
-	WORD $0x4e6b6daa // smin v10.8h, v13.8h, v11.8h
-	WORD $0x4e6b75ad // sabd v13.8h, v13.8h, v11.8h
+	WORD $0x4e6d860d // add v13.8h, v16.8h, v13.8h
+	WORD $0x6e7085ea // sub v10.8h, v15.8h, v16.8h
+	WORD $0x6e6a2f49 // uqsub v9.8h, v26.8h, v10.8h
+	WORD $0x6f1f0528 // ushr v8.8h, v9.8h, #1
+	WORD $0x6e688527 // sub v7.8h, v9.8h, v8.8h
+	WORD $0x4e689ce8 // mul v8.8h, v7.8h, v8.8h
+	WORD $0x4e69b509 // sqdmulh v9.8h, v8.8h, v9.8h
+	WORD $0x6f1f0529 // ushr v9.8h, v9.8h, #1
+	WORD $0x4e69854a // add v10.8h, v10.8h, v9.8h
+	WORD $0x4e6a6da9 // smin v9.8h, v13.8h, v10.8h
+	WORD $0x4e6a75ad // sabd v13.8h, v13.8h, v10.8h
 	WORD $0x6e6d2f4d // uqsub v13.8h, v26.8h, v13.8h
-	WORD $0x6f1f05ab // ushr v11.8h, v13.8h, #1
-	WORD $0x6e6b85a9 // sub v9.8h, v13.8h, v11.8h
-	WORD $0x4e6b9d2b // mul v11.8h, v9.8h, v11.8h
-	WORD $0x4e6db56d // sqdmulh v13.8h, v11.8h, v13.8h
+	WORD $0x6f1f05aa // ushr v10.8h, v13.8h, #1
+	WORD $0x6e6a85a8 // sub v8.8h, v13.8h, v10.8h
+	WORD $0x4e6a9d0a // mul v10.8h, v8.8h, v10.8h
+	WORD $0x4e6db54d // sqdmulh v13.8h, v10.8h, v13.8h
 	WORD $0x6f1f05ad // ushr v13.8h, v13.8h, #1
 	WORD $0x6f1f05ad // ushr v13.8h, v13.8h, #1
-	WORD $0x6e6d854d // sub v13.8h, v10.8h, v13.8h
-	WORD $0x4e6f85cf // add v15.8h, v14.8h, v15.8h
-	WORD $0x4e6f6dae // smin v14.8h, v13.8h, v15.8h
-	WORD $0x4e6f75af // sabd v15.8h, v13.8h, v15.8h
-	WORD $0x6e6f2f4f // uqsub v15.8h, v26.8h, v15.8h
-	WORD $0x6f1f05ed // ushr v13.8h, v15.8h, #1
-	WORD $0x6e6d85eb // sub v11.8h, v15.8h, v13.8h
-	WORD $0x4e6d9d6d // mul v13.8h, v11.8h, v13.8h
-	WORD $0x4e6fb5af // sqdmulh v15.8h, v13.8h, v15.8h
-	WORD $0x6f1f05ef // ushr v15.8h, v15.8h, #1
-	WORD $0x6f1f05ef // ushr v15.8h, v15.8h, #1
-	WORD $0x6e6f85cf // sub v15.8h, v14.8h, v15.8h
-	WORD $0x4e709e31 // mul v17.8h, v17.8h, v16.8h
-	WORD $0x4e718630 // add v16.8h, v17.8h, v17.8h
-	FMOVQ 128(R2), F14
-	WORD $0x6e3c1dce // eor v14.16b, v14.16b, v28.16b
-	WORD $0x6e7545ce // ushl v14.8h, v14.8h, v21.8h
-	WORD $0x6e6e8673 // sub v19.8h, v19.8h, v14.8h
-	WORD $0x4e60ba73 // abs v19.8h, v19.8h
-	WORD $0x2e70c26e // umull v14.4s, v19.4h, v16.4h
-	WORD $0x6e70c273 // umull2 v19.4s, v19.8h, v16.8h
-	WORD $0x4e5359d3 // uzp2 v19.8h, v14.8h, v19.8h
-	WORD $0x6e732f4e // uqsub v14.8h, v26.8h, v19.8h
-	WORD $0x6f1f05cd // ushr v13.8h, v14.8h, #1
-	WORD $0x6e6d85cb // sub v11.8h, v14.8h, v13.8h
-	WORD $0x4e6d9d6d // mul v13.8h, v11.8h, v13.8h
-	WORD $0x4e6eb5ae // sqdmulh v14.8h, v13.8h, v14.8h
-	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
-	WORD $0x4e6e866e // add v14.8h, v19.8h, v14.8h
-	WORD $0x6e73860d // sub v13.8h, v16.8h, v19.8h
-	WORD $0x6e6d2f4b // uqsub v11.8h, v26.8h, v13.8h
-	WORD $0x6f1f056a // ushr v10.8h, v11.8h, #1
-	WORD $0x6e6a8569 // sub v9.8h, v11.8h, v10.8h
-	WORD $0x4e6a9d2a // mul v10.8h, v9.8h, v10.8h
-	WORD $0x4e6bb54b // sqdmulh v11.8h, v10.8h, v11.8h
-	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
-	WORD $0x4e6b85ad // add v13.8h, v13.8h, v11.8h
-	WORD $0x4e6d6dcb // smin v11.8h, v14.8h, v13.8h
-	WORD $0x4e6d75ce // sabd v14.8h, v14.8h, v13.8h
-	WORD $0x6e6e2f4e // uqsub v14.8h, v26.8h, v14.8h
-	WORD $0x6f1f05cd // ushr v13.8h, v14.8h, #1
-	WORD $0x6e6d85ca // sub v10.8h, v14.8h, v13.8h
+	WORD $0x6e6d852d // sub v13.8h, v9.8h, v13.8h
+	WORD $0x4e7085f0 // add v16.8h, v15.8h, v16.8h
+	WORD $0x4e706daf // smin v15.8h, v13.8h, v16.8h
+	WORD $0x4e7075b0 // sabd v16.8h, v13.8h, v16.8h
+	WORD $0x6e702f50 // uqsub v16.8h, v26.8h, v16.8h
+	WORD $0x6f1f060d // ushr v13.8h, v16.8h, #1
+	WORD $0x6e6d860a // sub v10.8h, v16.8h, v13.8h
 	WORD $0x4e6d9d4d // mul v13.8h, v10.8h, v13.8h
-	WORD $0x4e6eb5ae // sqdmulh v14.8h, v13.8h, v14.8h
-	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
-	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
-	WORD $0x6e6e856e // sub v14.8h, v11.8h, v14.8h
-	WORD $0x4e73860d // add v13.8h, v16.8h, v19.8h
-	WORD $0x4e6d6dcb // smin v11.8h, v14.8h, v13.8h
-	WORD $0x4e6d75ce // sabd v14.8h, v14.8h, v13.8h
-	WORD $0x6e6e2f4e // uqsub v14.8h, v26.8h, v14.8h
-	WORD $0x6f1f05cd // ushr v13.8h, v14.8h, #1
-	WORD $0x6e6d85ca // sub v10.8h, v14.8h, v13.8h
-	WORD $0x4e6d9d4d // mul v13.8h, v10.8h, v13.8h
-	WORD $0x4e6eb5ae // sqdmulh v14.8h, v13.8h, v14.8h
-	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
-	WORD $0x6f1f05ce // ushr v14.8h, v14.8h, #1
-	WORD $0x6e6e856e // sub v14.8h, v11.8h, v14.8h
-	WORD $0x6e738633 // sub v19.8h, v17.8h, v19.8h
-	WORD $0x6e732f51 // uqsub v17.8h, v26.8h, v19.8h
-	WORD $0x6f1f062d // ushr v13.8h, v17.8h, #1
-	WORD $0x6e6d862b // sub v11.8h, v17.8h, v13.8h
-	WORD $0x4e6d9d6d // mul v13.8h, v11.8h, v13.8h
-	WORD $0x4e71b5b1 // sqdmulh v17.8h, v13.8h, v17.8h
-	WORD $0x6f1f0631 // ushr v17.8h, v17.8h, #1
-	WORD $0x4e718671 // add v17.8h, v19.8h, v17.8h
-	WORD $0x6e73860d // sub v13.8h, v16.8h, v19.8h
-	WORD $0x6e6d2f4b // uqsub v11.8h, v26.8h, v13.8h
-	WORD $0x6f1f056a // ushr v10.8h, v11.8h, #1
-	WORD $0x6e6a8569 // sub v9.8h, v11.8h, v10.8h
-	WORD $0x4e6a9d2a // mul v10.8h, v9.8h, v10.8h
-	WORD $0x4e6bb54b // sqdmulh v11.8h, v10.8h, v11.8h
-	WORD $0x6f1f056b // ushr v11.8h, v11.8h, #1
-	WORD $0x4e6b85ad // add v13.8h, v13.8h, v11.8h
-	WORD $0x4e6d6e2b // smin v11.8h, v17.8h, v13.8h
-	WORD $0x4e6d7631 // sabd v17.8h, v17.8h, v13.8h
+	WORD $0x4e70b5b0 // sqdmulh v16.8h, v13.8h, v16.8h
+	WORD $0x6f1f0610 // ushr v16.8h, v16.8h, #1
+	WORD $0x6f1f0610 // ushr v16.8h, v16.8h, #1
+	WORD $0x6e7085f0 // sub v16.8h, v15.8h, v16.8h
+	WORD $0x4e3f1e2f // and v15.16b, v17.16b, v31.16b
+	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
+	FMOVQ 384(R2), F13
+	WORD $0x4f1855aa // shl v10.8h, v13.8h, #8
+	WORD $0x6e7185f1 // sub v17.8h, v15.8h, v17.8h
+	WORD $0x4f175631 // shl v17.8h, v17.8h, #7
+	WORD $0x0e7bc229 // smull v9.4s, v17.4h, v27.4h
+	WORD $0x4e7bc231 // smull2 v17.4s, v17.8h, v27.8h
+	WORD $0x4e515931 // uzp2 v17.8h, v9.8h, v17.8h
+	WORD $0x4f1b054a // sshr v10.8h, v10.8h, #5
+	WORD $0x4e6a8631 // add v17.8h, v17.8h, v10.8h
+	ADD $4, R5, R8
+	WORD $0x4d40c90a // ld1r {v10.4s}, [x8]
+	WORD $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
+	WORD $0x6e786e52 // umin v18.8h, v18.8h, v24.8h
+	WORD $0x4e371dad // and v13.16b, v13.16b, v23.16b
+	ADD $16, R5, R8
+	WORD $0x4d40c90a // ld1r {v10.4s}, [x8]
+	WORD $0x4e6a85ef // add v15.8h, v15.8h, v10.8h
+	WORD $0x4f1755ef // shl v15.8h, v15.8h, #7
+	WORD $0x0e7bc1ea // smull v10.4s, v15.4h, v27.4h
+	WORD $0x4e7bc1ef // smull2 v15.4s, v15.8h, v27.8h
+	WORD $0x4e4f594f // uzp2 v15.8h, v10.8h, v15.8h
+	WORD $0x4f1b05ad // sshr v13.8h, v13.8h, #5
+	WORD $0x4e6d85ef // add v15.8h, v15.8h, v13.8h
+	WORD $0x4f1e5652 // shl v18.8h, v18.8h, #14
+	WORD $0x4e7285f2 // add v18.8h, v15.8h, v18.8h
+	WORD $0x4e718610 // add v16.8h, v16.8h, v17.8h
+	WORD $0x4e706dcf // smin v15.8h, v14.8h, v16.8h
+	WORD $0x4e7075d0 // sabd v16.8h, v14.8h, v16.8h
+	WORD $0x6e702f50 // uqsub v16.8h, v26.8h, v16.8h
+	WORD $0x6f1f060e // ushr v14.8h, v16.8h, #1
+	WORD $0x6e6e860d // sub v13.8h, v16.8h, v14.8h
+	WORD $0x4e6e9dae // mul v14.8h, v13.8h, v14.8h
+	WORD $0x4e70b5d0 // sqdmulh v16.8h, v14.8h, v16.8h
+	WORD $0x6f1f0610 // ushr v16.8h, v16.8h, #1
+	WORD $0x6f1f0610 // ushr v16.8h, v16.8h, #1
+	WORD $0x6e7085f0 // sub v16.8h, v15.8h, v16.8h
+	WORD $0x4e718591 // add v17.8h, v12.8h, v17.8h
+	WORD $0x4e716d6f // smin v15.8h, v11.8h, v17.8h
+	WORD $0x4e717571 // sabd v17.8h, v11.8h, v17.8h
 	WORD $0x6e712f51 // uqsub v17.8h, v26.8h, v17.8h
-	WORD $0x6f1f062d // ushr v13.8h, v17.8h, #1
-	WORD $0x6e6d862a // sub v10.8h, v17.8h, v13.8h
-	WORD $0x4e6d9d4d // mul v13.8h, v10.8h, v13.8h
-	WORD $0x4e71b5b1 // sqdmulh v17.8h, v13.8h, v17.8h
+	WORD $0x6f1f062e // ushr v14.8h, v17.8h, #1
+	WORD $0x6e6e862d // sub v13.8h, v17.8h, v14.8h
+	WORD $0x4e6e9dae // mul v14.8h, v13.8h, v14.8h
+	WORD $0x4e71b5d1 // sqdmulh v17.8h, v14.8h, v17.8h
 	WORD $0x6f1f0631 // ushr v17.8h, v17.8h, #1
 	WORD $0x6f1f0631 // ushr v17.8h, v17.8h, #1
-	WORD $0x6e718571 // sub v17.8h, v11.8h, v17.8h
-	WORD $0x4e738613 // add v19.8h, v16.8h, v19.8h
-	WORD $0x4e736e30 // smin v16.8h, v17.8h, v19.8h
-	WORD $0x4e737633 // sabd v19.8h, v17.8h, v19.8h
-	WORD $0x6e732f53 // uqsub v19.8h, v26.8h, v19.8h
-	WORD $0x6f1f0671 // ushr v17.8h, v19.8h, #1
-	WORD $0x6e71866d // sub v13.8h, v19.8h, v17.8h
-	WORD $0x4e719db1 // mul v17.8h, v13.8h, v17.8h
-	WORD $0x4e73b633 // sqdmulh v19.8h, v17.8h, v19.8h
-	WORD $0x6f1f0673 // ushr v19.8h, v19.8h, #1
-	WORD $0x6f1f0673 // ushr v19.8h, v19.8h, #1
-	WORD $0x6e738613 // sub v19.8h, v16.8h, v19.8h
-	WORD $0x4e3f1e51 // and v17.16b, v18.16b, v31.16b
-	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
-	WORD $0x6e728632 // sub v18.8h, v17.8h, v18.8h
-	WORD $0x4f175652 // shl v18.8h, v18.8h, #7
-	WORD $0x0e7bc251 // smull v17.4s, v18.4h, v27.4h
-	WORD $0x4e7bc252 // smull2 v18.4s, v18.8h, v27.8h
-	WORD $0x4e525a32 // uzp2 v18.8h, v17.8h, v18.8h
-	FMOVQ 384(R2), F17
-	WORD $0x4e718652 // add v18.8h, v18.8h, v17.8h
-	WORD $0x4e728673 // add v19.8h, v19.8h, v18.8h
-	WORD $0x4e736df1 // smin v17.8h, v15.8h, v19.8h
-	WORD $0x4e7375f3 // sabd v19.8h, v15.8h, v19.8h
-	WORD $0x6e732f53 // uqsub v19.8h, v26.8h, v19.8h
-	WORD $0x6f1f0670 // ushr v16.8h, v19.8h, #1
-	WORD $0x6e70866f // sub v15.8h, v19.8h, v16.8h
-	WORD $0x4e709df0 // mul v16.8h, v15.8h, v16.8h
-	WORD $0x4e73b613 // sqdmulh v19.8h, v16.8h, v19.8h
-	WORD $0x6f1f0673 // ushr v19.8h, v19.8h, #1
-	WORD $0x6f1f0673 // ushr v19.8h, v19.8h, #1
-	WORD $0x6e738633 // sub v19.8h, v17.8h, v19.8h
-	WORD $0x4e7285d2 // add v18.8h, v14.8h, v18.8h
-	WORD $0x4e726d91 // smin v17.8h, v12.8h, v18.8h
-	WORD $0x4e727592 // sabd v18.8h, v12.8h, v18.8h
+	WORD $0x6e7185f1 // sub v17.8h, v15.8h, v17.8h
+	WORD $0x4e726e2f // smin v15.8h, v17.8h, v18.8h
+	WORD $0x4e727632 // sabd v18.8h, v17.8h, v18.8h
 	WORD $0x6e722f52 // uqsub v18.8h, v26.8h, v18.8h
-	WORD $0x6f1f0650 // ushr v16.8h, v18.8h, #1
-	WORD $0x6e70864f // sub v15.8h, v18.8h, v16.8h
-	WORD $0x4e709df0 // mul v16.8h, v15.8h, v16.8h
-	WORD $0x4e72b612 // sqdmulh v18.8h, v16.8h, v18.8h
+	WORD $0x6f1f0651 // ushr v17.8h, v18.8h, #1
+	WORD $0x6e71864e // sub v14.8h, v18.8h, v17.8h
+	WORD $0x4e719dd1 // mul v17.8h, v14.8h, v17.8h
+	WORD $0x4e72b632 // sqdmulh v18.8h, v17.8h, v18.8h
 	WORD $0x6f1f0652 // ushr v18.8h, v18.8h, #1
 	WORD $0x6f1f0652 // ushr v18.8h, v18.8h, #1
-	WORD $0x6e728632 // sub v18.8h, v17.8h, v18.8h
-	WORD $0x6e728673 // sub v19.8h, v19.8h, v18.8h
-	WORD $0x4e788673 // add v19.8h, v19.8h, v24.8h
-	WORD $0x4f1d0673 // sshr v19.8h, v19.8h, #3
-	WORD $0x4e776673 // smax v19.8h, v19.8h, v23.8h
-	WORD $0x4e766e73 // smin v19.8h, v19.8h, v22.8h
-	WORD $0x0e214a73 // sqxtn v19.8b, v19.8h
-	FMOVD F19, 0(R1)
+	WORD $0x6e7285f2 // sub v18.8h, v15.8h, v18.8h
+	WORD $0x6e728612 // sub v18.8h, v16.8h, v18.8h
+	WORD $0x4e768652 // add v18.8h, v18.8h, v22.8h
+	WORD $0x4f1d0652 // sshr v18.8h, v18.8h, #3
+	WORD $0x4e756652 // smax v18.8h, v18.8h, v21.8h
+	WORD $0x4e746e52 // smin v18.8h, v18.8h, v20.8h
+	ADD $12, R5, R8
+	WORD $0x4d40c911 // ld1r {v17.4s}, [x8]
+	WORD $0x4e719e52 // mul v18.8h, v18.8h, v17.8h
+	WORD $0x0e214a52 // sqxtn v18.8b, v18.8h
+	FMOVD F18, 0(R1)
 	ADD $16, R2
 	ADD $8, R1
 	ADD $1, R3
-	SUBS $1, R6
+	SUBS $1, R7
 	BNE l2
 	ADD $384, R2
-	SUBS $1, R5
+	SUBS $1, R6
 	BNE l1
 	RET
 
@@ -291,10 +325,14 @@ DATA constants<>+112(SB)/8, $0x8000800080008000
 DATA constants<>+120(SB)/8, $0x8000800080008000
 DATA constants<>+128(SB)/8, $0x0b180b180b180b18
 DATA constants<>+136(SB)/8, $0x0b180b180b180b18
-DATA constants<>+144(SB)/8, $0x0004000400040004
-DATA constants<>+152(SB)/8, $0x0004000400040004
-DATA constants<>+160(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA constants<>+168(SB)/8, $0xffa0ffa0ffa0ffa0
-DATA constants<>+176(SB)/8, $0x0060006000600060
-DATA constants<>+184(SB)/8, $0x0060006000600060
-GLOBL constants<>(SB), RODATA|NOPTR, $192
+DATA constants<>+144(SB)/8, $0x0001000100010001
+DATA constants<>+152(SB)/8, $0x0001000100010001
+DATA constants<>+160(SB)/8, $0xff00ff00ff00ff00
+DATA constants<>+168(SB)/8, $0xff00ff00ff00ff00
+DATA constants<>+176(SB)/8, $0x0004000400040004
+DATA constants<>+184(SB)/8, $0x0004000400040004
+DATA constants<>+192(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA constants<>+200(SB)/8, $0xffa0ffa0ffa0ffa0
+DATA constants<>+208(SB)/8, $0x0060006000600060
+DATA constants<>+216(SB)/8, $0x0060006000600060
+GLOBL constants<>(SB), RODATA|NOPTR, $224

@@ -123,7 +123,7 @@ func multiply(sums []int32, l kernel.Layer, weights, inputs []int16) {
 	}
 }
 
-// mixture turns the network's responses and outputs into a point's two components.
+// mixture turns the network's responses and outputs into a point's mixture.
 func (f frame) mixture(j *kernel.Predict, responses, outputs []int16) (parts [kernel.MixtureParts]int) {
 	gated := func(gates []int16) int {
 		sum := int32(0) // it wraps
@@ -142,9 +142,11 @@ func (f frame) mixture(j *kernel.Predict, responses, outputs []int16) (parts [ke
 	}
 	offset := gated(gates)
 	parts[kernel.MixtureMean] = mean(offset)
-	parts[kernel.MixtureSecondMean] = mean(offset + int(rest[kernel.OutputOffset]) + gated(rest[kernel.OutputGates:]))
+	parts[kernel.MixtureSecondMean] = mean(offset + int(rest[kernel.OutputOffset]) + gated(rest[kernel.OutputGates:kernel.OutputClipping]))
 	parts[kernel.MixtureScales] = scale(0) | scale(1)<<8
-	parts[kernel.MixtureOdds] = min(max(int(rest[kernel.OutputOdds])>>4, -kernel.MaxOdds), kernel.MaxOdds)
+	odds := min(max((int(rest[kernel.OutputOdds])+64)>>7, -kernel.MaxOdds), kernel.MaxOdds)
+	clipping := min(max(kernel.ClippingBias-int(rest[kernel.OutputClipping])>>6, -kernel.MaxClipping), kernel.MaxClipping)
+	parts[kernel.MixtureOdds] = odds&0xff | clipping<<8
 	return parts
 }
 

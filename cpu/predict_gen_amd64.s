@@ -981,19 +981,20 @@ l26:
 	VPMADDWD     128(CX), Y5, Y5
 	VPADDD       Y5, Y4, Y4
 	VMOVDQU      64(AX), Y5
+	VPAND        lanes9<>+0(SB), Y5, Y5
 	VPMADDWD     192(CX), Y5, Y5
 	VPADDD       Y5, Y4, Y4
-	VPAND        lanes9<>+0(SB), Y3, Y5
+	VPAND        lanes10<>+0(SB), Y3, Y5
 	VPSLLD       $0x01, Y5, Y5
-	VPADDD       lanes10<>+0(SB), Y5, Y5
-	VPMAXSD      lanes11<>+0(SB), Y0, Y6
-	VPMINSD      lanes12<>+0(SB), Y6, Y6
+	VPADDD       lanes11<>+0(SB), Y5, Y5
+	VPMAXSD      lanes12<>+0(SB), Y0, Y6
+	VPMINSD      lanes13<>+0(SB), Y6, Y6
 	VPMADDWD     Y5, Y6, Y5
-	VMOVDQU      lanes13<>+0(SB), Y6
+	VMOVDQU      lanes14<>+0(SB), Y6
 	VPSRAD       $0x06, Y2, Y7
 	VPSUBD       Y7, Y6, Y6
 	VPSRAVD      Y6, Y5, Y5
-	VPADDD       lanes14<>+0(SB), Y5, Y5
+	VPADDD       lanes15<>+0(SB), Y5, Y5
 	VPSRAD       $0x01, Y5, Y5
 	VPADDD       64(DX), Y5, Y5
 	VPBROADCASTD 16(BX), Y6
@@ -1004,17 +1005,17 @@ l26:
 	VPADDD       Y6, Y0, Y0
 	VPSRAD       $0x0a, Y4, Y4
 	VPADDD       Y4, Y0, Y0
-	VPAND        lanes9<>+0(SB), Y3, Y4
+	VPAND        lanes10<>+0(SB), Y3, Y4
 	VPSLLD       $0x01, Y4, Y4
-	VPADDD       lanes10<>+0(SB), Y4, Y4
-	VPMAXSD      lanes11<>+0(SB), Y0, Y0
-	VPMINSD      lanes12<>+0(SB), Y0, Y0
+	VPADDD       lanes11<>+0(SB), Y4, Y4
+	VPMAXSD      lanes12<>+0(SB), Y0, Y0
+	VPMINSD      lanes13<>+0(SB), Y0, Y0
 	VPMADDWD     Y4, Y0, Y0
-	VMOVDQU      lanes13<>+0(SB), Y4
+	VMOVDQU      lanes14<>+0(SB), Y4
 	VPSRAD       $0x06, Y2, Y2
 	VPSUBD       Y2, Y4, Y2
 	VPSRAVD      Y2, Y0, Y0
-	VPADDD       lanes14<>+0(SB), Y0, Y0
+	VPADDD       lanes15<>+0(SB), Y0, Y0
 	VPSRAD       $0x01, Y0, Y0
 	VPADDD       64(DX), Y0, Y0
 	VPBROADCASTD 16(BX), Y2
@@ -1022,30 +1023,42 @@ l26:
 	VMOVDQU      (CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VPADDD       lanes15<>+0(SB), Y2, Y2
+	VPADDD       lanes16<>+0(SB), Y2, Y2
 	VPSRAD       $0x07, Y2, Y2
 	VPADDD       Y3, Y2, Y2
 	VPBROADCASTD 20(BX), Y4
 	VPMAXSD      Y4, Y2, Y2
-	VPMINSD      lanes16<>+0(SB), Y2, Y2
+	VPMINSD      lanes17<>+0(SB), Y2, Y2
 	VMOVDQU      (CX), Y4
 	VPSLLD       $0x00, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes15<>+0(SB), Y4, Y4
+	VPADDD       lanes16<>+0(SB), Y4, Y4
 	VPSRAD       $0x07, Y4, Y4
 	VPADDD       Y3, Y4, Y3
 	VPBROADCASTD 20(BX), Y4
 	VPMAXSD      Y4, Y3, Y3
-	VPMINSD      lanes16<>+0(SB), Y3, Y3
+	VPMINSD      lanes17<>+0(SB), Y3, Y3
 	VPSLLD       $0x18, Y3, Y3
 	VPSRAD       $0x10, Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVDQU      64(CX), Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPSRAD       $0x10, Y3, Y3
-	VPSRAD       $0x04, Y3, Y3
-	VPMAXSD      lanes17<>+0(SB), Y3, Y3
-	VPMINSD      lanes18<>+0(SB), Y3, Y3
+	VPADDD       lanes18<>+0(SB), Y3, Y3
+	VPSRAD       $0x07, Y3, Y3
+	VPMAXSD      lanes19<>+0(SB), Y3, Y3
+	VPMINSD      lanes20<>+0(SB), Y3, Y3
+	VMOVDQU      lanes18<>+0(SB), Y4
+	VMOVDQU      192(CX), Y6
+	VPSLLD       $0x00, Y6, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VPSRAD       $0x06, Y6, Y6
+	VPSUBD       Y6, Y4, Y4
+	VPMAXSD      lanes21<>+0(SB), Y4, Y4
+	VPMINSD      lanes22<>+0(SB), Y4, Y4
+	VPAND        lanes23<>+0(SB), Y3, Y3
+	VPSLLD       $0x08, Y4, Y4
+	VPOR         Y3, Y4, Y3
 	VMOVDQU      32(DX), Y4
 	VPSRAD       $0x03, Y4, Y6
 	VPSRAD       $0x0a, Y1, Y1
@@ -1054,19 +1067,20 @@ l26:
 	VPMADDWD     160(CX), Y8, Y8
 	VPADDD       Y8, Y7, Y7
 	VMOVDQU      96(AX), Y8
+	VPAND        lanes9<>+0(SB), Y8, Y8
 	VPMADDWD     224(CX), Y8, Y8
 	VPADDD       Y8, Y7, Y7
-	VPAND        lanes9<>+0(SB), Y6, Y8
+	VPAND        lanes10<>+0(SB), Y6, Y8
 	VPSLLD       $0x01, Y8, Y8
-	VPADDD       lanes10<>+0(SB), Y8, Y8
-	VPMAXSD      lanes11<>+0(SB), Y1, Y9
-	VPMINSD      lanes12<>+0(SB), Y9, Y9
+	VPADDD       lanes11<>+0(SB), Y8, Y8
+	VPMAXSD      lanes12<>+0(SB), Y1, Y9
+	VPMINSD      lanes13<>+0(SB), Y9, Y9
 	VPMADDWD     Y8, Y9, Y8
-	VMOVDQU      lanes13<>+0(SB), Y9
+	VMOVDQU      lanes14<>+0(SB), Y9
 	VPSRAD       $0x06, Y4, Y10
 	VPSUBD       Y10, Y9, Y9
 	VPSRAVD      Y9, Y8, Y8
-	VPADDD       lanes14<>+0(SB), Y8, Y8
+	VPADDD       lanes15<>+0(SB), Y8, Y8
 	VPSRAD       $0x01, Y8, Y8
 	VPADDD       96(DX), Y8, Y8
 	VPBROADCASTD 16(BX), Y9
@@ -1077,17 +1091,17 @@ l26:
 	VPADDD       Y9, Y1, Y1
 	VPSRAD       $0x0a, Y7, Y7
 	VPADDD       Y7, Y1, Y1
-	VPAND        lanes9<>+0(SB), Y6, Y7
+	VPAND        lanes10<>+0(SB), Y6, Y7
 	VPSLLD       $0x01, Y7, Y7
-	VPADDD       lanes10<>+0(SB), Y7, Y7
-	VPMAXSD      lanes11<>+0(SB), Y1, Y1
-	VPMINSD      lanes12<>+0(SB), Y1, Y1
+	VPADDD       lanes11<>+0(SB), Y7, Y7
+	VPMAXSD      lanes12<>+0(SB), Y1, Y1
+	VPMINSD      lanes13<>+0(SB), Y1, Y1
 	VPMADDWD     Y7, Y1, Y1
-	VMOVDQU      lanes13<>+0(SB), Y7
+	VMOVDQU      lanes14<>+0(SB), Y7
 	VPSRAD       $0x06, Y4, Y4
 	VPSUBD       Y4, Y7, Y4
 	VPSRAVD      Y4, Y1, Y1
-	VPADDD       lanes14<>+0(SB), Y1, Y1
+	VPADDD       lanes15<>+0(SB), Y1, Y1
 	VPSRAD       $0x01, Y1, Y1
 	VPADDD       96(DX), Y1, Y1
 	VPBROADCASTD 16(BX), Y4
@@ -1095,30 +1109,42 @@ l26:
 	VMOVDQU      32(CX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
-	VPADDD       lanes15<>+0(SB), Y4, Y4
+	VPADDD       lanes16<>+0(SB), Y4, Y4
 	VPSRAD       $0x07, Y4, Y4
 	VPADDD       Y6, Y4, Y4
 	VPBROADCASTD 20(BX), Y7
 	VPMAXSD      Y7, Y4, Y4
-	VPMINSD      lanes16<>+0(SB), Y4, Y4
+	VPMINSD      lanes17<>+0(SB), Y4, Y4
 	VMOVDQU      32(CX), Y7
 	VPSLLD       $0x00, Y7, Y7
 	VPSRAD       $0x10, Y7, Y7
-	VPADDD       lanes15<>+0(SB), Y7, Y7
+	VPADDD       lanes16<>+0(SB), Y7, Y7
 	VPSRAD       $0x07, Y7, Y7
 	VPADDD       Y6, Y7, Y6
 	VPBROADCASTD 20(BX), Y7
 	VPMAXSD      Y7, Y6, Y6
-	VPMINSD      lanes16<>+0(SB), Y6, Y6
+	VPMINSD      lanes17<>+0(SB), Y6, Y6
 	VPSLLD       $0x18, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
 	VPOR         Y4, Y6, Y4
 	VMOVDQU      96(CX), Y6
 	VPSLLD       $0x10, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPSRAD       $0x04, Y6, Y6
-	VPMAXSD      lanes17<>+0(SB), Y6, Y6
-	VPMINSD      lanes18<>+0(SB), Y6, Y6
+	VPADDD       lanes18<>+0(SB), Y6, Y6
+	VPSRAD       $0x07, Y6, Y6
+	VPMAXSD      lanes19<>+0(SB), Y6, Y6
+	VPMINSD      lanes20<>+0(SB), Y6, Y6
+	VMOVDQU      lanes18<>+0(SB), Y7
+	VMOVDQU      224(CX), Y9
+	VPSLLD       $0x00, Y9, Y9
+	VPSRAD       $0x10, Y9, Y9
+	VPSRAD       $0x06, Y9, Y9
+	VPSUBD       Y9, Y7, Y7
+	VPMAXSD      lanes21<>+0(SB), Y7, Y7
+	VPMINSD      lanes22<>+0(SB), Y7, Y7
+	VPAND        lanes23<>+0(SB), Y6, Y6
+	VPSLLD       $0x08, Y7, Y7
+	VPOR         Y6, Y7, Y6
 	MOVQ         rows+0(FP), AX
 	MOVQ         offset+8(FP), CX
 	VPACKSSDW    Y8, Y5, Y5
@@ -1136,105 +1162,155 @@ l26:
 	VZEROUPPER
 	RET
 
-DATA lanes9<>+0(SB)/8, $0x0000000700000007
-DATA lanes9<>+8(SB)/8, $0x0000000700000007
-DATA lanes9<>+16(SB)/8, $0x0000000700000007
-DATA lanes9<>+24(SB)/8, $0x0000000700000007
-DATA lanes9<>+32(SB)/8, $0x0000000700000007
-DATA lanes9<>+40(SB)/8, $0x0000000700000007
-DATA lanes9<>+48(SB)/8, $0x0000000700000007
-DATA lanes9<>+56(SB)/8, $0x0000000700000007
+DATA lanes9<>+0(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+8(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+16(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+24(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+32(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+40(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+48(SB)/8, $0x0000ffff0000ffff
+DATA lanes9<>+56(SB)/8, $0x0000ffff0000ffff
 GLOBL lanes9<>(SB), RODATA|NOPTR, $64
 
-DATA lanes10<>+0(SB)/8, $0x0000001100000011
-DATA lanes10<>+8(SB)/8, $0x0000001100000011
-DATA lanes10<>+16(SB)/8, $0x0000001100000011
-DATA lanes10<>+24(SB)/8, $0x0000001100000011
-DATA lanes10<>+32(SB)/8, $0x0000001100000011
-DATA lanes10<>+40(SB)/8, $0x0000001100000011
-DATA lanes10<>+48(SB)/8, $0x0000001100000011
-DATA lanes10<>+56(SB)/8, $0x0000001100000011
+DATA lanes10<>+0(SB)/8, $0x0000000700000007
+DATA lanes10<>+8(SB)/8, $0x0000000700000007
+DATA lanes10<>+16(SB)/8, $0x0000000700000007
+DATA lanes10<>+24(SB)/8, $0x0000000700000007
+DATA lanes10<>+32(SB)/8, $0x0000000700000007
+DATA lanes10<>+40(SB)/8, $0x0000000700000007
+DATA lanes10<>+48(SB)/8, $0x0000000700000007
+DATA lanes10<>+56(SB)/8, $0x0000000700000007
 GLOBL lanes10<>(SB), RODATA|NOPTR, $64
 
-DATA lanes11<>+0(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+8(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+16(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+24(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+32(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+40(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+48(SB)/8, $0xffff8000ffff8000
-DATA lanes11<>+56(SB)/8, $0xffff8000ffff8000
+DATA lanes11<>+0(SB)/8, $0x0000001100000011
+DATA lanes11<>+8(SB)/8, $0x0000001100000011
+DATA lanes11<>+16(SB)/8, $0x0000001100000011
+DATA lanes11<>+24(SB)/8, $0x0000001100000011
+DATA lanes11<>+32(SB)/8, $0x0000001100000011
+DATA lanes11<>+40(SB)/8, $0x0000001100000011
+DATA lanes11<>+48(SB)/8, $0x0000001100000011
+DATA lanes11<>+56(SB)/8, $0x0000001100000011
 GLOBL lanes11<>(SB), RODATA|NOPTR, $64
 
-DATA lanes12<>+0(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+8(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+16(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+24(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+32(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+40(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+48(SB)/8, $0x00007fff00007fff
-DATA lanes12<>+56(SB)/8, $0x00007fff00007fff
+DATA lanes12<>+0(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+8(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+16(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+24(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+32(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+40(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+48(SB)/8, $0xffff8000ffff8000
+DATA lanes12<>+56(SB)/8, $0xffff8000ffff8000
 GLOBL lanes12<>(SB), RODATA|NOPTR, $64
 
-DATA lanes13<>+0(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+8(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+16(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+24(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+32(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+40(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+48(SB)/8, $0x0000000d0000000d
-DATA lanes13<>+56(SB)/8, $0x0000000d0000000d
+DATA lanes13<>+0(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+8(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+16(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+24(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+32(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+40(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+48(SB)/8, $0x00007fff00007fff
+DATA lanes13<>+56(SB)/8, $0x00007fff00007fff
 GLOBL lanes13<>(SB), RODATA|NOPTR, $64
 
-DATA lanes14<>+0(SB)/8, $0x0000000100000001
-DATA lanes14<>+8(SB)/8, $0x0000000100000001
-DATA lanes14<>+16(SB)/8, $0x0000000100000001
-DATA lanes14<>+24(SB)/8, $0x0000000100000001
-DATA lanes14<>+32(SB)/8, $0x0000000100000001
-DATA lanes14<>+40(SB)/8, $0x0000000100000001
-DATA lanes14<>+48(SB)/8, $0x0000000100000001
-DATA lanes14<>+56(SB)/8, $0x0000000100000001
+DATA lanes14<>+0(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+8(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+16(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+24(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+32(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+40(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+48(SB)/8, $0x0000000d0000000d
+DATA lanes14<>+56(SB)/8, $0x0000000d0000000d
 GLOBL lanes14<>(SB), RODATA|NOPTR, $64
 
-DATA lanes15<>+0(SB)/8, $0x0000104000001040
-DATA lanes15<>+8(SB)/8, $0x0000104000001040
-DATA lanes15<>+16(SB)/8, $0x0000104000001040
-DATA lanes15<>+24(SB)/8, $0x0000104000001040
-DATA lanes15<>+32(SB)/8, $0x0000104000001040
-DATA lanes15<>+40(SB)/8, $0x0000104000001040
-DATA lanes15<>+48(SB)/8, $0x0000104000001040
-DATA lanes15<>+56(SB)/8, $0x0000104000001040
+DATA lanes15<>+0(SB)/8, $0x0000000100000001
+DATA lanes15<>+8(SB)/8, $0x0000000100000001
+DATA lanes15<>+16(SB)/8, $0x0000000100000001
+DATA lanes15<>+24(SB)/8, $0x0000000100000001
+DATA lanes15<>+32(SB)/8, $0x0000000100000001
+DATA lanes15<>+40(SB)/8, $0x0000000100000001
+DATA lanes15<>+48(SB)/8, $0x0000000100000001
+DATA lanes15<>+56(SB)/8, $0x0000000100000001
 GLOBL lanes15<>(SB), RODATA|NOPTR, $64
 
-DATA lanes16<>+0(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+8(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+16(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+24(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+32(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+40(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+48(SB)/8, $0x000000a0000000a0
-DATA lanes16<>+56(SB)/8, $0x000000a0000000a0
+DATA lanes16<>+0(SB)/8, $0x0000104000001040
+DATA lanes16<>+8(SB)/8, $0x0000104000001040
+DATA lanes16<>+16(SB)/8, $0x0000104000001040
+DATA lanes16<>+24(SB)/8, $0x0000104000001040
+DATA lanes16<>+32(SB)/8, $0x0000104000001040
+DATA lanes16<>+40(SB)/8, $0x0000104000001040
+DATA lanes16<>+48(SB)/8, $0x0000104000001040
+DATA lanes16<>+56(SB)/8, $0x0000104000001040
 GLOBL lanes16<>(SB), RODATA|NOPTR, $64
 
-DATA lanes17<>+0(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+8(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+16(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+24(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+32(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+40(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+48(SB)/8, $0xfffffd80fffffd80
-DATA lanes17<>+56(SB)/8, $0xfffffd80fffffd80
+DATA lanes17<>+0(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+8(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+16(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+24(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+32(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+40(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+48(SB)/8, $0x000000a0000000a0
+DATA lanes17<>+56(SB)/8, $0x000000a0000000a0
 GLOBL lanes17<>(SB), RODATA|NOPTR, $64
 
-DATA lanes18<>+0(SB)/8, $0x0000028000000280
-DATA lanes18<>+8(SB)/8, $0x0000028000000280
-DATA lanes18<>+16(SB)/8, $0x0000028000000280
-DATA lanes18<>+24(SB)/8, $0x0000028000000280
-DATA lanes18<>+32(SB)/8, $0x0000028000000280
-DATA lanes18<>+40(SB)/8, $0x0000028000000280
-DATA lanes18<>+48(SB)/8, $0x0000028000000280
-DATA lanes18<>+56(SB)/8, $0x0000028000000280
+DATA lanes18<>+0(SB)/8, $0x0000004000000040
+DATA lanes18<>+8(SB)/8, $0x0000004000000040
+DATA lanes18<>+16(SB)/8, $0x0000004000000040
+DATA lanes18<>+24(SB)/8, $0x0000004000000040
+DATA lanes18<>+32(SB)/8, $0x0000004000000040
+DATA lanes18<>+40(SB)/8, $0x0000004000000040
+DATA lanes18<>+48(SB)/8, $0x0000004000000040
+DATA lanes18<>+56(SB)/8, $0x0000004000000040
 GLOBL lanes18<>(SB), RODATA|NOPTR, $64
+
+DATA lanes19<>+0(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+8(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+16(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+24(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+32(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+40(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+48(SB)/8, $0xffffffb0ffffffb0
+DATA lanes19<>+56(SB)/8, $0xffffffb0ffffffb0
+GLOBL lanes19<>(SB), RODATA|NOPTR, $64
+
+DATA lanes20<>+0(SB)/8, $0x0000005000000050
+DATA lanes20<>+8(SB)/8, $0x0000005000000050
+DATA lanes20<>+16(SB)/8, $0x0000005000000050
+DATA lanes20<>+24(SB)/8, $0x0000005000000050
+DATA lanes20<>+32(SB)/8, $0x0000005000000050
+DATA lanes20<>+40(SB)/8, $0x0000005000000050
+DATA lanes20<>+48(SB)/8, $0x0000005000000050
+DATA lanes20<>+56(SB)/8, $0x0000005000000050
+GLOBL lanes20<>(SB), RODATA|NOPTR, $64
+
+DATA lanes21<>+0(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+8(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+16(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+24(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+32(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+40(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+48(SB)/8, $0xffffff81ffffff81
+DATA lanes21<>+56(SB)/8, $0xffffff81ffffff81
+GLOBL lanes21<>(SB), RODATA|NOPTR, $64
+
+DATA lanes22<>+0(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+8(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+16(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+24(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+32(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+40(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+48(SB)/8, $0x0000007f0000007f
+DATA lanes22<>+56(SB)/8, $0x0000007f0000007f
+GLOBL lanes22<>(SB), RODATA|NOPTR, $64
+
+DATA lanes23<>+0(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+8(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+16(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+24(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+32(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+40(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+48(SB)/8, $0x000000ff000000ff
+DATA lanes23<>+56(SB)/8, $0x000000ff000000ff
+GLOBL lanes23<>(SB), RODATA|NOPTR, $64
 
 // func readRowAVX512(units *int16, frame *int16, even *int16, odd *int16, taps *int32, group *int32, count int)
 // Requires: AVX, AVX512BW, AVX512F, MMX+
@@ -2066,18 +2142,19 @@ l24:
 	VMOVDQU64    (AX), Z6
 	VPDPWSSD     256(CX), Z6, Z3
 	VMOVDQU64    128(AX), Z6
+	VPANDD       lanes9<>+0(SB), Z6, Z6
 	VPDPWSSD     384(CX), Z6, Z3
-	VPANDD       lanes9<>+0(SB), Z5, Z6
+	VPANDD       lanes10<>+0(SB), Z5, Z6
 	VPSLLD       $0x01, Z6, Z6
-	VPADDD       lanes10<>+0(SB), Z6, Z6
-	VPMAXSD      lanes11<>+0(SB), Z0, Z7
-	VPMINSD      lanes12<>+0(SB), Z7, Z7
+	VPADDD       lanes11<>+0(SB), Z6, Z6
+	VPMAXSD      lanes12<>+0(SB), Z0, Z7
+	VPMINSD      lanes13<>+0(SB), Z7, Z7
 	VPMADDWD     Z6, Z7, Z6
-	VMOVDQU64    lanes13<>+0(SB), Z7
+	VMOVDQU64    lanes14<>+0(SB), Z7
 	VPSRAD       $0x06, Z2, Z8
 	VPSUBD       Z8, Z7, Z7
 	VPSRAVD      Z7, Z6, Z6
-	VPADDD       lanes14<>+0(SB), Z6, Z6
+	VPADDD       lanes15<>+0(SB), Z6, Z6
 	VPSRAD       $0x01, Z6, Z6
 	VPADDD       128(DX), Z6, Z6
 	VPBROADCASTD 16(BX), Z7
@@ -2088,17 +2165,17 @@ l24:
 	VPADDD       Z7, Z0, Z0
 	VPSRAD       $0x0a, Z3, Z3
 	VPADDD       Z3, Z0, Z0
-	VPANDD       lanes9<>+0(SB), Z5, Z3
+	VPANDD       lanes10<>+0(SB), Z5, Z3
 	VPSLLD       $0x01, Z3, Z3
-	VPADDD       lanes10<>+0(SB), Z3, Z3
-	VPMAXSD      lanes11<>+0(SB), Z0, Z0
-	VPMINSD      lanes12<>+0(SB), Z0, Z0
+	VPADDD       lanes11<>+0(SB), Z3, Z3
+	VPMAXSD      lanes12<>+0(SB), Z0, Z0
+	VPMINSD      lanes13<>+0(SB), Z0, Z0
 	VPMADDWD     Z3, Z0, Z0
-	VMOVDQU64    lanes13<>+0(SB), Z3
+	VMOVDQU64    lanes14<>+0(SB), Z3
 	VPSRAD       $0x06, Z2, Z2
 	VPSUBD       Z2, Z3, Z2
 	VPSRAVD      Z2, Z0, Z0
-	VPADDD       lanes14<>+0(SB), Z0, Z0
+	VPADDD       lanes15<>+0(SB), Z0, Z0
 	VPSRAD       $0x01, Z0, Z0
 	VPADDD       128(DX), Z0, Z0
 	VPBROADCASTD 16(BX), Z2
@@ -2106,30 +2183,42 @@ l24:
 	VMOVDQU64    (CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
-	VPADDD       lanes15<>+0(SB), Z2, Z2
+	VPADDD       lanes16<>+0(SB), Z2, Z2
 	VPSRAD       $0x07, Z2, Z2
 	VPADDD       Z5, Z2, Z2
 	VPBROADCASTD 20(BX), Z3
 	VPMAXSD      Z3, Z2, Z2
-	VPMINSD      lanes16<>+0(SB), Z2, Z2
+	VPMINSD      lanes17<>+0(SB), Z2, Z2
 	VMOVDQU64    (CX), Z3
 	VPSLLD       $0x00, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
-	VPADDD       lanes15<>+0(SB), Z3, Z3
+	VPADDD       lanes16<>+0(SB), Z3, Z3
 	VPSRAD       $0x07, Z3, Z3
 	VPADDD       Z5, Z3, Z3
 	VPBROADCASTD 20(BX), Z5
 	VPMAXSD      Z5, Z3, Z3
-	VPMINSD      lanes16<>+0(SB), Z3, Z3
+	VPMINSD      lanes17<>+0(SB), Z3, Z3
 	VPSLLD       $0x18, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
 	VPORD        Z2, Z3, Z2
 	VMOVDQU64    128(CX), Z3
 	VPSLLD       $0x10, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
-	VPSRAD       $0x04, Z3, Z3
-	VPMAXSD      lanes17<>+0(SB), Z3, Z3
-	VPMINSD      lanes18<>+0(SB), Z3, Z3
+	VPADDD       lanes18<>+0(SB), Z3, Z3
+	VPSRAD       $0x07, Z3, Z3
+	VPMAXSD      lanes19<>+0(SB), Z3, Z3
+	VPMINSD      lanes20<>+0(SB), Z3, Z3
+	VMOVDQU64    lanes18<>+0(SB), Z5
+	VMOVDQU64    384(CX), Z7
+	VPSLLD       $0x00, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPSRAD       $0x06, Z7, Z7
+	VPSUBD       Z7, Z5, Z5
+	VPMAXSD      lanes21<>+0(SB), Z5, Z5
+	VPMINSD      lanes22<>+0(SB), Z5, Z5
+	VPANDD       lanes23<>+0(SB), Z3, Z3
+	VPSLLD       $0x08, Z5, Z5
+	VPORD        Z3, Z5, Z3
 	VMOVDQU64    64(DX), Z5
 	VPSRAD       $0x03, Z5, Z7
 	VPSRAD       $0x0a, Z1, Z1
@@ -2137,18 +2226,19 @@ l24:
 	VMOVDQU64    64(AX), Z8
 	VPDPWSSD     320(CX), Z8, Z4
 	VMOVDQU64    192(AX), Z8
+	VPANDD       lanes9<>+0(SB), Z8, Z8
 	VPDPWSSD     448(CX), Z8, Z4
-	VPANDD       lanes9<>+0(SB), Z7, Z8
+	VPANDD       lanes10<>+0(SB), Z7, Z8
 	VPSLLD       $0x01, Z8, Z8
-	VPADDD       lanes10<>+0(SB), Z8, Z8
-	VPMAXSD      lanes11<>+0(SB), Z1, Z9
-	VPMINSD      lanes12<>+0(SB), Z9, Z9
+	VPADDD       lanes11<>+0(SB), Z8, Z8
+	VPMAXSD      lanes12<>+0(SB), Z1, Z9
+	VPMINSD      lanes13<>+0(SB), Z9, Z9
 	VPMADDWD     Z8, Z9, Z8
-	VMOVDQU64    lanes13<>+0(SB), Z9
+	VMOVDQU64    lanes14<>+0(SB), Z9
 	VPSRAD       $0x06, Z5, Z10
 	VPSUBD       Z10, Z9, Z9
 	VPSRAVD      Z9, Z8, Z8
-	VPADDD       lanes14<>+0(SB), Z8, Z8
+	VPADDD       lanes15<>+0(SB), Z8, Z8
 	VPSRAD       $0x01, Z8, Z8
 	VPADDD       192(DX), Z8, Z8
 	VPBROADCASTD 16(BX), Z9
@@ -2159,17 +2249,17 @@ l24:
 	VPADDD       Z9, Z1, Z1
 	VPSRAD       $0x0a, Z4, Z4
 	VPADDD       Z4, Z1, Z1
-	VPANDD       lanes9<>+0(SB), Z7, Z4
+	VPANDD       lanes10<>+0(SB), Z7, Z4
 	VPSLLD       $0x01, Z4, Z4
-	VPADDD       lanes10<>+0(SB), Z4, Z4
-	VPMAXSD      lanes11<>+0(SB), Z1, Z1
-	VPMINSD      lanes12<>+0(SB), Z1, Z1
+	VPADDD       lanes11<>+0(SB), Z4, Z4
+	VPMAXSD      lanes12<>+0(SB), Z1, Z1
+	VPMINSD      lanes13<>+0(SB), Z1, Z1
 	VPMADDWD     Z4, Z1, Z1
-	VMOVDQU64    lanes13<>+0(SB), Z4
+	VMOVDQU64    lanes14<>+0(SB), Z4
 	VPSRAD       $0x06, Z5, Z5
 	VPSUBD       Z5, Z4, Z4
 	VPSRAVD      Z4, Z1, Z1
-	VPADDD       lanes14<>+0(SB), Z1, Z1
+	VPADDD       lanes15<>+0(SB), Z1, Z1
 	VPSRAD       $0x01, Z1, Z1
 	VPADDD       192(DX), Z1, Z1
 	VPBROADCASTD 16(BX), Z4
@@ -2177,30 +2267,42 @@ l24:
 	VMOVDQU64    64(CX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
-	VPADDD       lanes15<>+0(SB), Z4, Z4
+	VPADDD       lanes16<>+0(SB), Z4, Z4
 	VPSRAD       $0x07, Z4, Z4
 	VPADDD       Z7, Z4, Z4
 	VPBROADCASTD 20(BX), Z5
 	VPMAXSD      Z5, Z4, Z4
-	VPMINSD      lanes16<>+0(SB), Z4, Z4
+	VPMINSD      lanes17<>+0(SB), Z4, Z4
 	VMOVDQU64    64(CX), Z5
 	VPSLLD       $0x00, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
-	VPADDD       lanes15<>+0(SB), Z5, Z5
+	VPADDD       lanes16<>+0(SB), Z5, Z5
 	VPSRAD       $0x07, Z5, Z5
 	VPADDD       Z7, Z5, Z5
 	VPBROADCASTD 20(BX), Z7
 	VPMAXSD      Z7, Z5, Z5
-	VPMINSD      lanes16<>+0(SB), Z5, Z5
+	VPMINSD      lanes17<>+0(SB), Z5, Z5
 	VPSLLD       $0x18, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
 	VPORD        Z4, Z5, Z4
 	VMOVDQU64    192(CX), Z5
 	VPSLLD       $0x10, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
-	VPSRAD       $0x04, Z5, Z5
-	VPMAXSD      lanes17<>+0(SB), Z5, Z5
-	VPMINSD      lanes18<>+0(SB), Z5, Z5
+	VPADDD       lanes18<>+0(SB), Z5, Z5
+	VPSRAD       $0x07, Z5, Z5
+	VPMAXSD      lanes19<>+0(SB), Z5, Z5
+	VPMINSD      lanes20<>+0(SB), Z5, Z5
+	VMOVDQU64    lanes18<>+0(SB), Z7
+	VMOVDQU64    448(CX), Z9
+	VPSLLD       $0x00, Z9, Z9
+	VPSRAD       $0x10, Z9, Z9
+	VPSRAD       $0x06, Z9, Z9
+	VPSUBD       Z9, Z7, Z7
+	VPMAXSD      lanes21<>+0(SB), Z7, Z7
+	VPMINSD      lanes22<>+0(SB), Z7, Z7
+	VPANDD       lanes23<>+0(SB), Z5, Z5
+	VPSLLD       $0x08, Z7, Z7
+	VPORD        Z5, Z7, Z5
 	MOVQ         rows+0(FP), AX
 	MOVQ         offset+8(FP), CX
 	VPACKSSDW    Z8, Z6, Z6

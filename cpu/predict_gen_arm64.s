@@ -1060,52 +1060,53 @@ l24:
 	WORD $0x4eb9beb9 // addp v25.4s, v21.4s, v25.4s
 	WORD $0x4eb9875a // add v26.4s, v26.4s, v25.4s
 	FLDPQ 32(R1), (F25, F23)
-	FLDPQ 96(R2), (F21, F20)
-	WORD $0x0e75c333 // smull v19.4s, v25.4h, v21.4h
+	FLDPQ 224(R0), (F21, F20)
+	WORD $0x4e351f39 // and v25.16b, v25.16b, v21.16b
+	FLDPQ 96(R2), (F21, F19)
+	WORD $0x0e75c332 // smull v18.4s, v25.4h, v21.4h
 	WORD $0x4e75c339 // smull2 v25.4s, v25.8h, v21.8h
-	WORD $0x4eb9be79 // addp v25.4s, v19.4s, v25.4s
+	WORD $0x4eb9be59 // addp v25.4s, v18.4s, v25.4s
 	WORD $0x4eb9875a // add v26.4s, v26.4s, v25.4s
 	FMOVQ 128(R0), F25
 	WORD $0x4e391f79 // and v25.16b, v27.16b, v25.16b
 	WORD $0x4f215739 // shl v25.4s, v25.4s, #1
-	FLDPQ 224(R0), (F21, F19)
-	WORD $0x4eb58739 // add v25.4s, v25.4s, v21.4s
-	WORD $0x4eb367f5 // smax v21.4s, v31.4s, v19.4s
-	FLDPQ 256(R0), (F19, F18)
-	WORD $0x4eb36eb5 // smin v21.4s, v21.4s, v19.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	FLDPQ 256(R0), (F21, F20)
+	WORD $0x4eb567f5 // smax v21.4s, v31.4s, v21.4s
+	WORD $0x4eb46eb5 // smin v21.4s, v21.4s, v20.4s
 	WORD $0x4eb99eb9 // mul v25.4s, v21.4s, v25.4s
-	WORD $0x4f3a07b5 // sshr v21.4s, v29.4s, #6
-	WORD $0x6eb58655 // sub v21.4s, v18.4s, v21.4s
+	FLDPQ 288(R0), (F21, F20)
+	WORD $0x4f3a07b2 // sshr v18.4s, v29.4s, #6
+	WORD $0x6eb286b5 // sub v21.4s, v21.4s, v18.4s
 	WORD $0x6ea0bab5 // neg v21.4s, v21.4s
 	WORD $0x4eb54739 // sshl v25.4s, v25.4s, v21.4s
-	FLDPQ 272(R0), (F21, F19)
-	WORD $0x4eb38739 // add v25.4s, v25.4s, v19.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
 	WORD $0x4f3f0739 // sshr v25.4s, v25.4s, #1
-	FLDPQ 32(R3), (F19, F18)
-	WORD $0x4eb38739 // add v25.4s, v25.4s, v19.4s
+	FLDPQ 32(R3), (F21, F20)
+	WORD $0x4eb58739 // add v25.4s, v25.4s, v21.4s
 	ADD $16, R4, R1
-	WORD $0x4d40c833 // ld1r {v19.4s}, [x1]
-	WORD $0x4eb36f39 // smin v25.4s, v25.4s, v19.4s
-	FLDPQ 32(R2), (F19, F17)
-	WORD $0x4f205673 // shl v19.4s, v19.4s, #0
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4eb387ff // add v31.4s, v31.4s, v19.4s
+	WORD $0x4d40c835 // ld1r {v21.4s}, [x1]
+	WORD $0x4eb56f39 // smin v25.4s, v25.4s, v21.4s
+	FLDPQ 32(R2), (F21, F18)
+	WORD $0x4f2056b5 // shl v21.4s, v21.4s, #0
+	WORD $0x4f3006b5 // sshr v21.4s, v21.4s, #16
+	WORD $0x4eb587ff // add v31.4s, v31.4s, v21.4s
 	WORD $0x4f36075a // sshr v26.4s, v26.4s, #10
 	WORD $0x4eba87ff // add v31.4s, v31.4s, v26.4s
 	FMOVQ 128(R0), F26
 	WORD $0x4e3a1f7a // and v26.16b, v27.16b, v26.16b
 	WORD $0x4f21575a // shl v26.4s, v26.4s, #1
-	FLDPQ 224(R0), (F19, F16)
-	WORD $0x4eb3875a // add v26.4s, v26.4s, v19.4s
-	WORD $0x4eb067ff // smax v31.4s, v31.4s, v16.4s
-	FLDPQ 240(R0), (F19, F16)
-	WORD $0x4eb06fff // smin v31.4s, v31.4s, v16.4s
+	FLDPQ 240(R0), (F21, F17)
+	WORD $0x4eb5875a // add v26.4s, v26.4s, v21.4s
+	WORD $0x4eb167ff // smax v31.4s, v31.4s, v17.4s
+	FLDPQ 272(R0), (F21, F17)
+	WORD $0x4eb56fff // smin v31.4s, v31.4s, v21.4s
 	WORD $0x4eba9fff // mul v31.4s, v31.4s, v26.4s
 	WORD $0x4f3a07bd // sshr v29.4s, v29.4s, #6
-	WORD $0x6ebd86bd // sub v29.4s, v21.4s, v29.4s
+	WORD $0x6ebd863d // sub v29.4s, v17.4s, v29.4s
 	WORD $0x6ea0bbbd // neg v29.4s, v29.4s
 	WORD $0x4ebd47ff // sshl v31.4s, v31.4s, v29.4s
-	FLDPQ 288(R0), (F29, F26)
+	FLDPQ 304(R0), (F29, F26)
 	WORD $0x4ebd87ff // add v31.4s, v31.4s, v29.4s
 	WORD $0x4f3f07ff // sshr v31.4s, v31.4s, #1
 	FLDPQ 32(R3), (F29, F21)
@@ -1113,7 +1114,7 @@ l24:
 	ADD $16, R4, R1
 	WORD $0x4d40c83d // ld1r {v29.4s}, [x1]
 	WORD $0x4ebd6fff // smin v31.4s, v31.4s, v29.4s
-	FLDPQ 0(R2), (F29, F16)
+	FLDPQ 0(R2), (F29, F17)
 	WORD $0x4f3057bd // shl v29.4s, v29.4s, #16
 	WORD $0x4f3007bd // sshr v29.4s, v29.4s, #16
 	WORD $0x4eba87bd // add v29.4s, v29.4s, v26.4s
@@ -1122,18 +1123,18 @@ l24:
 	ADD $20, R4, R1
 	WORD $0x4d40c83a // ld1r {v26.4s}, [x1]
 	WORD $0x4eba67bd // smax v29.4s, v29.4s, v26.4s
-	FLDPQ 304(R0), (F26, F15)
-	WORD $0x4eaf6fbd // smin v29.4s, v29.4s, v15.4s
-	FLDPQ 0(R2), (F15, F14)
-	WORD $0x4f2055ef // shl v15.4s, v15.4s, #0
-	WORD $0x4f3005ef // sshr v15.4s, v15.4s, #16
-	WORD $0x4eba85fa // add v26.4s, v15.4s, v26.4s
+	FLDPQ 320(R0), (F26, F16)
+	WORD $0x4eb06fbd // smin v29.4s, v29.4s, v16.4s
+	FLDPQ 0(R2), (F16, F15)
+	WORD $0x4f205610 // shl v16.4s, v16.4s, #0
+	WORD $0x4f300610 // sshr v16.4s, v16.4s, #16
+	WORD $0x4eba861a // add v26.4s, v16.4s, v26.4s
 	WORD $0x4f39075a // sshr v26.4s, v26.4s, #7
 	WORD $0x4ebb875b // add v27.4s, v26.4s, v27.4s
 	ADD $20, R4, R1
 	WORD $0x4d40c83a // ld1r {v26.4s}, [x1]
 	WORD $0x4eba677b // smax v27.4s, v27.4s, v26.4s
-	FLDPQ 320(R0), (F26, F15)
+	FLDPQ 336(R0), (F26, F16)
 	WORD $0x4eba6f7b // smin v27.4s, v27.4s, v26.4s
 	WORD $0x4f38577b // shl v27.4s, v27.4s, #24
 	WORD $0x4f30077b // sshr v27.4s, v27.4s, #16
@@ -1141,95 +1142,122 @@ l24:
 	FLDPQ 32(R2), (F27, F26)
 	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
 	WORD $0x4f30077b // sshr v27.4s, v27.4s, #16
-	WORD $0x4f3c077b // sshr v27.4s, v27.4s, #4
-	WORD $0x4eaf677b // smax v27.4s, v27.4s, v15.4s
-	FLDPQ 336(R0), (F15, F13)
-	WORD $0x4ead6f7b // smin v27.4s, v27.4s, v13.4s
-	WORD $0x4f3d078d // sshr v13.4s, v28.4s, #3
+	WORD $0x4eb0877b // add v27.4s, v27.4s, v16.4s
+	WORD $0x4f39077b // sshr v27.4s, v27.4s, #7
+	FLDPQ 368(R0), (F16, F14)
+	WORD $0x4eb0677b // smax v27.4s, v27.4s, v16.4s
+	WORD $0x4eae6f7b // smin v27.4s, v27.4s, v14.4s
+	FLDPQ 336(R0), (F16, F14)
+	FLDPQ 96(R2), (F13, F12)
+	WORD $0x4f2055ad // shl v13.4s, v13.4s, #0
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	WORD $0x4f3a05ad // sshr v13.4s, v13.4s, #6
+	WORD $0x6ead85ce // sub v14.4s, v14.4s, v13.4s
+	FLDPQ 400(R0), (F13, F11)
+	WORD $0x4ead65ce // smax v14.4s, v14.4s, v13.4s
+	WORD $0x4eab6dce // smin v14.4s, v14.4s, v11.4s
+	FLDPQ 416(R0), (F13, F11)
+	WORD $0x4e2b1f7b // and v27.16b, v27.16b, v11.16b
+	WORD $0x4f2855ce // shl v14.4s, v14.4s, #8
+	WORD $0x4ebb1ddb // orr v27.16b, v14.16b, v27.16b
+	WORD $0x4f3d078e // sshr v14.4s, v28.4s, #3
 	WORD $0x4f3607de // sshr v30.4s, v30.4s, #10
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x0e76c30b // smull v11.4s, v24.4h, v22.4h
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x0e76c30a // smull v10.4s, v24.4h, v22.4h
 	WORD $0x4e76c318 // smull2 v24.4s, v24.8h, v22.8h
-	WORD $0x4eb8bd78 // addp v24.4s, v11.4s, v24.4s
-	WORD $0x4eb8858c // add v12.4s, v12.4s, v24.4s
-	WORD $0x0e74c2f8 // smull v24.4s, v23.4h, v20.4h
-	WORD $0x4e74c2f7 // smull2 v23.4s, v23.8h, v20.8h
-	WORD $0x4eb7bf18 // addp v24.4s, v24.4s, v23.4s
-	WORD $0x4eb8858c // add v12.4s, v12.4s, v24.4s
+	WORD $0x4eb8bd58 // addp v24.4s, v10.4s, v24.4s
+	WORD $0x4eb8856b // add v11.4s, v11.4s, v24.4s
+	FLDPQ 224(R0), (F24, F22)
+	WORD $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
+	WORD $0x0e73c317 // smull v23.4s, v24.4h, v19.4h
+	WORD $0x4e73c318 // smull2 v24.4s, v24.8h, v19.8h
+	WORD $0x4eb8bef8 // addp v24.4s, v23.4s, v24.4s
+	WORD $0x4eb8856b // add v11.4s, v11.4s, v24.4s
 	FMOVQ 128(R0), F24
-	WORD $0x4e381db8 // and v24.16b, v13.16b, v24.16b
+	WORD $0x4e381dd8 // and v24.16b, v14.16b, v24.16b
 	WORD $0x4f215718 // shl v24.4s, v24.4s, #1
-	FLDPQ 224(R0), (F23, F22)
-	WORD $0x4eb78718 // add v24.4s, v24.4s, v23.4s
-	WORD $0x4eb367d7 // smax v23.4s, v30.4s, v19.4s
-	FLDPQ 256(R0), (F20, F19)
-	WORD $0x4eb46ef7 // smin v23.4s, v23.4s, v20.4s
+	WORD $0x4eb68718 // add v24.4s, v24.4s, v22.4s
+	FLDPQ 256(R0), (F23, F22)
+	WORD $0x4eb767d7 // smax v23.4s, v30.4s, v23.4s
+	WORD $0x4eb66ef7 // smin v23.4s, v23.4s, v22.4s
 	WORD $0x4eb89ef8 // mul v24.4s, v23.4s, v24.4s
-	WORD $0x4f3a0797 // sshr v23.4s, v28.4s, #6
-	WORD $0x6eb78677 // sub v23.4s, v19.4s, v23.4s
+	FLDPQ 288(R0), (F23, F22)
+	WORD $0x4f3a0793 // sshr v19.4s, v28.4s, #6
+	WORD $0x6eb386f7 // sub v23.4s, v23.4s, v19.4s
 	WORD $0x6ea0baf7 // neg v23.4s, v23.4s
 	WORD $0x4eb74718 // sshl v24.4s, v24.4s, v23.4s
-	FLDPQ 272(R0), (F23, F20)
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb68718 // add v24.4s, v24.4s, v22.4s
 	WORD $0x4f3f0718 // sshr v24.4s, v24.4s, #1
-	WORD $0x4eb28718 // add v24.4s, v24.4s, v18.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
 	ADD $16, R4, R1
-	WORD $0x4d40c834 // ld1r {v20.4s}, [x1]
-	WORD $0x4eb46f18 // smin v24.4s, v24.4s, v20.4s
-	WORD $0x4f205634 // shl v20.4s, v17.4s, #0
-	WORD $0x4f300694 // sshr v20.4s, v20.4s, #16
-	WORD $0x4eb487de // add v30.4s, v30.4s, v20.4s
-	WORD $0x4f360594 // sshr v20.4s, v12.4s, #10
-	WORD $0x4eb487de // add v30.4s, v30.4s, v20.4s
-	FMOVQ 128(R0), F20
-	WORD $0x4e341db4 // and v20.16b, v13.16b, v20.16b
-	WORD $0x4f215694 // shl v20.4s, v20.4s, #1
-	FMOVQ 224(R0), F19
-	WORD $0x4eb38694 // add v20.4s, v20.4s, v19.4s
-	WORD $0x4eb667de // smax v30.4s, v30.4s, v22.4s
-	FMOVQ 256(R0), F22
+	WORD $0x4d40c837 // ld1r {v23.4s}, [x1]
+	WORD $0x4eb76f18 // smin v24.4s, v24.4s, v23.4s
+	WORD $0x4f205657 // shl v23.4s, v18.4s, #0
+	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
+	WORD $0x4eb787de // add v30.4s, v30.4s, v23.4s
+	WORD $0x4f360577 // sshr v23.4s, v11.4s, #10
+	WORD $0x4eb787de // add v30.4s, v30.4s, v23.4s
+	FMOVQ 128(R0), F23
+	WORD $0x4e371dd7 // and v23.16b, v14.16b, v23.16b
+	WORD $0x4f2156f7 // shl v23.4s, v23.4s, #1
+	FLDPQ 240(R0), (F22, F20)
+	WORD $0x4eb686f7 // add v23.4s, v23.4s, v22.4s
+	WORD $0x4eb467de // smax v30.4s, v30.4s, v20.4s
+	FLDPQ 272(R0), (F22, F20)
 	WORD $0x4eb66fde // smin v30.4s, v30.4s, v22.4s
-	WORD $0x4eb49fde // mul v30.4s, v30.4s, v20.4s
+	WORD $0x4eb79fde // mul v30.4s, v30.4s, v23.4s
 	WORD $0x4f3a079c // sshr v28.4s, v28.4s, #6
-	WORD $0x6ebc86fc // sub v28.4s, v23.4s, v28.4s
+	WORD $0x6ebc869c // sub v28.4s, v20.4s, v28.4s
 	WORD $0x6ea0bb9c // neg v28.4s, v28.4s
 	WORD $0x4ebc47de // sshl v30.4s, v30.4s, v28.4s
-	FLDPQ 288(R0), (F28, F23)
+	FLDPQ 304(R0), (F28, F23)
 	WORD $0x4ebc87de // add v30.4s, v30.4s, v28.4s
 	WORD $0x4f3f07de // sshr v30.4s, v30.4s, #1
 	WORD $0x4eb587de // add v30.4s, v30.4s, v21.4s
 	ADD $16, R4, R1
 	WORD $0x4d40c83c // ld1r {v28.4s}, [x1]
 	WORD $0x4ebc6fde // smin v30.4s, v30.4s, v28.4s
-	WORD $0x4f30561c // shl v28.4s, v16.4s, #16
+	WORD $0x4f30563c // shl v28.4s, v17.4s, #16
 	WORD $0x4f30079c // sshr v28.4s, v28.4s, #16
 	WORD $0x4eb7879c // add v28.4s, v28.4s, v23.4s
 	WORD $0x4f39079c // sshr v28.4s, v28.4s, #7
-	WORD $0x4ead879c // add v28.4s, v28.4s, v13.4s
+	WORD $0x4eae879c // add v28.4s, v28.4s, v14.4s
 	ADD $20, R4, R1
 	WORD $0x4d40c837 // ld1r {v23.4s}, [x1]
 	WORD $0x4eb7679c // smax v28.4s, v28.4s, v23.4s
-	FLDPQ 304(R0), (F23, F22)
-	WORD $0x4eb66f9c // smin v28.4s, v28.4s, v22.4s
-	WORD $0x4f2055d6 // shl v22.4s, v14.4s, #0
-	WORD $0x4f3006d6 // sshr v22.4s, v22.4s, #16
-	WORD $0x4eb786d7 // add v23.4s, v22.4s, v23.4s
+	WORD $0x4eb06f9c // smin v28.4s, v28.4s, v16.4s
+	WORD $0x4f2055f7 // shl v23.4s, v15.4s, #0
+	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
+	FLDPQ 320(R0), (F22, F21)
+	WORD $0x4eb686f7 // add v23.4s, v23.4s, v22.4s
 	WORD $0x4f3906f7 // sshr v23.4s, v23.4s, #7
-	WORD $0x4ead86f7 // add v23.4s, v23.4s, v13.4s
+	WORD $0x4eae86f7 // add v23.4s, v23.4s, v14.4s
 	ADD $20, R4, R1
 	WORD $0x4d40c836 // ld1r {v22.4s}, [x1]
 	WORD $0x4eb666f7 // smax v23.4s, v23.4s, v22.4s
-	FMOVQ 320(R0), F22
-	WORD $0x4eb66ef7 // smin v23.4s, v23.4s, v22.4s
+	WORD $0x4eb56ef7 // smin v23.4s, v23.4s, v21.4s
 	WORD $0x4f3856f7 // shl v23.4s, v23.4s, #24
 	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
 	WORD $0x4ebc1efc // orr v28.16b, v23.16b, v28.16b
 	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
 	WORD $0x4f30075a // sshr v26.4s, v26.4s, #16
-	WORD $0x4f3c075a // sshr v26.4s, v26.4s, #4
-	WORD $0x4eaf675a // smax v26.4s, v26.4s, v15.4s
-	FMOVQ 352(R0), F23
+	FLDPQ 352(R0), (F23, F22)
+	WORD $0x4eb7875a // add v26.4s, v26.4s, v23.4s
+	WORD $0x4f39075a // sshr v26.4s, v26.4s, #7
+	WORD $0x4eb6675a // smax v26.4s, v26.4s, v22.4s
+	FLDPQ 384(R0), (F23, F22)
 	WORD $0x4eb76f5a // smin v26.4s, v26.4s, v23.4s
+	FMOVQ 352(R0), F23
+	WORD $0x4f205595 // shl v21.4s, v12.4s, #0
+	WORD $0x4f3006b5 // sshr v21.4s, v21.4s, #16
+	WORD $0x4f3a06b5 // sshr v21.4s, v21.4s, #6
+	WORD $0x6eb586f7 // sub v23.4s, v23.4s, v21.4s
+	WORD $0x4eb666f7 // smax v23.4s, v23.4s, v22.4s
+	WORD $0x4ead6ef7 // smin v23.4s, v23.4s, v13.4s
+	FMOVQ 432(R0), F22
+	WORD $0x4e361f5a // and v26.16b, v26.16b, v22.16b
+	WORD $0x4f2856f7 // shl v23.4s, v23.4s, #8
+	WORD $0x4eba1efa // orr v26.16b, v23.16b, v26.16b
 	MOVD rows+0(FP), R0
 	MOVD offset+8(FP), R1
 	WORD $0x0e614b39 // sqxtn v25.4h, v25.4s
@@ -1282,22 +1310,32 @@ DATA constants<>+192(SB)/8, $0x6bca6bca78787878
 DATA constants<>+200(SB)/8, $0x590b590b61866186
 DATA constants<>+208(SB)/8, $0x4bda4bda51ec51ec
 DATA constants<>+216(SB)/8, $0x42114211469f469f
-DATA constants<>+224(SB)/8, $0x0000001100000011
-DATA constants<>+232(SB)/8, $0x0000001100000011
-DATA constants<>+240(SB)/8, $0xffff8000ffff8000
-DATA constants<>+248(SB)/8, $0xffff8000ffff8000
-DATA constants<>+256(SB)/8, $0x00007fff00007fff
-DATA constants<>+264(SB)/8, $0x00007fff00007fff
-DATA constants<>+272(SB)/8, $0x0000000d0000000d
-DATA constants<>+280(SB)/8, $0x0000000d0000000d
-DATA constants<>+288(SB)/8, $0x0000000100000001
-DATA constants<>+296(SB)/8, $0x0000000100000001
-DATA constants<>+304(SB)/8, $0x0000104000001040
-DATA constants<>+312(SB)/8, $0x0000104000001040
-DATA constants<>+320(SB)/8, $0x000000a0000000a0
-DATA constants<>+328(SB)/8, $0x000000a0000000a0
-DATA constants<>+336(SB)/8, $0xfffffd80fffffd80
-DATA constants<>+344(SB)/8, $0xfffffd80fffffd80
-DATA constants<>+352(SB)/8, $0x0000028000000280
-DATA constants<>+360(SB)/8, $0x0000028000000280
-GLOBL constants<>(SB), RODATA|NOPTR, $368
+DATA constants<>+224(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+232(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+240(SB)/8, $0x0000001100000011
+DATA constants<>+248(SB)/8, $0x0000001100000011
+DATA constants<>+256(SB)/8, $0xffff8000ffff8000
+DATA constants<>+264(SB)/8, $0xffff8000ffff8000
+DATA constants<>+272(SB)/8, $0x00007fff00007fff
+DATA constants<>+280(SB)/8, $0x00007fff00007fff
+DATA constants<>+288(SB)/8, $0x0000000d0000000d
+DATA constants<>+296(SB)/8, $0x0000000d0000000d
+DATA constants<>+304(SB)/8, $0x0000000100000001
+DATA constants<>+312(SB)/8, $0x0000000100000001
+DATA constants<>+320(SB)/8, $0x0000104000001040
+DATA constants<>+328(SB)/8, $0x0000104000001040
+DATA constants<>+336(SB)/8, $0x000000a0000000a0
+DATA constants<>+344(SB)/8, $0x000000a0000000a0
+DATA constants<>+352(SB)/8, $0x0000004000000040
+DATA constants<>+360(SB)/8, $0x0000004000000040
+DATA constants<>+368(SB)/8, $0xffffffb0ffffffb0
+DATA constants<>+376(SB)/8, $0xffffffb0ffffffb0
+DATA constants<>+384(SB)/8, $0x0000005000000050
+DATA constants<>+392(SB)/8, $0x0000005000000050
+DATA constants<>+400(SB)/8, $0xffffff81ffffff81
+DATA constants<>+408(SB)/8, $0xffffff81ffffff81
+DATA constants<>+416(SB)/8, $0x0000007f0000007f
+DATA constants<>+424(SB)/8, $0x0000007f0000007f
+DATA constants<>+432(SB)/8, $0x000000ff000000ff
+DATA constants<>+440(SB)/8, $0x000000ff000000ff
+GLOBL constants<>(SB), RODATA|NOPTR, $448

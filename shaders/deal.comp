@@ -12,7 +12,7 @@ ivec4 mixtureOf(int word, int lane) {
 	int words = passWords();
 	ivec2 p = divide(lane * words + divide(word + skewOf(lane), words).x, pitch());
 	if (p.y >= job.Pass.Down || p.x >= job.Pass.Across) {
-		return ivec4(-SampleBias, -SampleBias, 0, 0);
+		return ivec4(-SampleBias, -SampleBias, 0, MaxClipping << 8);
 	}
 	int cell = cellIndex(job.Grid, p);
 	return ivec4(loadU16(job.Mixtures[0], cell), loadU16(job.Mixtures[1], cell), loadU16(job.Mixtures[2], cell), loadU16(job.Mixtures[3], cell));

@@ -23,7 +23,7 @@ int halfPeriod(int sharpness) {
 }
 
 struct Costs {
-	ivec4 zero, one, sharpness;
+	ivec4 near, far, sharpness;
 };
 
 Costs componentCosts(ivec4 gap, ivec4 scale) {
@@ -53,9 +53,13 @@ void run() {
 	if (word >= job.Columns * ColumnWords) {
 		return;
 	}
-	ivec4 low = ((planeBytes(word, 0) | planeBytes(word, 8) << 8) << (16 - job.Depth)) - SampleBias, scales = partOf(word, MixtureScales);
-	Costs a = componentCosts(low - partOf(word, MixtureMean), scales & 255), b = componentCosts(low - partOf(word, MixtureSecondMean), scales >> 8 & 255);
-	ivec4 handicap = partOf(word, MixtureOdds) + ((a.sharpness - b.sharpness) * 355 >> 6);
-	ivec4 belief = eitherCost(a.one, b.one + handicap) - eitherCost(a.zero, b.zero + handicap);
-	store(job.Prior, word, pack8(clamp((belief + 4) >> 3, -MaxPrior, MaxPrior)));
+	int topBit = job.Top >> job.Plane & 1;
+	ivec4 rank = planeBytes(word, 0) | planeBytes(word, 8) << 8 | topBit << job.Plane, near = (rank << (16 - job.Depth)) - SampleBias;
+	ivec4 scales = partOf(word, MixtureScales), odds = partOf(word, MixtureOdds);
+	Costs a = componentCosts(near - partOf(word, MixtureMean), scales & 255), b = componentCosts(near - partOf(word, MixtureSecondMean), scales >> 8 & 255);
+	ivec4 handicap = 8 * bitfieldExtract(odds, 0, 8) + ((a.sharpness - b.sharpness) * 355 >> 6);
+	ivec4 clipping = 8 * (odds >> 8) + ((a.sharpness + (FlatScale - 8 * (job.Plane + 1))) * 355 >> 6);
+	clipping += min(rank ^ (job.Top & ((2 << job.Plane) - 1)), 1) * Unreachable;
+	ivec4 belief = eitherCost(a.far, b.far + handicap) - eitherCost(eitherCost(a.near, b.near + handicap), clipping);
+	store(job.Prior, word, pack8((1 - 2 * topBit) * clamp((belief + 4) >> 3, -MaxPrior, MaxPrior)));
 }

@@ -95,23 +95,27 @@ ivec2 runNetwork() {
 	return ivec2(first, end);
 }
 
+// The sum of gates times responses, in pairs.
 int gated(int first, int end, int point) {
 	int sum = 0;
 	for (int pair = first, response = filteredTaps() >> 1; pair < end; pair++, response++) {
 		ivec2 products = unitPair(pair, point) * unitPair(response, point);
 		sum += products.x + products.y;
 	}
-	return sum >> UnitBits;
+	return sum;
 }
 
 // The parts of a point's mixture, in their order.
 ivec4 mixtureOf(int point, int base, ivec2 outputs) {
-	int contrast = contrastOf(point), rest = outputs.x + (filterCount() >> 1), offset = gated(outputs.x, rest, point);
+	int contrast = contrastOf(point), rest = outputs.x + (filterCount() >> 1), offset = gated(outputs.x, rest, point) >> UnitBits;
 	ivec2 oddsAndOffset = unitPair(rest + OutputOdds / 2, point);
-	ivec2 offsets = offset + ivec2(0, oddsAndOffset.y + gated(rest + OutputGates / 2, outputs.y, point));
+	ivec2 gateAndClipping = unitPair(outputs.y - 1, point);
+	int further = gated(rest + OutputGates / 2, outputs.y - 1, point) + gateAndClipping.x * unitPair((filteredTaps() >> 1) + 1, point).x;
+	ivec2 offsets = offset + ivec2(0, oddsAndOffset.y + (further >> UnitBits));
 	ivec2 halves = clamp(offsets, -32768, 32767) * (17 + 2 * (contrast >> 3 & 7)) >> (13 - (contrast >> 6));
 	ivec2 scales = clamp((contrast >> 3) + ScaleBias + ((unitPair(rest + OutputScale / 2, point) + 64) >> 7), 8 * (16 - job.Depth), MaxScale);
-	return ivec4(min(max(base + ((halves + 1) >> 1), -SampleBias), job.Top), scales.x | scales.y << 8, clamp(oddsAndOffset.x >> 4, -MaxOdds, MaxOdds));
+	int odds = clamp((oddsAndOffset.x + 64) >> 7, -MaxOdds, MaxOdds), clipping = clamp(ClippingBias - (gateAndClipping.y >> 6), -MaxClipping, MaxClipping);
+	return ivec4(min(max(base + ((halves + 1) >> 1), -SampleBias), job.Top), scales.x | scales.y << 8, odds & 255 | clipping * 256);
 }
 
 void run() {

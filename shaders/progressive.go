@@ -43,14 +43,14 @@ func init() {
 		"OnOwnMean": kernel.OnOwnMean, "OnLastMean": kernel.OnLastMean, "ContextFeatures": kernel.ContextFeatures,
 		"UnitBits": kernel.UnitBits, "WeightBits": kernel.WeightBits, "MaxContrast": kernel.MaxContrast,
 		"OutputGroup": kernel.OutputGroup, "OutputScale": kernel.OutputScale, "OutputOdds": kernel.OutputOdds, "OutputGates": kernel.OutputGates,
-		"ScaleBias": kernel.ScaleBias, "MaxScale": kernel.MaxScale, "MaxOdds": kernel.MaxOdds,
+		"ScaleBias": kernel.ScaleBias, "MaxScale": kernel.MaxScale, "MaxOdds": kernel.MaxOdds, "MaxClipping": kernel.MaxClipping, "ClippingBias": kernel.ClippingBias,
 	}), include("features.glsl"))
-	onGrid(&kernel.Deal{}, constant("DealWords", kernel.DealWords), include("pass.glsl"))
+	onGrid(&kernel.Deal{}, constant("DealWords", kernel.DealWords), constant("MaxClipping", kernel.MaxClipping), include("pass.glsl"))
 	register(&kernel.Marginalise{}, table("HalfPeriods", kernel.HalfPeriods[:]), constants(map[string]int{
 		"Lanes": kernel.Lanes, "SampleBias": kernel.SampleBias, "MaxPrior": kernel.MaxPrior, "CostReach": kernel.CostReach,
 		"ScaleBias": kernel.ScaleBias, "FlatScale": kernel.FlatScale, "MaxSharpness": kernel.MaxSharpness,
 		"MixtureMean": kernel.MixtureMean, "MixtureSecondMean": kernel.MixtureSecondMean, "MixtureScales": kernel.MixtureScales,
-		"MixtureOdds": kernel.MixtureOdds, "MixtureParts": kernel.MixtureParts,
+		"MixtureOdds": kernel.MixtureOdds, "MixtureParts": kernel.MixtureParts, "Unreachable": kernel.Unreachable,
 	}))
 	register(&kernel.Measure{}, table("BeliefEntropy", kernel.BeliefEntropy[:]), table("BeliefSurprise", kernel.BeliefSurprise[:]),
 		constant("Lanes", kernel.Lanes), constant("SurpriseStep", kernel.SurpriseStep))

@@ -147,14 +147,14 @@ func (r *trial) marginalise() engine.Job {
 	columns, depth := int(r.between(1, 40)), r.between(1, 16)
 	j := &kernel.Marginalise{
 		Columns: int32(columns), Mixtures: r.values(columns*kernel.ColumnMixtureBytes/2, -1<<15, 1<<15-1), Words: r.Alloc(16 * 8 * columns),
-		PlaneStride: int32(2 * columns), Plane: r.between(0, int(depth)-1), Depth: depth, Prior: r.Alloc(columns * kernel.Lanes),
+		PlaneStride: int32(2 * columns), Plane: r.between(0, int(depth)-1), Depth: depth, Top: r.between(0, 1<<depth-1), Prior: r.Alloc(columns * kernel.Lanes),
 	}
 	for i, parts := 0, r.writes[j.Mixtures]; i < len(parts); i++ {
 		switch i / kernel.Lanes % kernel.MixtureParts {
 		case kernel.MixtureScales:
 			parts[i] = int16(r.between(0, kernel.MaxScale) | r.between(0, kernel.MaxScale)<<8)
 		case kernel.MixtureOdds:
-			parts[i] = int16(r.between(-kernel.MaxOdds, kernel.MaxOdds))
+			parts[i] = int16(r.between(-kernel.MaxOdds, kernel.MaxOdds)&0xff | r.between(-kernel.MaxClipping, kernel.MaxClipping)<<8)
 		}
 	}
 	return j

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/parallax/parallax/cpu/_gen/neon"
 	"github.com/parallax/parallax/internal/core/kernel"
@@ -49,12 +50,21 @@ func (v *vectors) bytesOf(a Op) [2]reg.VecVirtual {
 	return [2]reg.VecVirtual{v.masked(a, 0x00ff00ff), v.apply(v.VPSRLW, U8(8), a)}
 }
 
+// The fields of priorConstants, in words.
+const (
+	priorFlatScales = iota
+	priorTop
+	priorTopBit
+	priorSign
+	priorUnitSharpness
+)
+
 // priors equals the plain marginalise.
 func priors(v *vectors) {
-	v.function("priors", "func(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, flatScales int)")
+	v.function("priors", "func(out *int8, mixtures *int16, words *uint64, columns int, strideBytes int, plane int, shift int, constants *int32)")
 	out, mixtures, words, stride := v.argument("out"), v.argument("mixtures"), v.argument("words"), v.argument("strideBytes")
 	c, shift := costs{v, v.load(v.words(kernel.CostReach))}, v.count("shift")
-	flat := v.broadcast16(v.argument("flatScales"))
+	constants := v.argument("constants")
 	parts := v.GP64()
 	v.repeat(v.argument("columns"), func() {
 		v.MOVQ(U32(2*kernel.Lanes/v.width), parts)
@@ -68,25 +78,33 @@ func priors(v *vectors) {
 				v.ADDQ(stride, word)
 			})
 			v.Label(done)
-			low = v.apply(v.VPSRLW, U8(1), low)
+			low = v.apply(v.or, v.field(constants, priorTopBit), v.apply(v.VPSRLW, U8(1), low))
 
-			sharpness := v.apply(v.VPSUBUSB, part(kernel.MixtureScales), flat)
+			sharpness := v.apply(v.VPSUBUSB, part(kernel.MixtureScales), v.field(constants, priorFlatScales))
 			capped := v.apply(v.VPMINUB, v.words(kernel.MaxSharpness*0x101), sharpness)
 			steps := v.bytesOf(v.lookupBytes(kernel.HalfPeriods, capped))
 			octaves := v.bytesOf(v.lookupBytes([8]uint8{1, 2, 4, 8, 16, 32, 64, 128}, v.apply(v.VPSRLW, U8(3), capped)))
-			var zero, one [2]reg.VecVirtual
+			var near, far [2]reg.VecVirtual
 			for i := range 2 {
 				half := v.apply(v.VPMULLW, steps[i], octaves[i])
 				period := v.plus16(half, half)
 				distance := v.size16(v.minus16(low, v.apply(v.VPSLLW, shift, v.unbiased(v.load(part(kernel.MixtureMean+i))))))
 				z := v.highProduct(distance, period)
-				zero[i], one[i] = c.wrapped(z, period), c.wrapped(v.minus16(half, z), period)
+				near[i], far[i] = c.wrapped(z, period), c.wrapped(v.minus16(half, z), period)
 			}
 			each := v.bytesOf(sharpness)
-			handicap := v.plus16(v.apply(v.VPMULHW, v.words(355<<3), v.apply(v.VPSLLW, U8(7), v.minus16(each[0], each[1]))), part(kernel.MixtureOdds))
-			belief := v.minus16(c.either(one[0], v.plus16(one[1], handicap)), c.either(zero[0], v.plus16(zero[1], handicap)))
+			// The odds are in the upper byte.
+			cost := func(odds, sharpness Op) reg.VecVirtual {
+				return v.plus16(v.apply(v.VPMULHW, v.words(355<<3), v.apply(v.VPSLLW, U8(7), sharpness)), v.apply(v.VPSRAW, U8(5), odds))
+			}
+			odds := v.load(part(kernel.MixtureOdds))
+			handicap := cost(v.apply(v.VPSLLW, U8(8), odds), v.minus16(each[0], each[1]))
+			differs := v.apply(v.VPMINUW, v.words(1), v.apply(v.xor, v.field(constants, priorTop), low))
+			clipping := v.plus16(cost(v.masked(odds, ^0x00ff00ff), v.plus16(each[0], v.field(constants, priorUnitSharpness))), v.apply(v.VPSLLW, U8(uint8(bits.Len(kernel.Unreachable)-1)), differs))
+			belief := v.minus16(c.either(far[0], v.plus16(far[1], handicap)), c.either(c.either(near[0], v.plus16(near[1], handicap)), clipping))
 			belief = v.apply(v.VPSRAW, U8(3), v.plus16(belief, v.words(4)))
-			v.storeBytes(v.lesser16(v.apply(v.VPMAXSW, v.words(-kernel.MaxPrior), belief), v.words(kernel.MaxPrior)), Mem{Base: out})
+			belief = v.lesser16(v.apply(v.VPMAXSW, v.words(-kernel.MaxPrior), belief), v.words(kernel.MaxPrior))
+			v.storeBytes(v.apply(v.VPMULLW, v.field(constants, priorSign), belief), Mem{Base: out})
 			v.ADDQ(U8(v.width), mixtures)
 			v.ADDQ(U8(v.width/2), out)
 			v.ADDQ(U8(v.width/16), words)

@@ -277,13 +277,14 @@ func mixtures(v *vectors) {
 			return v.lesser(v.greater(scale, v.field(constants, blockLeastScale)), v.constant(kernel.MaxScale))
 		}
 		offset, further := v.right(sum, kernel.UnitBits), v.zero()
-		for i := 0; i < kernel.OutputGroup-kernel.OutputGates; i += 2 {
-			v.addProducts(further, v.load(v.at(responses, i+half)), v.at(outputs, kernel.OutputGates+i+half))
-		}
+		v.addProducts(further, v.load(v.at(responses, half)), v.at(outputs, kernel.OutputGates+half))
+		v.addProducts(further, v.masked(v.load(v.at(responses, 2+half)), 0xffff), v.at(outputs, kernel.OutputGates+2+half))
 		parts[kernel.MixtureMean][half] = mean(offset)
 		parts[kernel.MixtureSecondMean][half] = mean(v.plus(v.plus(offset, output(kernel.OutputOffset)), v.right(further, kernel.UnitBits)))
 		parts[kernel.MixtureScales][half] = v.apply(v.or, scale(0), v.right(v.left(scale(1), 24), 16))
-		parts[kernel.MixtureOdds][half] = v.clamp(v.right(output(kernel.OutputOdds), 4), -kernel.MaxOdds, kernel.MaxOdds)
+		odds := v.clamp(v.right(v.plus(output(kernel.OutputOdds), v.constant(64)), 7), -kernel.MaxOdds, kernel.MaxOdds)
+		clipping := v.clamp(v.minus(v.load(v.constant(kernel.ClippingBias)), v.right(output(kernel.OutputClipping), 6)), -kernel.MaxClipping, kernel.MaxClipping)
+		parts[kernel.MixtureOdds][half] = v.apply(v.or, v.masked(odds, 0xff), v.left(clipping, 8))
 	}
 	rows, offset := v.argument("rows"), v.argument("offset")
 	for i, halves := range parts {

@@ -130,6 +130,9 @@ const (
 	FlatScale = 12
 )
 
+// Unreachable is added to the cost of clipping where the planes below rule it out.
+const Unreachable = 1 << 14
+
 // HalfPeriods holds half a period in 64ths of the scale, for the first eight steps of sharpness. Eight more double it.
 var HalfPeriods = [8]uint8{90, 99, 108, 117, 128, 140, 152, 166}
 
@@ -141,6 +144,7 @@ type Marginalise struct {
 	Words        engine.Addr // Columns × uint64: the codeword of plane 0
 	PlaneStride  int32       // 32-bit words from there to that of the next plane
 	Plane, Depth int32
+	Top          int32       // the rank at which samples clip
 	Prior        engine.Addr // Columns × Lanes beliefs
 }
 

@@ -35,10 +35,11 @@ const (
 
 // The last layer gives a gate for each filter, and then these.
 const (
-	OutputScale  = 0 // two: each component's, in octaves from the contrast
-	OutputOdds   = 2 // of the first component, in nats
-	OutputOffset = 3 // from the first component's mean to the second's, in contrasts
-	OutputGates  = 4 // four: they add the first filters' responses to that offset
+	OutputScale    = 0 // two: each component's, in octaves from the contrast
+	OutputOdds     = 2 // of the first component, in nats
+	OutputOffset   = 3 // from the first component's mean to the second's, in contrasts
+	OutputGates    = 4 // three: they add the first filters' responses to that offset
+	OutputClipping = 7 // the log of the share of samples that clip, over the first component's, in units of two nats from −ClippingBias
 )
 
 // How a TapGroup is centred.
@@ -114,15 +115,19 @@ const (
 	MixtureMean       = iota // of the first component, as a plane holds samples
 	MixtureSecondMean        // of the second
 	MixtureScales            // a byte each, the first's lower: ScaleBias + 8·log₂ of the scale, in the means' units
-	MixtureOdds              // the log of the first's weight over the second's, in 64ths of a nat
+	MixtureOdds              // two signed bytes, in eighths of a nat: the log of the first's weight over the second's, and over that of clipping
 	MixtureParts
 
 	// ScaleBias keeps a scale of a sixteenth of the finest step from being negative.
 	ScaleBias = 32
 	// MaxScale is the greatest scale.
 	MaxScale = ScaleBias + 8*16
-	// MaxOdds bounds the magnitude of the odds.
-	MaxOdds = 10 * 64
+	// MaxOdds bounds the magnitude of the odds against the second component.
+	MaxOdds = 80
+	// MaxClipping bounds that of the odds against clipping.
+	MaxClipping = 127
+	// ClippingBias is those odds for an output of 0.
+	ClippingBias = 64
 )
 
 // Predict runs the pixel model: it gives each point of a lattice a mixture.

@@ -44,12 +44,16 @@ func (l *Learner) cost(example int) float64 {
 		// A decoder never quite rules a sample out.
 		leastDensity = 1e-8
 		// Rare sharp examples would otherwise drown the rest.
-		maxGradient = 4
+		maxGradient     = 4
+		maxClippingNats = kernel.MaxClipping / 8.0
 	)
 	t, taps, filters, last := &l.targets[example], l.shape.Taps(), l.shape.Filters(), l.layers[len(l.layers)-1].output
 	units, gradients := l.units.Row(example), l.gradients.Row(example)
 	responses, gates, rest := units[taps:][:filters], units[last:][:filters], units[last+filters:][:kernel.OutputGroup]
-	offset, further := dot(responses, gates), rest[kernel.OutputOffset]+dot(rest[kernel.OutputGates:], responses)
+	offset, further := dot(responses, gates), rest[kernel.OutputOffset]
+	for k, gate := range rest[kernel.OutputGates:kernel.OutputClipping] {
+		further += gate * responses[k]
+	}
 	second := 1 / (1 + exp2(clamp(rest[kernel.OutputOdds], -10, 10)*math.Log2E))
 	weights, means := [2]float32{1 - second, second}, [2]float32{offset * t.stretch, (offset + further) * t.stretch}
 	var at, all [2]mass
@@ -64,7 +68,14 @@ func (l *Learner) cost(example int) float64 {
 			all[c].add(d, inverse)
 		}
 	}
-	density, total := weights[0]*at[0].value+weights[1]*at[1].value+leastDensity, weights[0]*all[0].value+weights[1]*all[1].value+leastDensity
+	// The share of the samples that clip is relative to the first component's.
+	clippingNats := kernel.ClippingBias/8 - 2*rest[kernel.OutputClipping]
+	clipping, clipped := exp2(-clamp(clippingNats, -maxClippingNats, maxClippingNats)*math.Log2E), float32(0)
+	if t.sample == t.high {
+		clipped = clipping
+	}
+	firstAt, firstAll := at[0].value+clipped, all[0].value+clipping
+	density, total := weights[0]*firstAt+weights[1]*at[1].value+leastDensity, weights[0]*firstAll+weights[1]*all[1].value+leastDensity
 	perDensity, perTotal := 1/density, 1/total
 
 	restGradients := gradients[last+filters:][:kernel.OutputGroup]
@@ -74,13 +85,15 @@ func (l *Learner) cost(example int) float64 {
 		byScale := weight * (all[c].byScale*perTotal - at[c].byScale*perDensity) * math.Ln2
 		restGradients[kernel.OutputScale+c] = inside(clamp(byScale, -maxGradient, maxGradient), t.octave+rest[kernel.OutputScale+c], leastOctave, 16)
 	}
-	byOdds := weights[0] * weights[1] * ((all[0].value-all[1].value)*perTotal - (at[0].value-at[1].value)*perDensity)
+	byOdds := weights[0] * weights[1] * ((firstAll-all[1].value)*perTotal - (firstAt-at[1].value)*perDensity)
+	byClipping := 2 * weights[0] * (clipping*perTotal - clipped*perDensity)
+	restGradients[kernel.OutputClipping] = inside(byClipping, -clippingNats, -maxClippingNats, maxClippingNats)
 	restGradients[kernel.OutputOdds], restGradients[kernel.OutputOffset] = inside(byOdds, rest[kernel.OutputOdds], -10, 10), byOffset[1]
 	both, byGate, byResponse := byOffset[0]+byOffset[1], gradients[last:][:filters], gradients[taps:][:filters]
 	for k, response := range responses {
 		byGate[k], byResponse[k] = both*response, both*gates[k]
 	}
-	for k, gate := range rest[kernel.OutputGates:] {
+	for k, gate := range rest[kernel.OutputGates:kernel.OutputClipping] {
 		restGradients[kernel.OutputGates+k], byResponse[k] = byOffset[1]*responses[k], byResponse[k]+byOffset[1]*gate
 	}
 	return math.Log(float64(total * perDensity))

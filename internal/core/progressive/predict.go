@@ -75,6 +75,7 @@ func (s *Schedule) Deal(step *Step) {
 func (s *Schedule) Priors(step *Step, plane, number int, to engine.Addr) *kernel.Marginalise {
 	return s.priors.of(kernel.Marginalise{
 		Columns: step.Pass.Columns, Mixtures: s.dealt.Plus(number * int(step.Pass.Columns) * kernel.ColumnMixtureBytes),
-		Words: s.Words(step, 0, number), PlaneStride: int32(2 * step.Pass.Words()), Plane: int32(plane), Depth: int32(step.Depth), Prior: to,
+		Words: s.Words(step, 0, number), PlaneStride: int32(2 * step.Pass.Words()), Plane: int32(plane), Depth: int32(step.Depth),
+		Top: int32(s.Tops[step.Channel]), Prior: to,
 	})
 }

@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // A mosaic is the phase of a Bayer pattern.
 type mosaic int
 
@@ -9,7 +11,14 @@ func (m mosaic) colourAt(x, y int) int { return [4]int{1, 0, 0, 2}[(x^int(m))&1|
 // A demosaicer gives three channels from the one that a sensor reads.
 type demosaicer func(m mosaic, raw picture) picture
 
-var demosaicers = []demosaicer{bilinear, nearest(0.5), nearest(1), alongGreen(linearGreen), alongGreen(directedGreen)}
+// These families leave unlike traces.
+var (
+	interpolating  = []demosaicer{bilinear}
+	copying        = []demosaicer{nearest(0.5), nearest(1)}
+	followingGreen = []demosaicer{alongGreen(linearGreen), alongGreen(directedGreen)}
+
+	allDemosaicers = slices.Concat(interpolating, copying, followingGreen)
+)
 
 // nearest takes each channel from the 2×2 square that starts at a pixel. Of its two greens, the upper has that share.
 func nearest(share float32) demosaicer {

@@ -28,17 +28,32 @@ func (s *shot) each(change func(picture) picture) {
 type variant struct {
 	plain, sensed float64
 	gray          bool // if no lesson is in colour
+	// from is the variant that a new one starts from.
+	from int
+	// demosaicers, if there are any, make every lesson one of a colour camera that has one of them, and that is rectified or not.
+	demosaicers []demosaicer
+	rectified   bool
 }
 
-// variants has the general one, one for photographs, and one for gray photographs.
-var variants = [...]variant{{0.15, 0.65, false}, {0.86, 0.03, false}, {0.96, 0.01, true}}
+// variants has the general one, one for photographs, six for colour cameras, and one for gray photographs.
+var variants = [...]variant{
+	{plain: 0.15, sensed: 0.65},
+	{plain: 0.86, sensed: 0.03},
+	{sensed: 1, demosaicers: interpolating},
+	{sensed: 1, demosaicers: interpolating, rectified: true},
+	{sensed: 1, demosaicers: copying},
+	{sensed: 1, demosaicers: copying, rectified: true},
+	{sensed: 1, demosaicers: followingGreen},
+	{sensed: 1, demosaicers: followingGreen, rectified: true},
+	{plain: 0.96, sensed: 0.01, gray: true, from: 1},
+}
 
 // lessonPixels is enough for the finest passes to have halves.
 const lessonPixels = 148_000
 
 // randomLesson takes a window of a pair.
 func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
-	colour = colour && !v.gray
+	colour = colour && !v.gray || v.demosaicers != nil
 	views, kind := pairs[d.IntN(len(pairs))].views, d.Float64()
 	plain, sensed := kind < v.plain, kind > 1-v.sensed
 	if !plain && d.chance(0.05) {
@@ -73,7 +88,7 @@ func (v variant) randomLesson(d dice, pairs []pair, colour bool) lesson {
 	case textured:
 		s[2] = s[1]
 	case sensed:
-		camera, pattern := randomSensor(d, colour || lateLuma), d.Uint64()
+		camera, pattern := v.randomSensor(d, colour || lateLuma), d.Uint64()
 		s.mismatch(d)
 		s = shot{camera.expose(s[0], d, pattern), camera.expose(s[1], d, pattern+1), camera.expose(s[2], d, pattern)}
 		if d.chance(0.15) {

@@ -33,7 +33,7 @@ type sensor struct {
 	sharpen  float32
 }
 
-func randomSensor(d dice, colour bool) sensor {
+func (v variant) randomSensor(d dice, colour bool) sensor {
 	s := sensor{
 		blurs: d.IntN(4), gain: d.around(0.4, 2.6), gamma: 1, balance: [3]float32{1, 1, 1}, mosaic: mosaic(d.IntN(4)),
 		read: float32(d.around(0.25, 2.5) / 255), shot: float32(math.Pow(d.around(0.4, 3.5)/255, 2)),
@@ -47,10 +47,14 @@ func randomSensor(d dice, colour bool) sensor {
 	if d.chance(0.25) {
 		s.gamma = d.between(0.5, 0.9)
 	}
-	if colour && d.chance(0.9) {
+	demosaicers, rectified := v.demosaicers, v.rectified
+	if demosaicers == nil {
+		demosaicers, rectified = allDemosaicers, d.chance(0.45)
+	}
+	if colour && (v.demosaicers != nil || d.chance(0.9)) {
 		s.demosaic, s.balance = demosaicers[d.IntN(len(demosaicers))], [3]float32{1, float32(d.around(1, 1.8)), float32(d.around(1, 1.8))}
 	}
-	if d.chance(0.45) {
+	if rectified {
 		s.zoom, s.blurs = d.between(0.9, 1.45), d.IntN(2)
 	}
 	if d.chance(0.15) {

@@ -104,22 +104,26 @@ func measure(m *model.Model, l lesson, sources model.Sources) (bits float64, err
 	return sample.Bits(m, nil) / float64(l.Width*l.Height), err
 }
 
-// withVariant returns the model with one variant of each network, or else its last, as the only one.
+// withVariant returns the model with one variant of each network, or else the one that it starts from, as the only one.
 func withVariant(m *model.Model, variant int) *model.Model {
 	only := &model.Model{Tracking: m.Tracking}
 	for i := range model.RoleCount {
 		n := *m.Network(model.RoleAt(i))
-		n.Variants = n.Variants[min(variant, len(n.Variants)-1):][:1]
+		number := variant
+		for number >= len(n.Variants) {
+			number = variants[number].from
+		}
+		n.Variants = n.Variants[number:][:1]
 		only.SetNetwork(model.RoleAt(i), &n)
 	}
 	return only
 }
 
-// keep makes the networks that were trained a variant of those of m.
+// keep makes the networks that were trained a variant of those of m, or their last if they have fewer.
 func (t *trainer) keep(m *model.Model, variant int) {
 	for i, l := range t.learners {
 		if n := *m.Network(model.RoleAt(i)); l != nil {
-			n.Variants = slices.Replace(slices.Clone(n.Variants), variant, min(variant+1, len(n.Variants)), l.Weights())
+			n.Variants = slices.Replace(slices.Clone(n.Variants), min(variant, len(n.Variants)), min(variant+1, len(n.Variants)), l.Weights())
 			m.SetNetwork(model.RoleAt(i), &n)
 		}
 	}

@@ -181,15 +181,3 @@ func fit(ctx context.Context, m *model.Model, lessons, trial *Sample, copies flo
 	}
 	return slices.Concat(blocks[:]...), nil
 }
-
-// bestVariant returns the variant that costs a role the fewest bits, with those of that many copies of the block that names it.
-func (s *Sample) bestVariant(m *model.Model, role model.Role, copies float64) (variant int, block []byte, least float64) {
-	least = s.roleBits(m, role, nil)
-	for i := 1; i < len(m.Network(role).Variants) && least > 0; i++ {
-		naming := model.AppendFitted(nil, role, i, nil)
-		if bits := s.roleBits(m, role, naming) + copies*float64(8*len(naming)); bits < least {
-			variant, block, least = i, naming, bits
-		}
-	}
-	return variant, block, least
-}

@@ -5,15 +5,18 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/cpu"
 	"github.com/parallax/parallax/engine"
+	"github.com/parallax/parallax/internal/core/format2"
 	"github.com/parallax/parallax/internal/core/model"
 	"github.com/parallax/parallax/internal/core/progressive"
 	"github.com/parallax/parallax/internal/core/progressive/search"
 	"github.com/parallax/parallax/internal/core/scheme"
+	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/internal/testaid/enginetest"
 	"github.com/parallax/parallax/internal/testaid/scene"
 	"github.com/parallax/parallax/raster"
@@ -176,12 +179,44 @@ func TestFittingLearnsASensor(t *testing.T) {
 	}
 }
 
+func TestACamerasDemosaicingChoosesItsVariant(t *testing.T) {
+	raw := scene.Mosaic(scene.Generate(scene.Options{Width: 161, Height: 121, Channels: 3, Noise: 2}).Right, 0)
+	// Each pixel takes its colours from the 2×2 square that starts at it.
+	img := raster.New(160, 120, 3, 255)
+	for i := range img.Width * img.Height {
+		x, y := i%img.Width, i/img.Width
+		at := func(right, down int) int { return raw.Sample((y+(y^down)&1)*raw.Width + x + (x^right)&1) }
+		img.SetSample(3*i, at(0, 0))
+		img.SetSample(3*i+1, (at(1, 0)+at(0, 1)+1)/2)
+		img.SetSample(3*i+2, at(1, 1))
+	}
+	var s stream.Stream
+	if err := format2.Parse(&s, pack(t, img, nil, codec.Options{}).Packed); err != nil {
+		t.Fatal(err)
+	}
+	const copying = 4
+	m, chosen := model.Released(scheme.Default), 0
+	for index := range model.RoleCount {
+		weights, err := m.Fitted(nil, model.RoleAt(index), s.Weights)
+		if slices.IndexFunc(m.Network(model.RoleAt(index)).Variants, func(v []int16) bool { return err == nil && slices.Equal(v, weights) }) == copying {
+			chosen++
+		}
+	}
+	if chosen < 6 {
+		t.Errorf("%d of 9 networks use the variant for this camera: % x", chosen, s.Weights)
+	}
+}
+
 // Choices and fits rest on the floating-point networks, so those must agree with the kernels.
 func TestEstimatesMatchTheDecoder(t *testing.T) {
 	stereoPair(t)
 	pair := scene.Generate(scene.Options{Width: 416, Height: 320, Noise: 0.5, Seed: 5}) // large enough for halves
+	const top = 0b10101101                                                              // where much of it clips
+	for i, v := range pair.Right.Pix {
+		pair.Right.Pix[i] = min(v, top)
+	}
 	job := scheme.Job{
-		Shape:  scheme.Shape{Width: 416, Height: 320, Depths: []int{8}, Tops: []int{255}, Guides: [][]int{nil}},
+		Shape:  scheme.Shape{Width: 416, Height: 320, Depths: []int{8}, Tops: []int{top}, Guides: [][]int{nil}},
 		Engine: cpu.New(cpu.Options{}), Known: []scheme.Plane{{Pix: pair.Right.Pix, PixelBytes: 1, RowBytes: 416}}, MeasureIdeal: true,
 	}
 	for _, job.Effort = range []scheme.Effort{scheme.Fast, scheme.Default, scheme.Best} {

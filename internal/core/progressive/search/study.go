@@ -35,6 +35,8 @@ type Sample struct {
 	skipped [model.RoleCount]int
 	// known has the bits that each role's examples have cost, by the hash of the weights.
 	known [model.RoleCount]map[uint64]float64
+	// shortlists has the variants that are worth costing, once they are found.
+	shortlists [model.RoleCount][]int
 	// rounds is how often a fit sees each example.
 	rounds float64
 }
