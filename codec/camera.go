@@ -14,9 +14,9 @@ import (
 	"github.com/parallax/parallax/internal/core/stream"
 )
 
-// A Request asks for the syndrome words From to To−1 of one codeword in one
-// family of codes. The answer is those 64-bit words, little-endian, after a
-// 32-bit checksum of the codeword if From is 0.
+// A Request asks for the syndrome words From to To−1 of one codeword in one family of codes,
+// as docs/format-codes.md numbers them. The answer is those 64-bit words, little-endian,
+// after a 32-bit checksum of the codeword if From is 0.
 type Request struct{ Codeword, Family, From, To int }
 
 // Size is the length of the request's answer in bytes.
@@ -68,7 +68,7 @@ func (c *Camera) Bytes() int {
 func (c *Camera) Fetch(_ context.Context, requests []Request) ([]byte, error) {
 	size := 0
 	for _, r := range requests {
-		if r.Codeword < 0 || r.Codeword >= len(c.words) || r.Family < 0 || r.Family >= ladder.FamilyCount ||
+		if r.Codeword < 0 || r.Codeword >= len(c.words) || r.Family < 0 || r.Family > ladder.Twisted(ladder.FamilyCount-1, ladder.MaxTwist) ||
 			r.From < 0 || r.To < r.From || r.To > len(c.words[r.Codeword]) {
 			return nil, fmt.Errorf("the image has no syndromes %+v", r)
 		}

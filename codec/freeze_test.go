@@ -17,6 +17,8 @@ import (
 
 	"github.com/parallax/parallax/codec"
 	"github.com/parallax/parallax/internal/core/format2"
+	"github.com/parallax/parallax/internal/core/ladder"
+	"github.com/parallax/parallax/internal/core/scheme"
 	"github.com/parallax/parallax/internal/core/stream"
 	"github.com/parallax/parallax/internal/core/stream/streamtest"
 	"github.com/parallax/parallax/internal/testaid/scene"
@@ -38,7 +40,9 @@ func TestFreeze(t *testing.T) {
 	for _, effort := range efforts {
 		f.sources(effort)
 	}
-	f.list("decode.json")
+	if f.list("decode.json"); !f.twisted {
+		t.Error("no stream has a twisted code, so none pins them")
+	}
 	f.rejects()
 	f.list("reject.json")
 }
@@ -48,6 +52,7 @@ type freezer struct {
 	folder  string
 	wanted  *regexp.Regexp
 	entries []frozen
+	twisted bool
 }
 
 func (f *freezer) must(err error) {
@@ -93,6 +98,9 @@ func (f *freezer) pack(name string, img, ref *raster.Image, o codec.Options) *co
 	if result.Info.NeedsReference != (ref != nil) || result.Info.NeedsPrevious != (o.Previous != nil) {
 		f.Logf("%s dropped a source, so it does not pin it", e.Stream)
 	}
+	var s stream.Stream
+	f.must(format2.Parse(&s, result.Packed))
+	f.twisted = f.twisted || slices.ContainsFunc(s.Rungs, func(r scheme.Rung) bool { return r.Family >= ladder.FamilyCount })
 	f.add(e, result.Packed, img)
 	return result
 }

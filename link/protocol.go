@@ -201,7 +201,7 @@ func parseItems(b []byte) (items []item, err error) {
 		for len(it.requests) < count && !p.bad {
 			codeword += p.signed()
 			p.bad = p.bad || codeword < 0 || codeword > math.MaxInt32
-			r := codec.Request{Codeword: int(codeword), Family: p.number(math.MaxUint8), From: p.number(math.MaxUint16)}
+			r := codec.Request{Codeword: int(codeword), Family: p.number(math.MaxUint16), From: p.number(math.MaxUint16)}
 			r.To = r.From + p.number(math.MaxUint16)
 			it.requests = append(it.requests, r)
 		}

@@ -61,13 +61,16 @@ func randomStream(r *rand.Rand) *stream.Stream {
 	Plan(s)
 	s.Clear()
 	series, oddFamilies := s.Coder.Series(s.Effort), r.IntN(3)
+	twisted := s.Scheme == stream.Progressive && r.IntN(3) == 0
 	for i, t := range s.Tiles {
 		s.Parameters[i] = []byte{byte(i)}
 		for n, c := range t.Codewords {
 			rung := scheme.Rung{Syndromes: make([]uint64, []int{0, c.Columns, r.IntN(c.Columns + 1)}[r.IntN(3)])}
 			if words := len(rung.Syndromes); words > 0 && words < c.Columns {
 				rung.Syndromes[0] = r.Uint64()
-				if rung.Family = series.Suited(c.Columns, words); r.IntN(2) < oddFamilies {
+				if rung.Family = series.Suited(c.Columns, words); twisted {
+					rung.Family = ladder.Twisted(rung.Family, r.IntN(ladder.MaxTwist+1))
+				} else if r.IntN(2) < oddFamilies {
 					rung.Family = series.First + r.IntN(2)
 				}
 			}
@@ -88,6 +91,22 @@ func TestStreamsComeBack(t *testing.T) {
 		if !reflect.DeepEqual(got.Header, want.Header) || !reflect.DeepEqual(got.Body, want.Body) ||
 			!reflect.DeepEqual(got.Parameters, want.Parameters) || !reflect.DeepEqual(got.Rungs, want.Rungs) {
 			t.Fatalf("stream %d, of %v, comes back changed", i, &want.Image)
+		}
+	}
+}
+
+func TestTwistsThatDoNotExistAreRefused(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 20 {
+		s := randomStream(r)
+		columns := s.Tiles[0].Codewords[0].Columns
+		for _, twist := range []int{1, ladder.MaxTwist, ladder.MaxTwist + 1} {
+			clear(s.Rungs)
+			s.SetRung(0, ladder.Twisted(s.Coder.Series(s.Effort).Suited(columns, 1), twist), 1)
+			exists := s.Scheme == stream.Progressive && twist <= ladder.MaxTwist || columns == 1 // the top rung names no family
+			if err := Parse(new(stream.Stream), Marshal(s)); (err == nil) != exists {
+				t.Errorf("twist %d in scheme %d gives %v", twist, s.Scheme, err)
+			}
 		}
 	}
 }

@@ -14,6 +14,8 @@ const (
 	// spreads is the number of ways in which a rung's code can grow with its forecast.
 	spreads    = 4
 	familySize = 8
+	// twistLow is the number of low bits in a twist's code.
+	twistLow = 2
 )
 
 // How families are named.
@@ -21,6 +23,8 @@ const (
 	allSuited = iota
 	suitedFirst
 	likeFirst
+	allTwisted
+	namings
 )
 
 // An entry is a codeword's place in the table.
@@ -92,7 +96,7 @@ func (e entry) candidates(s *stream.Stream, naming int) (families [2]int, n int)
 		like = s.Rungs[e.like].Family
 	}
 	switch {
-	case naming == allSuited || like == suited || like == ladder.Regular:
+	case naming == allSuited || naming == allTwisted || like == suited || like == ladder.Regular:
 		return [2]int{suited}, 1
 	case naming == likeFirst:
 		return [2]int{like, suited}, 2
@@ -106,30 +110,36 @@ func appendRungs(b []byte, s *stream.Stream) []byte {
 	w.Shortest(variantSize, spreads, func(w *stream.BitWriter, spread int) bool {
 		return eachEntry(s, func(e entry) bool {
 			forecast, low := e.forecast(s, spread)
-			code := distance(len(s.Rungs[e.index].Syndromes), forecast, e.columns) + 1<<low
-			size := bits.Len(uint(code)) - 1
-			w.Unary(size - low)
-			w.Bits(code, size)
+			w.Golomb(distance(len(s.Rungs[e.index].Syndromes), forecast, e.columns), low)
 			return true
 		})
 	})
-	w.Shortest(variantSize, likeFirst+1, func(w *stream.BitWriter, naming int) bool {
+	w.Shortest(variantSize, namings, func(w *stream.BitWriter, naming int) bool {
 		return eachEntry(s, func(e entry) bool {
 			candidates, n := e.candidates(s, naming)
-			family := s.Rungs[e.index].Family
-			if n == 0 || naming == allSuited {
-				return n == 0 || family == candidates[0]
-			}
-			for _, candidate := range candidates[:n] {
-				if w.Bits(flag(candidate == family, 1), 1); candidate == family {
-					return true
-				}
-			}
-			w.Bits(family, familySize)
-			return true
+			return n == 0 || writeFamily(w, s.Rungs[e.index].Family, candidates[:n], naming)
 		})
 	})
 	return w.Bytes
+}
+
+// writeFamily reports whether the naming can name the family.
+func writeFamily(w *stream.BitWriter, number int, candidates []int, naming int) bool {
+	family, twist := ladder.Untwist(number)
+	switch naming {
+	case allSuited:
+		return number == candidates[0]
+	case allTwisted:
+		w.Golomb(twist, twistLow)
+		return family == candidates[0]
+	}
+	for _, candidate := range candidates {
+		if w.Bits(flag(candidate == number, 1), 1); candidate == number {
+			return true
+		}
+	}
+	w.Bits(family, familySize)
+	return twist == 0
 }
 
 var errNoCode = stream.Damaged("it names a code that does not exist")
@@ -138,8 +148,7 @@ func readRungs(r *stream.Reader, s *stream.Stream) {
 	spread := r.Bits(variantSize)
 	eachEntry(s, func(e entry) bool {
 		forecast, low := e.forecast(s, spread)
-		size := low + r.Unary(bits.Len(uint(e.columns)))
-		if distance := 1<<size + r.Bits(size) - 1<<low; distance <= e.columns {
+		if distance := r.Golomb(low, e.columns); distance <= e.columns {
 			s.SetRung(e.index, ladder.Regular, rungAt(distance, forecast, e.columns))
 		} else {
 			r.Fail(errNoCode)
@@ -147,9 +156,6 @@ func readRungs(r *stream.Reader, s *stream.Stream) {
 		return r.Err() == nil
 	})
 	naming := r.Bits(variantSize)
-	if naming > likeFirst {
-		r.Fail(errNoCode)
-	}
 	eachEntry(s, func(e entry) bool {
 		if candidates, n := e.candidates(s, naming); n > 0 {
 			s.Rungs[e.index].Family = readFamily(r, s, candidates[:n], naming)
@@ -160,6 +166,13 @@ func readRungs(r *stream.Reader, s *stream.Stream) {
 }
 
 func readFamily(r *stream.Reader, s *stream.Stream, candidates []int, naming int) int {
+	if naming == allTwisted {
+		twist := r.Golomb(twistLow, ladder.MaxTwist)
+		if twist > ladder.MaxTwist || twist > 0 && candidates[0] < ladder.OriginalCount {
+			r.Fail(errNoCode)
+		}
+		return ladder.Twisted(candidates[0], twist)
+	}
 	for _, family := range candidates {
 		if naming == allSuited || r.Bits(1) == 1 {
 			return family

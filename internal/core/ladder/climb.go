@@ -49,7 +49,7 @@ func ClimbInTurn(q engine.Queue, supply Supply, effort Effort, trials []*Trial, 
 		attempts := make([]attempt, len(trials))
 		var turn []*attempt
 		for i, t := range trials {
-			a, code, slot := &attempts[i], Get(t.Family, t.columns), t.Slot
+			a, code, slot := &attempts[i], loader.Get(t.Family, t.columns), t.Slot
 			if a.word = make([]uint64, t.columns); t.Rung == t.columns {
 				code.SolveInto(a.word, syndromes[i])
 				continue

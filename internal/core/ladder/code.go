@@ -36,8 +36,12 @@ type cut struct{ end, word uint16 }
 
 var cache [FamilyCount][kernel.MaxColumns + 1]atomic.Pointer[Code]
 
-// Get returns the code of a numbered family.
-func Get(family, columns int) *Code {
+// Get returns the code of a numbered family, which may be twisted.
+func Get(number, columns int) *Code {
+	family, twist := Untwist(number)
+	if twist > 0 {
+		return new(twister).twist(Get(family, columns), twist)
+	}
 	entry := &cache[family][columns]
 	if entry.Load() == nil {
 		entry.Store(build(family, columns))

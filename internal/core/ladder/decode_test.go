@@ -111,7 +111,7 @@ func TestEffortsMeetTheirBudgets(t *testing.T) {
 	}
 	// Each budget is for one bit from each of the planes below.
 	for series, budget := range map[Series]struct{ excess, edgeUpdates, attempts, searchFactor float64 }{
-		Fast: {0.23, 280, 3, 4}, Default: {0.125, 700, 3.5, 5}, Best: {0.075, 2000, 22, 38},
+		Fast: {0.23, 280, 3, 4}, Default: {0.125, 700, 3.5, 5}, Best: {0.062, 2000, 62, 50},
 	} {
 		const columns, repeats = 450, 4
 		planes, r := []int{2, 20, 80, 170, 330, 440}, random(2)
@@ -146,6 +146,7 @@ func TestLoadingAllocatesNothing(t *testing.T) {
 	withSlot(t, func(q engine.Queue, slot Slot) {
 		if n := testing.AllocsPerRun(3, func() {
 			loader.Load(q, slot, code, syndromes[:250], Effort{})
+			loader.Load(q, slot, loader.Get(Twisted(Best.First, 9), kernel.MaxColumns), syndromes[:250], Effort{})
 			code.SolveInto(word, syndromes)
 		}); n != 0 {
 			t.Errorf("%v allocations", n)

@@ -23,12 +23,12 @@
 // The information is the sum of −log2 p over the true bits. A live decoder uses
 // the entropy of the priors instead, and sets Thrifty. A codeword that is not
 // worth decoding ends at the top rung of Regular, and any other in the series.
-// That is usually the family that Series.Suited names, but not always.
+// That is usually the family that Series.Suited names, which Best may twist.
 //
 // To repeat the decode, allow it the series' sweeps and no impatience. It stops
 // at the same sweep as in the search:
 //
-//	job := loader.Load(q, slot, Get(family, columns), syndromes, Effort{Sweeps: series.Effort().Sweeps})
+//	job := loader.Load(q, slot, loader.Get(family, columns), syndromes, Effort{Sweeps: series.Effort().Sweeps})
 //	q.Launch(&job)
 //
 // A link that sends ahead takes the family that is Suited to the lowest rung

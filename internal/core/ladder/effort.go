@@ -60,8 +60,8 @@ func (s Series) Need(columns, information int) int {
 	return information + excess*bits/LossUnit
 }
 
-// isWorthDecoding reports whether a rung saves enough to pay for belief propagation.
-func (s Series) isWorthDecoding(columns, rung int) bool {
+// IsWorthDecoding reports whether a rung saves enough to pay for belief propagation.
+func (s Series) IsWorthDecoding(columns, rung int) bool {
 	if s.First < OriginalCount {
 		return rung < columns-columns/64
 	}

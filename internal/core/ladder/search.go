@@ -21,7 +21,7 @@ type Search struct {
 	step, retries int
 	suitedTo      int // the rung for which Family was chosen
 	descents      int // successes that have set the step
-	rivals        int // other families that have been tried below the best rung
+	rivals        int // twists that have been tried below the best rung
 }
 
 // SearchOptions say what asking for more syndrome words costs.
@@ -35,6 +35,9 @@ type SearchOptions struct {
 	// Step is about how many words the first guess is off by. 0 means a 64th of it.
 	Step int
 }
+
+// hasRivals reports whether a search spends many attempts on the last words.
+func (o SearchOptions) hasRivals() bool { return o.Series == Best && !o.Thrifty }
 
 // NewSearch starts at the rung that is expected to be needed.
 func NewSearch(columns, family, expected int, o SearchOptions) Search {
@@ -61,7 +64,7 @@ func isqrt(v int) int { return int(math.Sqrt(float64(v))) }
 // StartSearch starts from an estimate of the bits needed, in the family of o.Series that suits it.
 func StartSearch(columns, bits int, o SearchOptions) Search {
 	rung := (bits + kernel.Lanes/2) / kernel.Lanes
-	if !o.Series.isWorthDecoding(columns, rung) {
+	if !o.Series.IsWorthDecoding(columns, rung) && (!o.hasRivals() || rung >= columns) {
 		// The saving would not be worth the time.
 		return FixedSearch(columns, Regular, columns-o.Missing)
 	}
@@ -80,9 +83,12 @@ func StartSearch(columns, bits int, o SearchOptions) Search {
 func (s *Search) Done() bool { return s.Rung == s.best }
 
 // Bound returns the effort that the next attempt deserves. A search that is free to
-// come down stops where a word fewer would not be worth the sweeps, which for Best it always is.
+// come down stops where a word fewer would not be worth the sweeps, or, if it has rivals, where the next is a better bet.
 func (s *Search) Bound(most Effort) Effort {
-	if s.weighsSweeps() && s.options.Series != Best {
+	const rivalPatience = 20
+	if s.options.hasRivals() {
+		most.Patience = min(most.Patience, rivalPatience)
+	} else if s.weighsSweeps() {
 		most.Sweeps = min(most.Sweeps, int32(s.worthwhileSweeps()*9/8))
 	}
 	return most
@@ -116,7 +122,7 @@ func (s *Search) RecordSweeps(decoded bool, sweeps int) {
 	bits, worth := s.Rung*kernel.Lanes, s.worthwhileSweeps()
 	excess := s.options.Series.Need(s.columns, bits) - bits
 	spare := (excess*2*(worth-sweeps)/(worth+sweeps) + kernel.Lanes/2) / kernel.Lanes
-	if spare <= 0 && s.options.Series != Best {
+	if spare <= 0 && !s.options.hasRivals() {
 		s.failed = s.Rung - 1
 	}
 	s.step, s.retries, s.descents = max(spare, 1+s.descents/2), 0, s.descents+1
@@ -152,29 +158,21 @@ func (s *Search) Record(decoded bool) {
 	}
 }
 
-// mostRivals is 0 but for Best. Codes differ in luck by about a word at any length, so short ones, which are quick to try, get the most.
+// mostRivals is 0 but for Best. Codes differ in luck by a word or two at any length, so short ones, which are quick to try, get the most.
 func (s *Search) mostRivals() int {
-	if s.options.Series != Best {
+	if !s.options.hasRivals() {
 		return 0
 	}
-	return min(8+4000/s.columns, 60)
+	return min(48+4000/s.columns, 128)
 }
 
-// tryRival sets another family on the rung below the best so far.
+// tryRival sets the next twist on the rung below the best so far.
 func (s *Search) tryRival() bool {
-	if !s.weighsSweeps() || s.rivals == s.mostRivals() || s.best < 2 || s.best > s.top {
+	if s.rivals == s.mostRivals() || s.best < 2 || s.best > s.top {
 		return false
 	}
-	// Families of lower rates suit better than those of higher ones. Every third is one of Default's.
-	series, below := Best, s.rivals-s.rivals/3+1
-	if s.rivals%3 == 2 {
-		series, below = Default, s.rivals/3
-	}
-	family := series.Suited(s.columns, s.best-1) - below
-	if family < series.First {
-		family = series.First + below
-	}
-	s.Family, s.Rung, s.rivals = family, s.best-1, s.rivals+1
+	s.Rung, s.rivals = s.best-1, s.rivals+1
+	s.Family = Twisted(s.options.Series.Suited(s.columns, s.Rung), s.rivals)
 	return true
 }
 

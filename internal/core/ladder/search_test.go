@@ -28,11 +28,12 @@ func TestSearchEndsOnASuccess(t *testing.T) {
 		series, columns, luck := []Series{Fast, Default, Best}[r.below(3)], 1+r.below(508), r.below(11)
 		s := StartSearch(columns, series.Need(columns, r.below(70*columns)), SearchOptions{Series: series, Thrifty: r.below(4) == 0})
 		decoded := map[[2]int]bool{}
-		allowed := func(family int) bool {
-			return series.First <= family && family < series.End || series == Best && Default.First <= family && family < Default.End
+		allowed := func(number int) bool {
+			family, twist := Untwist(number)
+			return series.First <= family && family < series.End && twist <= s.mostRivals()
 		}
 		for attempts := 0; !s.Done(); attempts++ {
-			if attempts > 100 || s.Rung < 0 || s.Rung > columns || s.Rung < columns && !allowed(s.Family) {
+			if attempts > 60+s.mostRivals() || s.Rung < 0 || s.Rung > columns || s.Rung < columns && !allowed(s.Family) || s.Rung == columns && s.Family >= FamilyCount {
 				t.Fatalf("%v with %d columns: attempt %d is rung %d of family %d", series, columns, attempts, s.Rung, s.Family)
 			}
 			success := s.Rung == columns || r.below(10) < luck

@@ -35,7 +35,16 @@ func (s Slot) Load(q engine.Queue, code *Code, syndromes []uint64) *kernel.Propa
 
 // A Loader is the host memory that loading takes. The zero value is ready, and serves any number of slots.
 type Loader struct {
-	graph [(12+2*MaxMeanDegree)*kernel.MaxColumns + 6*MaxLayers]byte
+	graph   [(12+2*MaxMeanDegree)*kernel.MaxColumns + 6*MaxLayers]byte
+	twister twister
+}
+
+// Get is the package's Get without the allocation. The code lasts until the next call.
+func (l *Loader) Get(number, columns int) *Code {
+	if family, twist := Untwist(number); twist > 0 {
+		return l.twister.twist(Get(family, columns), twist)
+	}
+	return Get(number, columns)
 }
 
 // Load writes the rung len(syndromes) of the code to a slot, and returns a job of format 2's

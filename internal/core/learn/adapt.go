@@ -23,7 +23,7 @@ func Adapt(ctx context.Context, n *kernel.Network, weights, examples []int16, se
 	}
 	steps := seen / d.Batch
 	// A step of one size in every weight moves a larger network further, and a longer fit wanders further.
-	rate := 0.006 * math.Sqrt(2800/float64(max(n.Weights(), 2800))*800/float64(max(steps, 800)))
+	rate := 0.006 * math.Pow(2800/float64(max(n.Weights(), 2800)), 0.7) * math.Sqrt(800/float64(max(steps, 800)))
 	// Changes seem to gain more than they do, since some only make up for others.
 	served *= 0.75
 	// What chance alone makes a weight seem to gain, in nats for the points served.

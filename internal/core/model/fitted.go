@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"math/bits"
 
 	"github.com/parallax/parallax/internal/core/stream"
@@ -106,17 +107,12 @@ func (n *Network) change(weights []int16, block []byte) (valid bool) {
 }
 
 // writeNumber writes how many bits follow the highest, in unary, and then those.
-func writeNumber(w *stream.BitWriter, n int) {
-	size := bits.Len(uint(n)) - 1
-	w.Unary(size)
-	w.Bits(n, size)
-}
+func writeNumber(w *stream.BitWriter, n int) { w.Golomb(n-1, 0) }
 
 func readNumber(r *stream.Reader) int {
-	const longest = 15
-	size := r.Unary(longest)
-	if size > longest {
+	n := 1 + r.Golomb(0, math.MaxUint16)
+	if n > math.MaxUint16 {
 		r.Fail(ErrInvalid)
 	}
-	return 1<<size + r.Bits(size)
+	return n
 }

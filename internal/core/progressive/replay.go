@@ -136,7 +136,7 @@ func (r *replay) Pass(s *Schedule, step *Step) error {
 			}
 			slot := r.slots[i]
 			slot.Word, slot.Status = s.Words(step, plane, i), r.outcomesAt+engine.Addr(outcomeWords*(first+i))
-			job := r.propagations.of(r.loader.Load(s.Queue, slot, ladder.Get(rung.Family, columns), rung.Syndromes, ladder.Effort{Sweeps: int32(r.parameters.Sweeps)}))
+			job := r.propagations.of(r.loader.Load(s.Queue, slot, r.loader.Get(rung.Family, columns), rung.Syndromes, ladder.Effort{Sweeps: int32(r.parameters.Sweeps)}))
 			r.edges[first+i] = job.Edges
 			s.Add(job)
 		}

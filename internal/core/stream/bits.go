@@ -1,5 +1,7 @@
 package stream
 
+import "math/bits"
+
 // Bits returns n bits, lowest first.
 func (r *Reader) Bits(n int) (v int) {
 	for i := range n {
@@ -21,6 +23,12 @@ func (r *Reader) Unary(limit int) (n int) {
 		n++
 	}
 	return n
+}
+
+// Golomb reads an Exp-Golomb code with that many low bits. A number over limit may be left half read.
+func (r *Reader) Golomb(low, limit int) int {
+	size := low + r.Unary(bits.Len(uint(limit)))
+	return 1<<size + r.Bits(size) - 1<<low
 }
 
 // Align skips to the next whole byte.
@@ -47,6 +55,14 @@ func (w *BitWriter) Bits(v, n int) {
 func (w *BitWriter) Unary(n int) {
 	w.Bits(0, n)
 	w.Bits(1, 1)
+}
+
+// Golomb writes a number from 0 up in the Exp-Golomb code with that many low bits.
+func (w *BitWriter) Golomb(v, low int) {
+	code := v + 1<<low
+	size := bits.Len(uint(code)) - 1
+	w.Unary(size - low)
+	w.Bits(code, size)
 }
 
 // Shortest writes, in size bits, the variant from 0 to count−1 with which write

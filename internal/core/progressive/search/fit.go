@@ -28,7 +28,7 @@ var budgets = [...]struct {
 }{
 	scheme.Fast:    {1, 8, 400_000},
 	scheme.Default: {2, 24, 1_800_000},
-	scheme.Best:    {32, 32, 3_000_000},
+	scheme.Best:    {96, 32, 6_000_000},
 }
 
 const (

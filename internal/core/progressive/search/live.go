@@ -228,8 +228,10 @@ func (p *puller) raised(feed *scheme.Feed, codeword int, words float64) *ladder.
 	if outgrown := rung > ladder.BaseRung(family, columns)*13/8+4 && rung < columns/2; asked && held > 0 && !outgrown {
 		return p.trial(codeword, family, max(rung, held))
 	}
-	suited := ladder.StartSearch(columns, max(rung, held)*kernel.Lanes, ladder.SearchOptions{Series: p.series})
-	return p.trial(codeword, suited.Family, suited.Rung)
+	if rung = max(rung, held); !p.series.IsWorthDecoding(columns, rung) {
+		rung = columns
+	}
+	return p.trial(codeword, p.series.Suited(columns, rung), rung)
 }
 
 func (p *puller) trial(codeword, family, rung int) *ladder.Trial {
